@@ -1,0 +1,71 @@
+cmake_minimum_required(VERSION 3.20...4.0)
+project(wilks LANGUAGES CXX)
+
+option(WILKS_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Threads REQUIRED)
+
+# The folder of a build requirement, found without importing it.
+function(find_python_package name result)
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c
+            "import importlib.util as u; print(u.find_spec('${name}').submodule_search_locations[0])"
+    OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(${result} "${folder}" PARENT_SCOPE)
+endfunction()
+
+find_python_package(pybind11 pybind11_folder)
+find_package(pybind11 CONFIG REQUIRED HINTS "${pybind11_folder}")
+
+add_library(wilks_settings INTERFACE)
+target_include_directories(wilks_settings INTERFACE cpp)
+# Fused multiply-adds are written out, so that results do not depend on what the compiler inlines.
+target_compile_options(wilks_settings INTERFACE -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno
+                                                $<$<BOOL:${WILKS_WERROR}>:-Werror>)
+
+find_package(Eigen3 5.0 CONFIG QUIET)
+if(Eigen3_FOUND)
+  target_link_libraries(wilks_settings INTERFACE Eigen3::Eigen)
+else()
+  find_python_package(eigency eigency_folder)
+  target_include_directories(wilks_settings SYSTEM INTERFACE "${eigency_folder}/eigen")
+endif()
+
+find_package(xsimd 14 CONFIG QUIET)
+if(xsimd_FOUND)
+  target_link_libraries(wilks_settings INTERFACE xsimd)
+else()
+  find_python_package(pythran pythran_folder)
+  target_include_directories(wilks_settings SYSTEM INTERFACE "${pythran_folder}")
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS cpp/*/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${sources})
+target_link_libraries(_core PRIVATE wilks_settings Threads::Threads)
+
+# cpp/kernels/isa is compiled once for each instruction set, each time into its own namespace.
+file(GLOB isa_sources CONFIGURE_DEPENDS cpp/kernels/isa/*.cpp)
+function(add_instruction_set name)
+  add_library(kernels_${name} OBJECT ${isa_sources})
+  target_link_libraries(kernels_${name} PRIVATE wilks_settings)
+  target_compile_definitions(kernels_${name} PRIVATE WILKS_ISA=${name})
+  target_compile_options(kernels_${name} PRIVATE ${ARGN})
+  target_link_libraries(_core PRIVATE kernels_${name})
+endfunction()
+
+add_instruction_set(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+  target_compile_definitions(_core PRIVATE WILKS_X86)
+  add_instruction_set(avx2 -mavx2 -mfma)
+  add_instruction_set(avx512 -mavx512f -mavx512dq -mavx512cd -mavx2 -mfma)
+endif()
+
+install(TARGETS _core DESTINATION wilks)

@@ -1,0 +1,15 @@
+// The kernels that the source files of this folder contribute to the table.
+#pragma once
+
+#include <span>
+
+#include "kernels/kernels.hpp"
+
+namespace wilks::kernels::WILKS_ISA {
+
+std::span<const MapKernel> arithmetic_maps();
+std::span<const MapKernel> function_maps();
+std::span<const ReduceKernel> reductions();
+void widen_rows(double* out, const float* in, int n);
+
+}  // namespace wilks::kernels::WILKS_ISA

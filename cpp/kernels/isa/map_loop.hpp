@@ -1,0 +1,61 @@
+// Turns a function of vectors into a map kernel, with a loop for each mix of arrays and single numbers.
+#pragma once
+
+#include <utility>
+
+#include "kernels/isa/simd.hpp"
+
+namespace wilks::kernels::WILKS_ISA {
+
+template <class... Operands>
+constexpr int arity_of(Vec (*)(Operands...)) {
+  return sizeof...(Operands);
+}
+
+template <bool Scalar>
+class Operand {
+ public:
+  WILKS_INLINE explicit Operand(const double* from) : rows_(from), number_(Scalar ? *from : 0.0) {}
+  WILKS_INLINE Vec at(std::ptrdiff_t row) const { return Scalar ? number_ : load(rows_ + row); }
+
+ private:
+  const double* rows_;
+  Vec number_;
+};
+
+template <auto Function, int Unroll, class... Operands>
+WILKS_INLINE void map_rows(double* out, std::ptrdiff_t n, Operands... operands) {
+  std::ptrdiff_t row = 0;
+  if constexpr (Unroll > 1) {
+    for (; row + (Unroll - 1) * kLanes < n; row += Unroll * kLanes) {
+      Vec results[Unroll];
+#pragma GCC unroll 8
+      for (int k = 0; k < Unroll; ++k) results[k] = Function(operands.at(row + k * kLanes)...);
+#pragma GCC unroll 8
+      for (int k = 0; k < Unroll; ++k) store(out + row + k * kLanes, results[k]);
+    }
+  }
+  for (; row < n; row += kLanes) store(out + row, Function(operands.at(row)...));
+}
+
+template <auto Function, int Unroll, unsigned Scalars>
+void run_map(double* out, const double* a, const double* b, const double* c, int n) {
+  const double* const operands[] = {a, b, c};
+  [&]<int... K>(std::integer_sequence<int, K...>) {
+    if constexpr (Scalars + 1 == 1u << sizeof...(K)) {
+      *out = first_lane(Function(Vec(*operands[K])...));
+    } else {
+      map_rows<Function, Unroll>(out, n, Operand<(Scalars >> K & 1) != 0>(operands[K])...);
+    }
+  }(std::make_integer_sequence<int, arity_of(Function)>());
+}
+
+// Bits for operands that the function does not have are ignored.
+template <auto Function, int Unroll = 1>
+constexpr MapKernel map_kernel(const char* name) {
+  return [name]<unsigned... Scalars>(std::integer_sequence<unsigned, Scalars...>) {
+    return MapKernel{name, {run_map<Function, Unroll, Scalars % (1u << arity_of(Function))>...}};
+  }(std::make_integer_sequence<unsigned, 8>());
+}
+
+}  // namespace wilks::kernels::WILKS_ISA

@@ -1,0 +1,123 @@
+// The vector type of this build, its basic operations, and the loop that runs a jet over rows.
+//
+// The linker keeps one copy of each inline function, whichever build it came from. So code in this folder
+// lives in the build's own namespace, calls only trivial parts of the standard library, and has no Vec
+// at namespace scope, whose initialiser would run on every processor.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+// GCC 12 warns about the undefined operands inside its own AVX-512 intrinsics.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <xsimd/xsimd.hpp>
+#pragma GCC diagnostic pop
+
+#include "kernels/kernels.hpp"
+
+// A call spills every vector register and keeps constants from being hoisted out of the loop.
+#define WILKS_INLINE [[gnu::always_inline]] inline
+
+namespace wilks::kernels::WILKS_ISA {
+
+using Vec = xsimd::batch<double>;
+using Mask = xsimd::batch_bool<double>;
+using Bits = xsimd::batch<std::uint64_t>;
+
+inline constexpr int kLanes = Vec::size;
+static_assert(kPadding % kLanes == 0);
+
+inline constexpr double kInf = std::numeric_limits<double>::infinity();
+inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+WILKS_INLINE Vec load(const double* from) { return Vec::load_unaligned(from); }
+WILKS_INLINE void store(double* to, Vec x) { x.store_unaligned(to); }
+WILKS_INLINE double first_lane(Vec x) { return x.first(); }
+
+WILKS_INLINE Bits to_bits(Vec x) { return xsimd::bitwise_cast<std::uint64_t>(x); }
+WILKS_INLINE Vec from_bits(Bits bits) { return xsimd::bitwise_cast<double>(bits); }
+
+// Unlike those of xsimd, these accept plain numbers. The x86 baseline rounds the product of an fma.
+WILKS_INLINE Vec fma(Vec a, Vec b, Vec c) { return xsimd::fma(a, b, c); }
+WILKS_INLINE Vec fnma(Vec a, Vec b, Vec c) { return xsimd::fnma(a, b, c); }  // c - a b
+WILKS_INLINE Vec select(Mask condition, Vec a, Vec b) { return xsimd::select(condition, a, b); }
+WILKS_INLINE Vec select(Mask condition, double a, double b) { return select(condition, Vec(a), Vec(b)); }
+
+// Both keep a NaN in x, which xsimd's min and max do for their first operand.
+WILKS_INLINE Vec at_most(Vec x, Vec limit) { return xsimd::min(x, limit); }
+WILKS_INLINE Vec at_least(Vec x, Vec limit) { return xsimd::max(x, limit); }
+
+// For a `magnitude` that is not negative, or has that sign already.
+WILKS_INLINE Vec with_sign_of(Vec x, Vec magnitude) { return magnitude | (x & Vec(-0.0)); }
+
+// c[First] + c[First + Step] x + c[First + 2 Step] x^2 + ...
+template <std::size_t First, std::size_t Step, std::size_t N>
+WILKS_INLINE Vec horner(Vec x, const double (&c)[N]) {
+  constexpr std::size_t kTerms = (N - First + Step - 1) / Step;
+  Vec sum = c[First + (kTerms - 1) * Step];
+#pragma GCC unroll 64
+  for (std::size_t k = kTerms - 1; k > 0; --k) sum = fma(sum, x, c[First + (k - 1) * Step]);
+  return sum;
+}
+
+// c[0] + c[1] x + ..., in independent chains, since one long chain would wait on its own latency.
+template <std::size_t N>
+WILKS_INLINE Vec polynomial(Vec x, const double (&c)[N]) {
+  if constexpr (N < 6) {
+    return horner<0, 1>(x, c);
+  } else if constexpr (N < 16) {
+    const Vec square = x * x;
+    return fma(horner<1, 2>(square, c), x, horner<0, 2>(square, c));
+  } else {
+    const Vec square = x * x;
+    const Vec fourth = square * square;
+    const Vec high = fma(horner<3, 4>(fourth, c), x, horner<2, 4>(fourth, c));
+    return fma(fma(high, x, horner<1, 4>(fourth, c)), x, horner<0, 4>(fourth, c));
+  }
+}
+
+// Where a jet puts the results for one vector of rows.
+class JetWriter {
+ public:
+  JetWriter(double* const* out, int row, bool single) : out_(out), row_(row), single_(single) {}
+
+  // `output` comes from jet_output. Unwanted ones are dropped.
+  WILKS_INLINE void operator()(int output, Vec value) const {
+    double* to = out_[output];
+    if (to == nullptr) return;
+    if (single_) {
+      *to = first_lane(value);
+    } else {
+      store(to + row_, value);
+    }
+  }
+
+ private:
+  double* const* out_;
+  int row_;
+  bool single_;
+};
+
+// Calls body(std::array<Vec, Arity> arguments, JetWriter write) for each vector of rows.
+template <int Arity, class Body>
+WILKS_INLINE void jet_loop(double* const* out, const double* const* args, unsigned scalars, int n,
+                           Body body) {
+  constexpr unsigned kAll = (1u << Arity) - 1;
+  const bool single = (scalars & kAll) == kAll;
+  const int rows = single ? 1 : n;
+  for (int row = 0; row < rows; row += kLanes) {
+    std::array<Vec, Arity> arguments;
+#pragma GCC unroll 3
+    for (int k = 0; k < Arity; ++k) arguments[k] = (scalars >> k & 1) ? Vec(*args[k]) : load(args[k] + row);
+    body(arguments, JetWriter(out, row, single));
+  }
+}
+
+}  // namespace wilks::kernels::WILKS_ISA

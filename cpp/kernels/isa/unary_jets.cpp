@@ -1,0 +1,33 @@
+// Jets of one argument.
+#include "kernels/isa/ratios.hpp"
+
+namespace wilks::kernels::WILKS_ISA {
+namespace {
+
+template <auto Derivatives>
+void run_order(double* const* out, const double* const* args, unsigned scalars, int n) {
+  jet_loop<1>(out, args, scalars, n, [](std::array<Vec, 1> x, JetWriter write) {
+    const auto derivatives = Derivatives(x[0]);
+#pragma GCC unroll 5
+    for (int k = 0; k < static_cast<int>(derivatives.size()); ++k) write(jet_output(k), derivatives[k]);
+  });
+}
+
+template <auto... ByOrder>
+void run_jet(double* const* out, const double* const* args, unsigned scalars, int order, int n) {
+  static_assert(sizeof...(ByOrder) == kMaxUnaryJetOrder + 1);
+  static constexpr std::array kLoops = {run_order<ByOrder>...};
+  kLoops[order](out, args, scalars, n);
+}
+
+}  // namespace
+
+// A macro, because a function template cannot be a template argument.
+#define WILKS_UNARY_JET(name, f)                                                                 \
+  void name(double* const* out, const double* const* args, unsigned scalars, int order, int n) { \
+    run_jet<f<0>, f<1>, f<2>, f<3>, f<4>>(out, args, scalars, order, n);                         \
+  }
+
+WILKS_UNARY_JET(log1p_ratio_jet, log1p_ratio)
+
+}  // namespace wilks::kernels::WILKS_ISA

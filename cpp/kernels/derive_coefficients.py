@@ -70,8 +70,6 @@ def scaled_ndtr(x: Real) -> Real:
 
 def normal_tail(order: int, y: Real) -> Real:
     t = 4 * (1 + y) / (1 - y)
-    if order == 0:
-        return scaled_ndtr(-t) * (t + 4)
     return mp.diff(lambda x: mp.log(scaled_ndtr(x)), -t, order) * (t + 4) ** order
 
 
@@ -91,10 +89,8 @@ def ndtri_tail(y: Real) -> Real:
 
 def normal() -> None:
     emit("kErf", "erf(x) / x in x^2, for |x| <= 1.", fit(lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), 0, 1))
-    comment = "(t + 4) ndtr(-t) exp(t^2 / 2) in (t - 4) / (t + 4), for t >= 0."
-    emit("kNormalTail0", comment, fit(partial(normal_tail, 0), -1, 1, 1e-16))
     for k in range(1, 5):
-        comment = f"(t + 4)^{k} times derivative {k} of log_ndtr_scaled at -t, likewise."
+        comment = f"(t + 4)^{k} times derivative {k} of log_ndtr_scaled at -t <= 0, in (t - 4) / (t + 4)."
         emit(f"kNormalTail{k}", comment, fit(partial(normal_tail, k), -1, 1, 2e-16))
     comment = "ndtri(p) / (2 p - 1) in w - 2, for w = -log(4 p (1 - p)) <= 4."
     emit("kNdtriCentre", comment, fit(ndtri_centre, -2, 2))
@@ -102,9 +98,75 @@ def normal() -> None:
     emit("kNdtriTail", comment, fit(ndtri_tail, -2.34, 2.614, 1e-16))
 
 
+def gamma_argument(y: Real) -> Real:
+    return 1 / (y + 0.1875) - 1.5
+
+
+def stirling_error(order: int, y: Real) -> Real:
+    x = gamma_argument(y)
+    exact = mp.psi(order - 1, x) if order else mp.loggamma(x)
+    leading = mp.diff(lambda z: (z - 0.5) * mp.log(z) - z + mp.log(2 * mp.pi) / 2, x, order)
+    return (exact - leading) * x ** (order + 1)
+
+
+def gamma() -> None:
+    at_infinity, at_3, at_1 = -0.1875, 1 / mp.mpf(4.5) - 0.1875, 1 / mp.mpf(2.5) - 0.1875
+    for k in range(5):
+        comment = f"x^{k + 1} times derivative {k} of Stirling's error in 1 / (x + 3/2) - 3/16, for x >= 1."
+        emit(f"kStirling{k}", comment, fit(partial(stirling_error, k), at_infinity, at_1, 1e-16))
+    root = mp.findroot(mp.digamma, 1.5)
+    emit("kDigammaRoot", "The positive root of digamma as a sum.", [root, root - float(root)])
+
+    def emit_near_roots(name: str, formula: str, function: Callable[[Real], Real]) -> None:
+        comment = f"{formula} in the same variable, for 1 <= x <= 3."
+        emit(name, comment, fit(lambda y: function(gamma_argument(y)), at_3, at_1, 1e-16))
+
+    emit_near_roots(
+        "kGammaln", "gammaln(x) / ((x - 1) (x - 2))", lambda x: mp.loggamma(x) / (x - 1) / (x - 2)
+    )
+    emit_near_roots("kDigamma", "digamma(x) / (x - root)", lambda x: mp.digamma(x) / (x - root))
+
+
+def exp_moment() -> None:
+    comment = "The integral of t^4 exp(x (t - 1)) over [0, 1], for |x| <= 3."
+    emit("kExpMoment", comment, fit(lambda x: mp.hyp1f1(1, 6, -x) / 5, -3, 3))
+
+
+def log_series(series: list[Real]) -> list[Real]:
+    """The logarithm of a power series that starts with 1."""
+    logs = [mp.mpf(0)]
+    for n in range(1, len(series)):
+        logs.append(series[n] - mp.fsum(k * logs[k] * series[n - k] for k in range(1, n)) / n)
+    return logs
+
+
+def log_i0e_piece(centre: Real, radius: Real) -> list[Real]:
+    """Fits the fourth derivative and integrates it, so that all five orders are accurate."""
+
+    def log_i0e(y: Real) -> Real:
+        return mp.log(mp.besseli(0, centre + y)) - centre - y
+
+    fourth = fit(lambda y: mp.diff(log_i0e, y, 4), -radius, radius, 4e-16)
+    return [*mp.taylor(log_i0e, 0, 3), *(c / mp.rf(k + 1, 4) for k, c in enumerate(fourth))]
+
+
+def bessel() -> None:
+    rising = [1 / (2**k * mp.factorial(k)) ** 2 for k in range(30)]
+    emit("kLogI0Series", "log I0(x) in x^2, for x <= 1.", log_series(rising))
+    for low, high in ((1, 3), (3, 7), (7, 14), (14, 28)):
+        centre = mp.mpf(low + high) / 2
+        comment = f"log I0(x) - x in x - {float(centre)}, for {low} <= x <= {high}."
+        emit(f"kLogI0eFrom{low}", comment, log_i0e_piece(centre, high - centre))
+    falling = [mp.rf(0.5, k) ** 2 / (2**k * mp.factorial(k)) for k in range(30)]
+    emit("kLogI0eAsymptotic", "log I0(x) - x + log(2 pi x) / 2 in 1 / x, for x >= 28.", log_series(falling))
+
+
 if __name__ == "__main__":
     print("// Written by derive_coefficients.py. Polynomials are in rising powers.\n#pragma once\n")
     print("namespace wilks::kernels::coefficients {\n")
     elementary()
     normal()
+    gamma()
+    exp_moment()
+    bessel()
     print("}  // namespace wilks::kernels::coefficients")

@@ -98,7 +98,7 @@ WILKS_INLINE Vec log1p(Vec x) { return with_sign_of(x, log(log1p_parts(x))); }
 // log1p(x) - x.
 WILKS_INLINE Vec log1pmx(Vec x) {
   const auto [excess, exponent] = log1p_parts(x);
-  const Vec result = fma(exponent, kLog2High, excess - x) + (exponent * kLog2Low - log_shortfall(excess));
+  const Vec result = (fma(exponent, kLog2High, -x) + excess) + (exponent * kLog2Low - log_shortfall(excess));
   return select(x == kInf, -kInf, result);
 }
 

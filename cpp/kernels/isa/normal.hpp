@@ -7,28 +7,34 @@
 
 namespace wilks::kernels::WILKS_ISA {
 
-// exp(-x^2 / 2). Rounding the square would cost x^2 / 2 ulp, so the square of the leading bits goes first.
-WILKS_INLINE Vec gaussian(Vec x) {
-  const Vec size = at_most(abs(x), 40.0);
+inline constexpr double kNormalPeak = 0.39894228040143267794;  // 1 / sqrt(2 pi)
+inline constexpr double kNormalReach = 40;                     // the density is 0 from here on
+
+// Rounding x^2 would cost x^2 / 2 ulp, so the exact square of the leading bits goes first.
+WILKS_INLINE Vec normal_density(Vec x) {
+  const Vec size = at_most(abs(x), kNormalReach);
   const Vec head = from_bits(to_bits(size) & (~std::uint64_t{0} << 27));
   const Vec rest = (head - size) * (0.5 * (head + size));
-  constexpr double kExpSeries[] = {1, 1, 1.0 / 2, 1.0 / 6};
-  return exp(-0.5 * head * head) * polynomial(rest, kExpSeries);
+  static constexpr double kPeakTimesExp[] = {kNormalPeak, kNormalPeak, kNormalPeak / 2, kNormalPeak / 6};
+  return exp(-0.5 * head * head) * polynomial(rest, kPeakTimesExp);
 }
 
-// A distance t >= 0 into the tail, in the variables of the polynomials that cover all of it.
+// The normal tail beyond t >= 0.
 struct NormalTail {
-  Vec scale;     // 1 / (t + 4)
-  Vec position;  // (t - 4) / (t + 4)
+  Vec scale;        // 1 / (t + 4)
+  Vec position;     // (t - 4) / (t + 4), in which one polynomial covers every t
+  Vec mean_excess;  // the mean distance beyond t, which is the slope of log_ndtr_scaled at -t
+  Vec hazard;       // the density at t over the area beyond it
 
-  WILKS_INLINE explicit NormalTail(Vec t) : scale(1.0 / (t + 4.0)), position(fnma(8.0, scale, 1.0)) {}
-
-  // ndtr(-t) exp(t^2 / 2).
-  WILKS_INLINE Vec scaled_area() const { return scale * polynomial(position, coefficients::kNormalTail0); }
+  WILKS_INLINE explicit NormalTail(Vec t)
+      : scale(1.0 / (t + 4.0)),
+        position(fnma(8.0, scale, 1.0)),
+        mean_excess(scale * polynomial(position, coefficients::kNormalTail1)),
+        hazard(t + mean_excess) {}
 };
 
 WILKS_INLINE Vec ndtr(Vec x) {
-  const Vec tail = NormalTail(abs(x)).scaled_area() * gaussian(x);
+  const Vec tail = normal_density(x) / NormalTail(abs(x)).hazard;
   return select(x == 0.0, 0.5, select(x > 0.0, 1.0 - tail, tail));
 }
 
@@ -36,8 +42,8 @@ WILKS_INLINE Vec erf(Vec x) {
   const Mask far = abs(x) > 1.0;
   const Vec central = x * polynomial(x * x, coefficients::kErf);
   if (none(far)) return central;
-  const Vec tail = NormalTail(std::numbers::sqrt2 * abs(x)).scaled_area() * exp(-x * x);
-  return select(far, with_sign_of(x, fnma(2.0, tail, 1.0)), central);
+  const Vec tail = exp(-x * x) / NormalTail(std::numbers::sqrt2 * abs(x)).hazard;
+  return select(far, with_sign_of(x, fnma(2 * kNormalPeak, tail, 1.0)), central);
 }
 
 WILKS_INLINE Vec ndtri(Vec p) {
@@ -49,6 +55,62 @@ WILKS_INLINE Vec ndtri(Vec p) {
   const Vec t = -log(at_most(p, 1.0 - p));
   const Vec size = sqrt(t) * polynomial(log(t) - 4.0, coefficients::kNdtriTail);
   return select(far, with_sign_of(centred, select(t == kInf, kInf, size)), central);
+}
+
+// log_ndtr and its derivatives, with x^2 / 2 added if `Scaled`. On the left the scaled form is the natural
+// one, and on the right the plain form.
+template <int Order, bool Scaled>
+WILKS_INLINE std::array<Vec, Order + 1> normal_log_area(Vec x) {
+  const NormalTail tail(abs(x));
+  const Mask right = x > 0.0;
+  Vec density = 0.0;
+  Vec beyond = 0.0;
+  if (any(right)) {
+    density = normal_density(x);
+    beyond = density / tail.hazard;
+  }
+
+  // One logarithm serves both sides.
+  std::array<Vec, Order + 1> d;
+  const Vec logarithm =
+      log_given_excess(select(right, 1.0 - beyond, tail.hazard), select(right, -beyond, tail.hazard - 1.0));
+  const Vec left_scaled = -kHalfLog2Pi - logarithm;
+  d[0] = Scaled ? select(right, fma(0.5 * x, x, logarithm), left_scaled)
+                : select(right, logarithm, fnma(0.5 * x, x, left_scaled));
+
+  // The mean, the mean distance from -x, and the higher cumulants of a normal cut off below -x.
+  const Vec mean = density / (1.0 - beyond);
+  const Vec distance = at_most(x, kNormalReach) + mean;
+  const Vec variance = fnma(mean, distance, 1.0);
+  const Vec third = mean * fma(distance, distance, -variance);
+  const Vec scale2 = tail.scale * tail.scale;
+  if constexpr (Order >= 1) {
+    d[1] = Scaled ? select(right, x + mean, tail.mean_excess) : select(right, mean, tail.hazard);
+  }
+  if constexpr (Order >= 2 && Scaled) {
+    d[2] = select(right, variance, scale2 * polynomial(tail.position, coefficients::kNormalTail2));
+  } else if constexpr (Order >= 2) {
+    d[2] = -select(right, mean * distance, select(x < -1e10, 1.0, tail.hazard * tail.mean_excess));
+  }
+  if constexpr (Order >= 3) {
+    d[3] = select(right, third, scale2 * polynomial(tail.position, coefficients::kNormalTail3) * tail.scale);
+  }
+  if constexpr (Order >= 4) {
+    const Vec fourth = mean * fma(distance, fnma(distance, distance, 3.0 * variance), -third);
+    d[4] = select(right, fourth, scale2 * polynomial(tail.position, coefficients::kNormalTail4) * scale2);
+  }
+  return d;
+}
+
+template <int Order>
+WILKS_INLINE std::array<Vec, Order + 1> log_ndtr(Vec x) {
+  return normal_log_area<Order, false>(x);
+}
+
+// log_ndtr(x) + x^2 / 2.
+template <int Order>
+WILKS_INLINE std::array<Vec, Order + 1> log_ndtr_scaled(Vec x) {
+  return normal_log_area<Order, true>(x);
 }
 
 }  // namespace wilks::kernels::WILKS_ISA

@@ -44,4 +44,38 @@ WILKS_INLINE std::array<Vec, Order + 1> log1p_ratio(Vec x) {
   return d;
 }
 
+// expm1(x) / x. Derivative k is the integral of t^k exp(x t) over [0, 1], so x d[k] = exp(x) - k d[k - 1],
+// which is stable upwards far from 0 and downwards near it.
+template <int Order>
+WILKS_INLINE std::array<Vec, Order + 1> expm1_ratio(Vec x) {
+  constexpr double kShift = 16;  // the quotient is finite for a while after exp(x) has overflowed
+  constexpr double kExpShift = 8886110.5205078726368;
+  const Mask large = x > 700.0;
+  x = at_most(x, kExpHighest + kShift - 1);
+  const ExpParts parts = exp_parts(select(large, x - kShift, x));
+  const Vec grown = exp(parts);
+
+  std::array<Vec, Order + 1> d;
+  d[0] = select(x == 0.0, 1.0, expm1(parts) / x);
+  if constexpr (Order >= 1) {
+    const Vec reciprocal = 1.0 / x;
+#pragma GCC unroll 4
+    for (int k = 1; k <= Order; ++k) d[k] = fnma(double(k), d[k - 1], grown) * reciprocal;
+
+    const Mask near = abs(x) < 3.0;
+    if (any(near)) {
+      Vec moment = polynomial(x, coefficients::kExpMoment);  // d[k] / exp(x)
+#pragma GCC unroll 4
+      for (int k = 4; k >= 1; --k) {
+        if (k <= Order) d[k] = select(near, grown * moment, d[k]);
+        moment = fnma(x, moment, 1.0) * (1.0 / k);
+      }
+    }
+  }
+  const Vec unshift = select(large, kExpShift, 1.0);
+#pragma GCC unroll 5
+  for (Vec& derivative : d) derivative *= unshift;
+  return d;
+}
+
 }  // namespace wilks::kernels::WILKS_ISA

@@ -1,4 +1,7 @@
 // Jets of one argument.
+#include "kernels/isa/bessel.hpp"
+#include "kernels/isa/gamma.hpp"
+#include "kernels/isa/normal.hpp"
 #include "kernels/isa/ratios.hpp"
 
 namespace wilks::kernels::WILKS_ISA {
@@ -28,6 +31,12 @@ void run_jet(double* const* out, const double* const* args, unsigned scalars, in
     run_jet<f<0>, f<1>, f<2>, f<3>, f<4>>(out, args, scalars, order, n);                         \
   }
 
+WILKS_UNARY_JET(gammaln_jet, gammaln)
+WILKS_UNARY_JET(stirling_error_jet, stirling_error)
 WILKS_UNARY_JET(log1p_ratio_jet, log1p_ratio)
+WILKS_UNARY_JET(expm1_ratio_jet, expm1_ratio)
+WILKS_UNARY_JET(log_ndtr_jet, log_ndtr)
+WILKS_UNARY_JET(log_ndtr_scaled_jet, log_ndtr_scaled)
+WILKS_UNARY_JET(log_i0e_jet, log_i0e)
 
 }  // namespace wilks::kernels::WILKS_ISA

@@ -20,11 +20,14 @@ pickle.dump({key: getattr(_core, name)(*args) for key, (name, *args) in calls.it
 
 def run_kernels(calls, instruction_set="", emulator=()):
     """Turn {key: (function of _core, *arguments)} into {key: result}. A failure raises RuntimeError."""
+    environment = {**os.environ, "WILKS_ISA": instruction_set, "OPENBLAS_NUM_THREADS": "1"}
+    if emulator:
+        environment.pop("OPENBLAS_CORETYPE", None)  # a setting for the real processor would crash NumPy
     child = subprocess.run(
         [*emulator, sys.executable, "-c", CHILD],
         input=pickle.dumps(calls),
         capture_output=True,
-        env={**os.environ, "WILKS_ISA": instruction_set, "OPENBLAS_NUM_THREADS": "1"},
+        env=environment,
         timeout=300,
     )
     if child.returncode != 0:

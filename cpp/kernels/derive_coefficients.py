@@ -3,6 +3,7 @@
 python derive_coefficients.py | clang-format --assume-filename=coefficients.hpp > isa/coefficients.hpp
 """
 
+import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -47,10 +48,23 @@ def atanh_remainder(z: Real) -> Real:
     return (2 * mp.atanh(mp.sqrt(z)) / mp.sqrt(z) - 2) / z
 
 
+def log_step(twentieths: int) -> Real:
+    """A double near 1 / (1 + twentieths / 20) whose logarithm is a double too, to within 1/100 ulp."""
+    step = 20 / (20 + twentieths)
+    while abs(mp.log(step) - float(mp.log(step))) > math.ulp(math.log(step)) / 100:
+        step += 2.0**-30
+    return mp.mpf(step)
+
+
 def elementary() -> None:
     emit("kExp", "(exp(r) - 1 - r) / r^2 for |r| <= log(2) / 2.", fit(exp_remainder, -0.3466, 0.3466, 2e-17))
     emit("kExpNarrow", "The same for |r| <= log(2) / 32.", fit(exp_remainder, -0.0217, 0.0217, 1e-13))
     emit("kExp2Sixteenths", "2^(j / 16).", (2 ** (mp.mpf(j) / 16) for j in range(16)))
+    steps = [log_step(j) for j in (*range(11), *range(-5, 0))]
+    emit("kLogSteps", "Nearly 1 / (1 + j / 20) at index j mod 16, for j from -5 to 10.", steps)
+    emit("kLogStepLogs", "Minus their logarithms.", (-mp.log(step) for step in steps))
+    narrow = fit(lambda r: (mp.log1p(r) - r) / r**2, -0.0313, 0.0334, 3e-15)
+    emit("kLogNarrow", "(log1p(r) - r) / r^2 for -1/32 <= r <= 1/30.", narrow)
     emit("kAtanh", "(2 atanh(s) - 2 s) / s^3 in s^2, for |s| <= 1/5.", fit(atanh_remainder, 0, 0.04, 1e-16))
     wide = fit(lambda z: (atanh_remainder(z) - mp.mpf(2) / 3) / z, 0, 0.25, 1e-15)
     emit("kAtanhWide", "(2 atanh(s) - 2 s - 2 s^3 / 3) / s^5 in s^2, for |s| <= 1/2.", wide)

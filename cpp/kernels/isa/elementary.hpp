@@ -19,6 +19,13 @@ inline constexpr double kExpHighest = 710;
 
 WILKS_INLINE Vec minus_multiple_of_log2(Vec x, Vec k) { return fnma(k, kLog2Low, fnma(k, kLog2High, x)); }
 
+#if XSIMD_WITH_AVX512DQ
+// The entries named by the lowest four bits of `index`.
+WILKS_INLINE Vec look_up(const double (&table)[16], Vec index) {
+  return _mm512_permutex2var_pd(load(table), to_bits(index), load(table + 8));
+}
+#endif
+
 // exp(x) = (1 + excess) 2^exponent.
 struct ExpParts {
   Vec excess;
@@ -47,8 +54,7 @@ WILKS_INLINE Vec exp(Vec x) {
   const Vec rounded = fma(x, 1 / kLog2, kRounder / 16);
   const Vec k = rounded - kRounder / 16;
   const Vec r = minus_multiple_of_log2(x, k);
-  const double* table = coefficients::kExp2Sixteenths;
-  const Vec step = _mm512_permutex2var_pd(load(table), to_bits(rounded), load(table + 8));
+  const Vec step = look_up(coefficients::kExp2Sixteenths, rounded);
   const Vec ratio = fma(r, polynomial(r, coefficients::kExpNarrow), 1.0);
   return times_power_of_two(fma(step * r, ratio, step), k);  // the instruction rounds k down
 #else
@@ -72,7 +78,16 @@ WILKS_INLINE Vec log_shortfall(Vec f) {
 }
 
 WILKS_INLINE Vec log(LogParts parts) {
+#if XSIMD_WITH_AVX512DQ
+  // A table in registers replaces the division.
+  const Vec index = fma(parts.excess, 20.0, kRounder);
+  const Vec step = look_up(coefficients::kLogSteps, index);
+  const Vec r = fma(parts.excess, step, step - 1.0);
+  const Vec coarse = fma(parts.exponent, kLog2, look_up(coefficients::kLogStepLogs, index));
+  return coarse + fma(r * r, polynomial(r, coefficients::kLogNarrow), r);
+#else
   return fma(parts.exponent, kLog2, parts.excess - log_shortfall(parts.excess));
+#endif
 }
 
 WILKS_INLINE Vec log(Vec x) {

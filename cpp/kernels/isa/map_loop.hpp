@@ -39,7 +39,7 @@ WILKS_INLINE void map_rows(double* out, std::ptrdiff_t n, Operands... operands) 
 }
 
 template <auto Function, int Unroll, unsigned Scalars>
-void run_map(double* out, const double* a, const double* b, const double* c, int n) {
+[[gnu::flatten]] void run_map(double* out, const double* a, const double* b, const double* c, int n) {
   const double* const operands[] = {a, b, c};
   [&]<int... K>(std::integer_sequence<int, K...>) {
     if constexpr (Scalars + 1 == 1u << sizeof...(K)) {

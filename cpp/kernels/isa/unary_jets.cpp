@@ -8,7 +8,7 @@ namespace wilks::kernels::WILKS_ISA {
 namespace {
 
 template <auto Derivatives>
-void run_order(double* const* out, const double* const* args, unsigned scalars, int n) {
+[[gnu::flatten]] void run_order(double* const* out, const double* const* args, unsigned scalars, int n) {
   jet_loop<1>(out, args, scalars, n, [](std::array<Vec, 1> x, JetWriter write) {
     const auto derivatives = Derivatives(x[0]);
 #pragma GCC unroll 5

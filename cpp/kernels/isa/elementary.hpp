@@ -108,14 +108,17 @@ WILKS_INLINE LogParts log1p_parts(Vec x) {
   return {select(abs(exponent) < kInf, fma(x, scale, scale - 1.0), 0.0), exponent};
 }
 
-WILKS_INLINE Vec log1p(Vec x) { return with_sign_of(x, log(log1p_parts(x))); }
+WILKS_INLINE Vec log1p_of_parts(Vec x, LogParts parts) { return with_sign_of(x, log(parts)); }
+WILKS_INLINE Vec log1p(Vec x) { return log1p_of_parts(x, log1p_parts(x)); }
 
-// log1p(x) - x.
-WILKS_INLINE Vec log1pmx(Vec x) {
-  const auto [excess, exponent] = log1p_parts(x);
+WILKS_INLINE Vec log1pmx_of_parts(Vec x, LogParts parts) {
+  const auto [excess, exponent] = parts;
   const Vec result = (fma(exponent, kLog2High, -x) + excess) + (exponent * kLog2Low - log_shortfall(excess));
   return select(x == kInf, -kInf, result);
 }
+
+// log1p(x) - x.
+WILKS_INLINE Vec log1pmx(Vec x) { return log1pmx_of_parts(x, log1p_parts(x)); }
 
 // log(1 - exp(x)) for x <= 0.
 WILKS_INLINE Vec log1mexp(Vec x) {
@@ -123,17 +126,20 @@ WILKS_INLINE Vec log1mexp(Vec x) {
   return log_given_excess(-expm1(parts), -exp(parts));
 }
 
-// log(1 + exp(x)).
-WILKS_INLINE Vec softplus(Vec x) {
-  const Vec small = exp(-abs(x));
+WILKS_INLINE Vec decay(Vec x) { return exp(x | Vec(-0.0)); }  // exp(-|x|)
+
+WILKS_INLINE Vec softplus_of_decay(Vec x, Vec small) {
   const Mask halve = small > 0.5;
   const LogParts parts{select(halve, fma(small, 0.5, -0.5), small), select(halve, 1.0, 0.0)};
   return at_least(x, 0.0) + log(parts);
 }
 
+// log(1 + exp(x)).
+WILKS_INLINE Vec softplus(Vec x) { return softplus_of_decay(x, decay(x)); }
+
 // 1 / (1 + exp(-x)).
 WILKS_INLINE Vec expit(Vec x) {
-  const Vec small = exp(-abs(x));
+  const Vec small = decay(x);
   return select(x < 0.0, small, 1.0) / (1.0 + small);
 }
 

@@ -8,9 +8,11 @@
 namespace wilks::kernels::WILKS_ISA {
 namespace {
 
-WILKS_INLINE Vec power(Vec a, Vec b) {
+WILKS_INLINE Vec log_power(Vec a, Vec b) { return b * log(abs(a)); }
+
+WILKS_INLINE Vec power_of_log(Vec a, Vec b, Vec logarithm) {
   const Mask one = (b == 0.0) | (a == 1.0) | ((a == -1.0) & (abs(b) == kInf));
-  Vec result = exp(b * log(abs(a)));
+  Vec result = exp(logarithm);
   if (any(a <= 0.0)) {
     const Mask whole = floor(b) == b;
     const Mask odd = whole & (2.0 * floor(0.5 * b) != b);
@@ -27,14 +29,29 @@ constexpr MapKernel unary_kernel(const char* name) {
 }
 
 constexpr MapKernel kMaps[] = {
-    unary_kernel<exp>("exp"),           unary_kernel<expm1>("expm1"),     unary_kernel<log>("log"),
-    unary_kernel<log1p>("log1p"),       unary_kernel<log1pmx>("log1pmx"), unary_kernel<log1mexp>("log1mexp"),
-    unary_kernel<softplus>("softplus"), unary_kernel<expit>("expit"),     unary_kernel<sin>("sin"),
-    unary_kernel<cos>("cos"),           unary_kernel<tan>("tan"),         unary_kernel<arctan>("arctan"),
-    unary_kernel<arcsin>("arcsin"),     unary_kernel<sinh>("sinh"),       unary_kernel<cosh>("cosh"),
-    unary_kernel<tanh>("tanh"),         unary_kernel<arcsinh>("arcsinh"), unary_kernel<erf>("erf"),
-    unary_kernel<ndtr>("ndtr"),         unary_kernel<ndtri>("ndtri"),     map_kernel<power>("power"),
-    map_kernel<arctan2>("arctan2"),     map_kernel<deviance>("deviance"),
+    unary_kernel<exp>("exp"),
+    unary_kernel<expm1>("expm1"),
+    unary_kernel<log>("log"),
+    two_pass_kernel<log1p_parts, log1p_of_parts>("log1p"),
+    two_pass_kernel<log1p_parts, log1pmx_of_parts>("log1pmx"),
+    unary_kernel<log1mexp>("log1mexp"),
+    two_pass_kernel<decay, softplus_of_decay>("softplus"),
+    unary_kernel<expit>("expit"),
+    unary_kernel<sin>("sin"),
+    unary_kernel<cos>("cos"),
+    unary_kernel<tan>("tan"),
+    unary_kernel<arctan>("arctan"),
+    unary_kernel<arcsin>("arcsin"),
+    unary_kernel<sinh>("sinh"),
+    unary_kernel<cosh>("cosh"),
+    unary_kernel<tanh>("tanh"),
+    unary_kernel<arcsinh>("arcsinh"),
+    unary_kernel<erf>("erf"),
+    unary_kernel<ndtr>("ndtr"),
+    unary_kernel<ndtri>("ndtri"),
+    two_pass_kernel<log_power, power_of_log>("power"),
+    map_kernel<arctan2>("arctan2"),
+    map_kernel<deviance>("deviance"),
 };
 
 }  // namespace

@@ -25,16 +25,17 @@ struct NormalTail {
   Vec position;     // (t - 4) / (t + 4), in which one polynomial covers every t
   Vec mean_excess;  // the mean distance beyond t, which is the slope of log_ndtr_scaled at -t
   Vec hazard;       // the density at t over the area beyond it
-
-  WILKS_INLINE explicit NormalTail(Vec t)
-      : scale(1.0 / (t + 4.0)),
-        position(fnma(8.0, scale, 1.0)),
-        mean_excess(scale * polynomial(position, coefficients::kNormalTail1)),
-        hazard(t + mean_excess) {}
 };
 
+WILKS_INLINE NormalTail normal_tail(Vec t) {
+  const Vec scale = 1.0 / (t + 4.0);
+  const Vec position = fnma(8.0, scale, 1.0);
+  const Vec mean_excess = scale * polynomial(position, coefficients::kNormalTail1);
+  return {scale, position, mean_excess, t + mean_excess};
+}
+
 WILKS_INLINE Vec ndtr(Vec x) {
-  const Vec tail = normal_density(x) / NormalTail(abs(x)).hazard;
+  const Vec tail = normal_density(x) / normal_tail(abs(x)).hazard;
   return select(x == 0.0, 0.5, select(x > 0.0, 1.0 - tail, tail));
 }
 
@@ -42,7 +43,7 @@ WILKS_INLINE Vec erf(Vec x) {
   const Mask far = abs(x) > 1.0;
   const Vec central = x * polynomial(x * x, coefficients::kErf);
   if (none(far)) return central;
-  const Vec tail = exp(-x * x) / NormalTail(std::numbers::sqrt2 * abs(x)).hazard;
+  const Vec tail = exp(-x * x) / normal_tail(std::numbers::sqrt2 * abs(x)).hazard;
   return select(far, with_sign_of(x, fnma(2 * kNormalPeak, tail, 1.0)), central);
 }
 
@@ -57,18 +58,22 @@ WILKS_INLINE Vec ndtri(Vec p) {
   return select(far, with_sign_of(centred, select(t == kInf, kInf, size)), central);
 }
 
+struct NormalPoint {
+  NormalTail tail;  // beyond |x|
+  Vec density;      // needed only where x > 0
+};
+
+WILKS_INLINE NormalPoint normal_point(Vec x) {
+  return {normal_tail(abs(x)), any(x > 0.0) ? normal_density(x) : 0.0};
+}
+
 // log_ndtr and its derivatives, with x^2 / 2 added if `Scaled`. On the left the scaled form is the natural
 // one, and on the right the plain form.
-template <int Order, bool Scaled>
-WILKS_INLINE std::array<Vec, Order + 1> normal_log_area(Vec x) {
-  const NormalTail tail(abs(x));
+template <int Order, bool Scaled = false>
+WILKS_INLINE std::array<Vec, Order + 1> log_ndtr_of_point(Vec x, const NormalPoint& point) {
+  const auto& [tail, density] = point;
   const Mask right = x > 0.0;
-  Vec density = 0.0;
-  Vec beyond = 0.0;
-  if (any(right)) {
-    density = normal_density(x);
-    beyond = density / tail.hazard;
-  }
+  const Vec beyond = density / tail.hazard;
 
   // One logarithm serves both sides.
   std::array<Vec, Order + 1> d;
@@ -104,13 +109,7 @@ WILKS_INLINE std::array<Vec, Order + 1> normal_log_area(Vec x) {
 
 template <int Order>
 WILKS_INLINE std::array<Vec, Order + 1> log_ndtr(Vec x) {
-  return normal_log_area<Order, false>(x);
-}
-
-// log_ndtr(x) + x^2 / 2.
-template <int Order>
-WILKS_INLINE std::array<Vec, Order + 1> log_ndtr_scaled(Vec x) {
-  return normal_log_area<Order, true>(x);
+  return log_ndtr_of_point<Order>(x, normal_point(x));
 }
 
 }  // namespace wilks::kernels::WILKS_ISA

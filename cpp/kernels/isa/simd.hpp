@@ -83,6 +83,21 @@ WILKS_INLINE Vec polynomial(Vec x, const double (&c)[N]) {
   }
 }
 
+// Calls finish(row, start(row)) for each vector of rows. A long chain of dependent instructions fills the
+// processor's window before the next vector's can begin, so the two halves run as separate loops.
+template <class Start, class Finish>
+WILKS_INLINE void in_two_passes(int n, Start start, Finish finish) {
+  constexpr int kChunk = 32 * kLanes;
+  decltype(start(0)) states[kChunk / kLanes];
+  for (std::ptrdiff_t begin = 0; begin < n; begin += kChunk) {
+    const std::ptrdiff_t end = n - begin < kChunk ? n : begin + kChunk;
+    auto* state = states;
+    for (std::ptrdiff_t row = begin; row < end; row += kLanes) *state++ = start(row);
+    state = states;
+    for (std::ptrdiff_t row = begin; row < end; row += kLanes) finish(row, *state++);
+  }
+}
+
 // Where a jet puts the results for one vector of rows.
 class JetWriter {
  public:

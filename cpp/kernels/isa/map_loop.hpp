@@ -7,10 +7,10 @@
 
 namespace wilks::kernels::WILKS_ISA {
 
+template <class Function>
+inline constexpr int kArityOf = 0;
 template <class Result, class... Operands>
-constexpr int arity_of(Result (*)(Operands...)) {
-  return sizeof...(Operands);
-}
+inline constexpr int kArityOf<Result (*)(Operands...)> = sizeof...(Operands);
 
 template <bool Scalar>
 class Operand {
@@ -25,7 +25,7 @@ class Operand {
 
 template <auto Function, int Unroll>
 struct OnePass {
-  static constexpr int kArity = arity_of(Function);
+  static constexpr int kArity = kArityOf<decltype(+Function)>;
 
   WILKS_INLINE static Vec vector(auto... operands) { return Function(operands...); }
 
@@ -46,7 +46,7 @@ struct OnePass {
 
 template <auto Start, auto Finish>
 struct TwoPasses {
-  static constexpr int kArity = arity_of(Start);
+  static constexpr int kArity = kArityOf<decltype(+Start)>;
 
   WILKS_INLINE static Vec vector(auto... operands) { return Finish(operands..., Start(operands...)); }
 

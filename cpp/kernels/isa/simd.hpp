@@ -46,9 +46,13 @@ WILKS_INLINE Vec from_bits(Bits bits) { return xsimd::bitwise_cast<double>(bits)
 
 // Unlike those of xsimd, these accept plain numbers. The x86 baseline rounds the product of an fma.
 WILKS_INLINE Vec fma(Vec a, Vec b, Vec c) { return xsimd::fma(a, b, c); }
-WILKS_INLINE Vec fnma(Vec a, Vec b, Vec c) { return xsimd::fnma(a, b, c); }  // c - a b
 WILKS_INLINE Vec select(Mask condition, Vec a, Vec b) { return xsimd::select(condition, a, b); }
 WILKS_INLINE Vec select(Mask condition, double a, double b) { return select(condition, Vec(a), Vec(b)); }
+
+// c - a b. On NEON, xsimd would not fuse it.
+WILKS_INLINE Vec fnma(Vec a, Vec b, Vec c) {
+  return XSIMD_WITH_NEON64 ? fma(-a, b, c) : xsimd::fnma(a, b, c);
+}
 
 // Both keep a NaN in x, which xsimd's min and max do for their first operand.
 WILKS_INLINE Vec at_most(Vec x, Vec limit) { return xsimd::min(x, limit); }

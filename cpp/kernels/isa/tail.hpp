@@ -130,9 +130,10 @@ WILKS_INLINE Tail<V, N> series_tail(const Linear<V, N>& a, const Taylor<V, N>& l
 //   e_m = m (b - m) x / (a + 2 m - 1),
 //   p_m = e_m (a + b + m - 1) x (a + m - 1) / (a + 2 m - 1),
 //   q_m = e_m + m + (g + 1 + m (1 + y)) (a + m) / (a + 2 m + 1).
+// It stays out of line, where the compiler keeps more of its loop in registers.
 template <int V, int N>
-WILKS_INLINE Tail<V, N> gauss_fraction(const Linear<V, N>& a, const Linear<V, N>& bx, const Linear<V, N>& gap,
-                                       Vec x, Vec y) {
+[[gnu::noinline, gnu::flatten]] Tail<V, N> gauss_fraction(const Linear<V, N>& a, const Linear<V, N>& bx,
+                                                          const Linear<V, N>& gap, Vec x, Vec y) {
   const auto count = a * x + bx;
   const auto shared = [&](double m, const Taylor<V, N>& below) { return below * ((bx + -m * x) * m); };
   const auto denominator = [&](double m, const Taylor<V, N>& e, const Taylor<V, N>& above) {

@@ -159,20 +159,22 @@ void Partition::halve(int entry) {
 void Partition::approach_anchor(int entry) {
   const auto [rule, ray, from, to] = entries_[entry].piece;
   const double finest = spacing(ray.anchor);
-  double cut = std::max(binade(to) / kPowerLawRatio, kLeastRemainder * finest);
+  // Away from zero, the cut is as close as can be: a pole that seems to be at the anchor may be at zero.
+  double cut = std::max(ray.anchor == 0 ? binade(to) / kPowerLawRatio : 0, kLeastRemainder * finest);
   const int remainder = entries_.size();
   add({Rule::kRemainder, ray, cut, 0});
   evaluate();
 
   // A formula such as 1 - x / width is mostly rounding so close to the anchor. Farther out, the power law is
   // clearer, but neglects a term in the square of the distance.
-  const double farther = binade(to * std::cbrt(finest / to));
+  const double scale = std::min(to, std::abs(ray.anchor));
+  const double farther = ray.anchor == 0 ? 0 : binade(scale * std::cbrt(finest / scale));
   if (farther > cut && relative_error(remainder) > kTolerance) {
     add({Rule::kRoughEnd, ray, farther, 0});
     evaluate();
     for (int row = 0; row < rows_; ++row) {
       Estimate& part = cell(remainder + 1, row).estimate;
-      part.error += part.magnitude * (farther / to) * (farther / to);
+      part.error += part.magnitude * (farther / scale) * (farther / scale);
     }
     const bool rough = relative_error(remainder + 1) < relative_error(remainder);
     discard(rough ? remainder : remainder + 1);

@@ -18,7 +18,10 @@ class Integrand {
 };
 
 // Returns the log of the mass of f on (lower, upper], and writes the mean of each factor given that range.
-// If `discrete`, f is a probability on the integers.
+// If `discrete`, f is a probability on the integers; where its mass is thousands wide, f and the factors are
+// also evaluated between them and must be smooth there.
+// A log f of NaN counts as zero density. A range without mass gives -inf and zero means, a mean that diverges
+// is infinite (NaN if both ways), and whatever cannot be found to about 1e-6 is NaN.
 double integrate(Integrand& integrand, double lower, double upper, bool discrete, std::span<double> means);
 
 }  // namespace wilks::calculus

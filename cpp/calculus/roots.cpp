@@ -1,6 +1,8 @@
 // Each row steps by a model of its function while that makes progress, and otherwise divides its bracket.
 #include "calculus/roots.hpp"
 
+#include <utility>
+
 #include "calculus/bracket.hpp"
 
 namespace wilks::calculus {
@@ -63,7 +65,9 @@ double model_root(const Sample& before, const Sample& now, double origin) {
   const bool logarithmic = !std::isnan(origin);
   const double unit = logarithmic ? now.point - origin : 1;
   double step = now.newton_step() / unit;
-  if (before.has_tangent()) {
+  // A sample from where h has levelled off, across the root, says nothing of the shape here.
+  const bool overshot = (before.value < 0) != (now.value < 0) && before.slope < now.slope / 30;
+  if (before.has_tangent() && !overshot) {
     const double stretch = logarithmic ? unit / (before.point - origin) : 1;
     const double run = logarithmic ? std::log(stretch) : now.point - before.point;
     const double growth = std::log(now.slope / before.slope * stretch) / run * step;
@@ -83,6 +87,7 @@ class Search {
     now_ = before_ = {kNaN, kNaN, kNaN};
     evaluations_ = setbacks_ = 0;
     stride_ = 1;
+    last_size_[0] = last_size_[1] = kInfinity;
     if (bracket_.closed()) return finish(bracket_.root());
     const bool usable = discrete ? std::isfinite(guess) : guess > lower && guess < upper;
     return usable ? bracket_.admit(guess) : bracket_.default_start();
@@ -147,9 +152,11 @@ class Search {
     return settled && std::abs(now_.value) < 1e-8 ? landing(step + correction) : kNaN;
   }
 
-  // Models get three steps in a row that fail to halve |h|, or one after a division.
+  // After three steps in a row that fail to halve |h| on their side of the root, models alternate with
+  // division.
   bool making_progress() {
-    setbacks_ = std::abs(now_.value) > std::abs(before_.value) / 2 ? setbacks_ + 1 : 0;
+    const double previous = std::exchange(last_size_[now_.value >= 0], std::abs(now_.value));
+    setbacks_ = std::abs(now_.value) > previous / 2 ? setbacks_ + 1 : 0;
     return setbacks_ < 3 || setbacks_ % 2 == 0;
   }
 
@@ -204,7 +211,8 @@ class Search {
   bool discrete_;
   Sample now_, before_;  // the last two whose values are not NaN
   int evaluations_, setbacks_;
-  double stride_;  // grows with each step taken in search of the bracket's other end
+  double last_size_[2];  // |h| at the last sample below the root, and above it
+  double stride_;        // grows with each step taken in search of the bracket's other end
   double root_;
 };
 

@@ -138,10 +138,13 @@ class Surveyor {
 
   double snap(double point) const { return discrete_ ? std::rint(point) : point; }
 
-  void probe(const double* points, int n, double* log_density) {
+  // A NaN becomes -inf, and so does +inf unless `at_pole` says otherwise.
+  void probe(const double* points, int n, double* log_density, double at_pole = -kInfinity) {
     if (n == 0) return;
     const double* values = integrand_.log_density(points, n);
-    for (int i = 0; i < n; ++i) log_density[i] = values[i] < kInfinity ? values[i] : -kInfinity;
+    for (int i = 0; i < n; ++i) {
+      log_density[i] = values[i] < kInfinity ? values[i] : values[i] > 0 ? at_pole : -kInfinity;
+    }
   }
 
   void divide(Anchor left, Anchor middle, Anchor right) {
@@ -245,12 +248,12 @@ class Surveyor {
     double points[kZoomPoints], log_density[kZoomPoints];
     std::optional<Anchor> peak;
     while (const int n = spread(a, b, points)) {
-      probe(points, n, log_density);
+      probe(points, n, log_density, kInfinity);
       const int i = static_cast<int>(std::max_element(log_density, log_density + n) - log_density);
       if (i > 0) a = points[i - 1];
       if (i + 1 < n) b = points[i + 1];
       peak = Anchor{points[i], 2 * std::abs(b - a)};
-      if (n < kZoomPoints) break;
+      if (n < kZoomPoints || log_density[i] == kInfinity) break;
       if (i > 0 && i + 1 < n && 2 * log_density[i] - log_density[i - 1] - log_density[i + 1] < 0.25) break;
     }
     return peak;

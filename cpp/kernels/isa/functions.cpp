@@ -22,6 +22,13 @@ WILKS_INLINE Vec power_of_log(Vec a, Vec b, Vec logarithm) {
   return select(one, 1.0, result);
 }
 
+// Equal infinities have no difference.
+WILKS_INLINE Vec decay_of_gap(Vec a, Vec b) { return decay(select(a == b, 0.0, a - b)); }
+
+WILKS_INLINE Vec logaddexp_of_decay(Vec a, Vec b, Vec small) {
+  return select(a > b, a, b) + softplus_of_decay(Vec(0.0), small);
+}
+
 // Picks the function of a vector among overloads.
 template <Vec (*Function)(Vec)>
 constexpr MapKernel unary_kernel(const char* name) {
@@ -36,6 +43,7 @@ constexpr MapKernel kMaps[] = {
     two_pass_kernel<log1p_parts, log1pmx_of_parts>("log1pmx"),
     unary_kernel<log1mexp>("log1mexp"),
     two_pass_kernel<decay, softplus_of_decay>("softplus"),
+    two_pass_kernel<decay_of_gap, logaddexp_of_decay>("logaddexp"),
     unary_kernel<expit>("expit"),
     unary_kernel<sin>("sin"),
     unary_kernel<cos>("cos"),

@@ -1,0 +1,118 @@
+#include "engine/evaluator.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/quantile.hpp"
+#include "engine/threads.hpp"
+
+namespace wilks::engine {
+namespace {
+
+using Kind = Step::Kind;
+
+constexpr std::int64_t kChunkBlocks = 32;
+constexpr std::int64_t kMaxChunks = 1024;
+
+double neutral(Kind kind) { return kind == Kind::sum ? 0 : kind == Kind::min ? INFINITY : -INFINITY; }
+
+// Sums are compensated, so that their error does not grow with the rows.
+double combine(Kind kind, const double* values, std::int64_t count, std::size_t stride) {
+  double total = values[0], lost = 0;
+  for (std::int64_t k = 1; k < count; ++k) {
+    const double value = values[k * stride];
+    if (kind != Kind::sum) {
+      total = kind == Kind::min ? std::min(total, value) : std::max(total, value);
+      continue;
+    }
+    const double sum = total + value, part = sum - total;
+    lost += (total - (sum - part)) + (value - part);
+    total = sum;
+  }
+  return std::isfinite(lost) ? total + lost : total;
+}
+
+}  // namespace
+
+Evaluator::Evaluator(const Program& program) : program_(program), scalars_(program.scalars), seats_(1) {}
+
+Evaluator::Seat& Evaluator::seat(int index) {
+  if (!seats_[index]) seats_[index].reset(new Seat{Frame(program_, scalars_.data()), Block()});
+  return *seats_[index];
+}
+
+void Evaluator::bind(const Table& table, std::span<const double> settings, int threads) {
+  table_ = &table;
+  threads_ = table.blocks() > kChunkBlocks ? thread_count(threads) : 1;
+  if (std::ssize(seats_) < threads_) seats_.resize(threads_);
+  for (const std::unique_ptr<Seat>& used : seats_) {
+    if (used) used->block.forget();
+  }
+  for (const Program::Input& input : program_.settings) scalars_[input.scalar] = settings[input.index];
+  run(program_.preamble, nullptr);
+}
+
+void Evaluator::set_parameters(const double* parameters) {
+  for (const Program::Input& input : program_.parameters) scalars_[input.scalar] = parameters[input.index];
+}
+
+void Evaluator::run(int index, double* outputs, const RowSink* sink) {
+  const Plan& plan = program_.plans[index];
+  run(plan, sink);
+  for (int scalar : plan.outputs) *outputs++ = scalars_[scalar];
+}
+
+void Evaluator::run(const Plan& plan, const RowSink* sink) {
+  for (const Stage& stage : plan.stages) {
+    seat(0).frame.run_scalars(stage.scalar_steps);
+    if (!stage.pass.outputs.empty()) run_pass(stage.pass, sink);
+    if (!stage.pass.totals.empty()) run_pass(stage.pass, nullptr);
+    for (const Selection& selection : stage.selections) select(selection);
+  }
+}
+
+void Evaluator::run_blocks(const Pass& pass, std::int64_t first, std::int64_t last, Seat& at, double* totals,
+                           const RowSink* sink) const {
+  for (std::size_t k = 0; k < pass.totals.size(); ++k) totals[k] = neutral(pass.totals[k].kind);
+  for (std::int64_t index = first; index < last; ++index) {
+    at.block.load(*table_, index);
+    if (at.block.rows() == 0) continue;
+    for (int k = 0; k < program_.columns; ++k) at.frame.set_column(k, at.block.columns()[k]);
+    const double* const* outputs = at.frame.run_rows(pass, at.block.rows(), at.block.weights(), totals);
+    if (sink) sink->consume(at.block, outputs);
+  }
+}
+
+void Evaluator::run_pass(const Pass& pass, const RowSink* sink) {
+  const std::int64_t blocks = table_->blocks();
+  const std::int64_t length = std::max(kChunkBlocks, (blocks + kMaxChunks - 1) / kMaxChunks);
+  const std::int64_t chunks = std::max<std::int64_t>(1, (blocks + length - 1) / length);
+  // The gap keeps threads off each other's cache lines.
+  const std::size_t stride = pass.totals.size() + kernels::kPadding;
+  chunk_totals_.resize(std::max(chunk_totals_.size(), chunks * stride));
+  if (chunks == 1) {
+    run_blocks(pass, 0, blocks, seat(0), chunk_totals_.data(), sink);
+  } else {
+    parallel_for(chunks, sink && sink->in_order ? 1 : threads_, [&](std::int64_t chunk, int index) {
+      run_blocks(pass, chunk * length, std::min(blocks, (chunk + 1) * length), seat(index),
+                 &chunk_totals_[chunk * stride], sink);
+    });
+  }
+  for (std::size_t k = 0; k < pass.totals.size(); ++k) {
+    scalars_[pass.totals[k].scalar] = combine(pass.totals[k].kind, &chunk_totals_[k], chunks, stride);
+  }
+}
+
+void Evaluator::select(const Selection& selection) {
+  Quantiles quantiles([&](const Quantiles::Visit& visit) {
+    const auto consume = [&](const Block& block, const double* const* values) {
+      visit(values[0], block.weights(), block.rows());
+    };
+    const RowSink sink{consume, true};
+    run_pass(selection.pass, &sink);
+  });
+  for (const auto& [probability, result] : selection.quantiles)
+    scalars_[result] = quantiles(scalars_[probability]);
+}
+
+}  // namespace wilks::engine

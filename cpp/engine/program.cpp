@@ -1,0 +1,272 @@
+// Turns scheduled tasks into steps: chooses kernels, and assigns scalars and registers.
+#include "engine/program.hpp"
+
+#include <map>
+
+#include "engine/binders.hpp"
+#include "engine/schedule.hpp"
+#include "engine/table.hpp"
+
+namespace wilks::engine {
+
+using graph::Graph;
+using graph::Id;
+using graph::Node;
+using graph::Op;
+using graph::OpKind;
+using Kind = Step::Kind;
+
+namespace {
+
+// 64 MB of registers for each thread.
+constexpr int kMaxRegisters = 32'000;
+
+class JetCall final : public Call {
+ public:
+  JetCall(const Graph& graph, const Task& task)
+      : jet_(kernels::find_jet(info(graph[task.results[0]].op).name)) {
+    for (std::size_t k = 0; k < task.inputs.size(); ++k) scalars_ |= graph[task.inputs[k]].is_scalar() << k;
+    for (Id id : task.results) {
+      places_.push_back(graph[id].index);
+      order_ = std::max(order_, graph[id].jet_order());
+    }
+  }
+
+  void run(std::unique_ptr<State>&, double* const* out, const double* const* args, int n) const override {
+    double* placed[kernels::kJetOutputs] = {};
+    for (std::size_t k = 0; k < places_.size(); ++k) placed[places_[k]] = out[k];
+    jet_(placed, args, scalars_, order_, n);
+  }
+
+ private:
+  kernels::Jet jet_;
+  std::vector<int> places_;
+  unsigned scalars_ = 0;
+  int order_ = 0;
+};
+
+Step map_step(const char* name, Operand out, const std::vector<Operand>& args) {
+  static const std::map<std::string_view, Kind> kInline = {{"add", Kind::add},
+                                                           {"subtract", Kind::subtract},
+                                                           {"multiply", Kind::multiply},
+                                                           {"divide", Kind::divide},
+                                                           {"negative", Kind::negative}};
+  Step step{Kind::map, name, out, {args[0], args[0], args[0]}};
+  unsigned scalars = 0;
+  for (std::size_t k = 0; k < args.size(); ++k) {
+    step.args[k] = args[k];
+    scalars |= (args[k] < 0) << k;
+  }
+  step.map = kernels::find_map(name).by_scalars[scalars];
+  if (out < 0 && kInline.contains(name)) step.kind = kInline.at(name);
+  return step;
+}
+
+Step reduction_step(Op op, int place, const std::vector<Operand>& args) {
+  static constexpr const char* kByFactors[] = {"count", "sum", "dot", "dot3"};
+  const std::size_t factors = args[0] < 0 ? 0 : args.size();
+  const Kind kind = op == Op::sum ? Kind::sum : op == Op::min ? Kind::min : Kind::max;
+  Step step{
+      kind, op == Op::sum ? kByFactors[factors] : info(op).name, place, {args[0], args.back(), args[0]}};
+  if (factors > 0) step.reduce = kernels::find_reduce(step.name);
+  if (op == Op::sum) step.reduce_weighted = kernels::find_reduce(kByFactors[factors + 1]);
+  return step;
+}
+
+class Compiler {
+ public:
+  Compiler(const Graph& graph, Program& program) : graph_(graph), program_(program) {}
+
+  Plan compile(const Outputs& outputs) {
+    std::vector<Id> wanted = outputs.scalars;
+    wanted.insert(wanted.end(), outputs.rows.begin(), outputs.rows.end());
+    const Schedule schedule(graph_, wanted, available_);
+    Plan plan;
+    for (int stage = 0; stage < schedule.stages(); ++stage) {
+      const bool last = stage + 1 == schedule.stages();
+      plan.stages.push_back(compile_stage(schedule, stage, last ? outputs.rows : std::vector<Id>{}));
+    }
+    for (Id id : outputs.scalars) plan.outputs.push_back(scalar(id));
+    return plan;
+  }
+
+  Plan compile_preamble(std::span<const Id> shared) {
+    Outputs fixed;
+    for (const Schedule all(graph_, {shared.begin(), shared.end()}, {}); const Task& task : all.tasks()) {
+      if (node(task).varies == 0)
+        fixed.scalars.insert(fixed.scalars.end(), task.results.begin(), task.results.end());
+    }
+    Plan plan = compile(fixed);
+    available_.insert(fixed.scalars.begin(), fixed.scalars.end());
+    return plan;
+  }
+
+ private:
+  const Node& node(const Task& task) const { return graph_[task.results[0]]; }
+
+  int new_scalar(double value) {
+    program_.scalars.push_back(value);
+    return static_cast<int>(program_.scalars.size()) - 1;
+  }
+
+  int scalar(Id id) {
+    if (const auto found = scalars_.find(id); found != scalars_.end()) return found->second;
+    const int place = scalars_[id] = new_scalar(graph_[id].value);
+    if (graph_[id].op == Op::parameter) program_.parameters.push_back({graph_[id].index, place});
+    if (graph_[id].op == Op::setting) program_.settings.push_back({graph_[id].index, place});
+    return place;
+  }
+
+  Operand operand(Id id) {
+    if (graph_[id].is_scalar()) return ~scalar(id);
+    return graph_[id].op == Op::column ? graph_[id].index : registers_.at(id);
+  }
+
+  std::vector<Operand> operands(const std::vector<Id>& ids) {
+    std::vector<Operand> result;
+    for (Id id : ids) result.push_back(operand(id));
+    return result;
+  }
+
+  Operand new_register() {
+    if (free_.empty()) {
+      if (used_ == kMaxRegisters)
+        throw std::length_error("the model is too large: too many terms for each row");
+      program_.registers = std::max(program_.registers, ++used_);
+      return program_.columns + used_ - 1;
+    }
+    const Operand reused = free_.back();
+    free_.pop_back();
+    return reused;
+  }
+
+  Step step_for(const Task& task) {
+    const Node& first = node(task);
+    if (first.kind() == OpKind::map) {
+      return map_step(task.fused ? "multiply_add" : info(first.op).name, operand(task.results[0]),
+                      operands(task.inputs));
+    }
+    std::unique_ptr<Call> call = first.kind() == OpKind::jet ? std::make_unique<JetCall>(graph_, task)
+                                                             : make_binder_call(graph_, task.results);
+    program_.calls.push_back({std::move(call), operands(task.inputs), operands(task.results)});
+    return {Kind::call, info(first.op).name, static_cast<int>(program_.calls.size()) - 1, {}};
+  }
+
+  // A sum can afford the last bit that multiplying by a reciprocal costs.
+  Step scale_by_reciprocal(const Task& task, Stage& stage) {
+    const Operand reciprocal = ~new_scalar(0);
+    stage.scalar_steps.push_back(map_step("divide", reciprocal, {~new_scalar(1), operand(task.inputs[1])}));
+    return map_step("multiply", operand(task.results[0]), {operand(task.inputs[0]), reciprocal});
+  }
+
+  Pass compile_pass(const Schedule& schedule, std::vector<Id> roots, const std::vector<Id>& outputs,
+                    Stage& stage) {
+    const std::unordered_set<Id> reductions(roots.begin(), roots.end());
+    roots.insert(roots.end(), outputs.begin(), outputs.end());
+    const std::vector<const Task*> tasks = schedule.order(roots, [&](const Task& task) {
+      return node(task).on_rows() || reductions.contains(task.results[0]);
+    });
+    std::unordered_map<Id, int> uses;
+    for (Id id : outputs) ++uses[id];
+    for (const Task* task : tasks) {
+      for (Id input : task->inputs) ++uses[input];
+    }
+
+    Pass pass;
+    registers_.clear(), free_.clear(), used_ = 0;
+    for (const Task* task : tasks) {
+      const Node& first = node(*task);
+      if (first.kind() == OpKind::reduction) {
+        pass.steps.push_back(
+            reduction_step(first.op, static_cast<int>(pass.totals.size()), operands(task->inputs)));
+        pass.totals.push_back({pass.steps.back().kind, scalar(task->results[0])});
+      } else {
+        for (Id id : task->results) registers_[id] = new_register();
+        const bool by_scalar = first.op == Op::divide && graph_[first.args[1]].is_scalar() && outputs.empty();
+        pass.steps.push_back(by_scalar ? scale_by_reciprocal(*task, stage) : step_for(*task));
+      }
+      for (Id input : task->inputs) {
+        if (--uses[input] == 0 && registers_.contains(input)) free_.push_back(registers_.at(input));
+      }
+    }
+    for (Id id : outputs) {
+      pass.outputs.push_back(graph_[id].is_scalar() ? new_register() : operand(id));
+      if (graph_[id].is_scalar())
+        pass.steps.push_back({Kind::fill, "fill", pass.outputs.back(), {operand(id)}});
+    }
+    return pass;
+  }
+
+  Stage compile_stage(const Schedule& schedule, int number, const std::vector<Id>& row_outputs) {
+    const auto is_scalar_step = [&](const Task& task) {
+      return task.stage == number && node(task).is_scalar() && node(task).kind() != OpKind::reduction;
+    };
+    std::vector<Id> scalars, reductions;
+    std::map<Id, std::vector<Selection::Quantile>> quantiles;
+    for (const Task& task : schedule.tasks()) {
+      const Id id = task.results[0];
+      if (is_scalar_step(task)) scalars.push_back(id);
+      if (node(task).kind() != OpKind::reduction || task.stage != number + 1) continue;
+      if (node(task).op != Op::quantile) {
+        reductions.push_back(id);
+      } else {
+        quantiles[task.inputs[0]].push_back({scalar(task.inputs[1]), scalar(id)});
+      }
+    }
+    Stage stage;
+    for (const Task* task : schedule.order(scalars, is_scalar_step))
+      stage.scalar_steps.push_back(step_for(*task));
+    stage.pass = compile_pass(schedule, reductions, row_outputs, stage);
+    for (const auto& [values, wanted] : quantiles) {
+      stage.selections.push_back({compile_pass(schedule, {}, {values}, stage), wanted});
+    }
+    return stage;
+  }
+
+  const Graph& graph_;
+  Program& program_;
+  std::unordered_set<Id> available_;
+  std::unordered_map<Id, int> scalars_;
+  std::unordered_map<Id, Operand> registers_;
+  std::vector<Operand> free_;
+  int used_ = 0;
+};
+
+}  // namespace
+
+bool Plan::reads_rows() const {
+  return std::ranges::any_of(stages, [](const Stage& stage) {
+    return !stage.pass.totals.empty() || !stage.pass.outputs.empty() || !stage.selections.empty();
+  });
+}
+
+Program::Program(const Graph& graph, int column_count, std::span<const Outputs> wanted,
+                 std::span<const Id> shared)
+    : columns(column_count) {
+  Compiler compiler(graph, *this);
+  preamble = compiler.compile_preamble(shared);
+  for (const Outputs& outputs : wanted) plans.push_back(compiler.compile(outputs));
+}
+
+std::string Program::disassemble(int plan) const {
+  const auto show = [&](Operand operand) {
+    if (operand < 0) return " s" + std::to_string(~operand);
+    return operand < columns ? " c" + std::to_string(operand) : " r" + std::to_string(operand - columns);
+  };
+  std::string text;
+  for (const Stage& stage : plans.at(plan).stages) {
+    text += std::to_string(stage.scalar_steps.size()) + " scalar steps\n";
+    for (const Step& step : stage.pass.steps) {
+      const bool is_call = step.kind == Kind::call;
+      text += std::string("  ") + step.name;
+      for (Operand arg : is_call ? std::span(calls[step.out].args) : std::span(step.args)) text += show(arg);
+      text += step.kind == Kind::map || is_call ? " ->" : "";
+      if (step.kind == Kind::map) text += show(step.out);
+      for (Operand out : is_call ? calls[step.out].outs : std::vector<Operand>{}) text += show(out);
+      text += "\n";
+    }
+  }
+  return text;
+}
+
+}  // namespace wilks::engine

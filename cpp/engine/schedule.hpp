@@ -1,0 +1,45 @@
+// Decides what a plan computes, in which groups and in which order.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace wilks::engine {
+
+// What one step computes: a node, or the nodes that one call yields together.
+struct Task {
+  std::vector<graph::Id> results;
+  std::vector<graph::Id> inputs;
+  bool fused = false;  // the first two inputs are the factors of a product that has no step of its own
+  int stage = 0;       // how many reductions in a row precede its results
+};
+
+// The values that a node's step reads: for a binder, what its body takes from outside.
+std::vector<graph::Id> inputs_of(const graph::Graph& graph, graph::Id id);
+
+class Schedule {
+ public:
+  // `available` nodes and leaves need no step.
+  Schedule(const graph::Graph& graph, const std::vector<graph::Id>& outputs,
+           const std::unordered_set<graph::Id>& available);
+
+  const std::vector<Task>& tasks() const { return tasks_; }
+  int stages() const { return stages_; }
+
+  // The tasks that `roots` need and `include` accepts, depth first, so that few values are live at once.
+  std::vector<const Task*> order(const std::vector<graph::Id>& roots,
+                                 const std::function<bool(const Task&)>& include) const;
+
+ private:
+  void fuse_products(const graph::Graph& graph, const std::vector<graph::Id>& outputs);
+
+  std::vector<Task> tasks_;
+  std::unordered_map<graph::Id, int> task_of_;
+  int stages_ = 1;
+};
+
+}  // namespace wilks::engine

@@ -1,0 +1,82 @@
+#include "engine/subsample.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/threads.hpp"
+
+namespace wilks::engine {
+namespace {
+
+// A stride would fall in step with periodic data.
+std::uint64_t mix(std::uint64_t x) {
+  for (int round = 0; round < 2; ++round) x = (x ^ x >> 32) * 0x9e3779b97f4a7c15 + 1;
+  return x >> 32;
+}
+
+struct Extreme {
+  double value = INFINITY;  // negated for a maximum
+  std::int64_t block = 0;
+};
+
+// Where each column has its least and its greatest value, in that order.
+std::vector<Extreme> find_extremes(const Table& table, int threads) {
+  static const kernels::Reduce min = kernels::find_reduce("min"), max = kernels::find_reduce("max");
+  const std::size_t count = 2 * table.columns.size();
+  const std::int64_t parts = std::min<std::int64_t>(16, table.blocks() / 64 + 1);
+  std::vector<std::vector<Extreme>> found(parts);
+  const auto keep_lower = [](Extreme& best, Extreme other) {
+    best = other.value < best.value ? other : best;
+  };
+  parallel_for(parts, thread_count(threads), [&](std::int64_t part, int) {
+    std::vector<Extreme> best(count);
+    Block block;
+    for (auto index = table.blocks() * part / parts; index < table.blocks() * (part + 1) / parts; ++index) {
+      block.load(table, index);
+      for (std::size_t k = 0; k < count && block.rows() > 0; k += 2) {
+        keep_lower(best[k], {min(block.columns()[k / 2], nullptr, nullptr, block.rows()), index});
+        keep_lower(best[k + 1], {-max(block.columns()[k / 2], nullptr, nullptr, block.rows()), index});
+      }
+    }
+    found[part] = std::move(best);
+  });
+  for (const std::vector<Extreme>& part : found) {
+    for (std::size_t k = 0; k < count; ++k) keep_lower(found[0][k], part[k]);
+  }
+  return found[0];
+}
+
+}  // namespace
+
+Subsample::Subsample(const Table& table, std::int64_t size, int threads) {
+  const std::vector<Extreme> extremes = find_extremes(table, threads);
+  const std::int64_t width = std::ssize(table.columns), capacity = size + std::ssize(extremes);
+  table_.weights = table.weights < 0 ? width : table.weights;
+  table_.omit_missing = table.omit_missing;
+  values_.assign((std::max<std::int64_t>(width, table_.weights + 1)) * capacity, 1);
+  const auto cell = [&](std::int64_t column, std::int64_t row) { return &values_[column * capacity + row]; };
+
+  for (std::int64_t row = 0; row < size; ++row) {
+    const std::int64_t first = table.rows * row / size, length = table.rows * (row + 1) / size - first;
+    const std::int64_t pick = first + static_cast<std::int64_t>(mix(row + 1) * length >> 32);
+    for (std::int64_t k = 0; k < width; ++k) table.columns[k].read(pick, 1, cell(k, row));
+    *cell(table_.weights, row) *= static_cast<double>(length);
+  }
+  table_.rows = size;
+
+  Block block;
+  for (std::size_t k = 0; k < extremes.size(); ++k) {
+    block.load(table, extremes[k].block);
+    const double* values = block.columns()[k / 2];
+    const auto row = std::find(values, values + block.rows(), (k % 2 ? -1 : 1) * extremes[k].value) - values;
+    if (row == block.rows()) continue;
+    for (std::int64_t column = 0; column < width; ++column)
+      *cell(column, table_.rows) = block.columns()[column][row];
+    ++table_.rows;
+  }
+  for (std::int64_t k = 0; k < std::ssize(values_) / capacity; ++k) {
+    table_.columns.push_back({reinterpret_cast<const char*>(cell(k, 0))});
+  }
+}
+
+}  // namespace wilks::engine

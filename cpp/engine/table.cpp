@@ -1,0 +1,105 @@
+#include "engine/table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace wilks::engine {
+namespace {
+
+template <class T>
+void convert(const char* data, std::ptrdiff_t stride, int n, double* out) {
+  for (int i = 0; i < n; ++i) {
+    T value;
+    std::memcpy(&value, data + i * stride, sizeof value);
+    out[i] = static_cast<double>(value);
+  }
+}
+
+template <class T>
+bool is_array_of(const Column& column) {
+  return column.stride == sizeof(T) && reinterpret_cast<std::uintptr_t>(column.data) % alignof(T) == 0;
+}
+
+}  // namespace
+
+void Column::read(std::int64_t first, int n, double* out) const {
+  using Convert = void (*)(const char*, std::ptrdiff_t, int, double*);
+  static constexpr Convert kByType[] = {convert<double>,       convert<float>,         convert<std::int8_t>,
+                                        convert<std::int16_t>, convert<std::int32_t>,  convert<std::int64_t>,
+                                        convert<std::uint8_t>, convert<std::uint16_t>, convert<std::uint32_t>,
+                                        convert<std::uint64_t>};
+  const char* start = data + first * stride;
+  if (type == Type::f32 && is_array_of<float>(*this)) {
+    kernels::widen(out, reinterpret_cast<const float*>(start), n);
+  } else if (type == Type::f64 && stride == sizeof(double)) {
+    std::memcpy(out, start, n * sizeof(double));
+  } else {
+    kByType[static_cast<int>(type)](start, stride, n, out);
+  }
+}
+
+Registers::Registers(std::size_t count) {
+  if (count == 0) return;
+  constexpr std::size_t kLine = 64;
+  const std::size_t doubles = count * kRegisterStride;
+  storage_.reset(new double[doubles + kLine / sizeof(double)]);
+  void* start = storage_.get();
+  std::size_t space = doubles * sizeof(double) + kLine;
+  first_ = static_cast<double*>(std::align(kLine, doubles * sizeof(double), start, space));
+}
+
+void pad(double* out, int n) {
+  for (int i = n; i % kernels::kPadding != 0; ++i) out[i] = out[n - 1];
+}
+
+void Block::load(const Table& table, std::int64_t index) {
+  if (index == index_) return;
+  index_ = index;
+  if (columns_.size() != table.columns.size()) {
+    columns_.resize(table.columns.size());
+    buffers_ = Registers(columns_.size());
+  }
+  rows_ = static_cast<int>(std::min<std::int64_t>(kBlockRows, table.rows - first_row()));
+  for (std::size_t k = 0; k < columns_.size(); ++k) {
+    const Column& column = table.columns[k];
+    if (rows_ == kBlockRows && column.type == Type::f64 && is_array_of<double>(column)) {
+      columns_[k] = reinterpret_cast<const double*>(column.data) + first_row();
+    } else {
+      column.read(first_row(), rows_, buffers_[k]);
+      pad(buffers_[k], rows_);
+      columns_[k] = buffers_[k];
+    }
+  }
+  if (has_skipped_rows(table)) drop_skipped_rows(table);
+  weights_ = table.weights < 0 ? nullptr : columns_[table.weights];
+}
+
+// May say yes wrongly, which only costs time.
+bool Block::has_skipped_rows(const Table& table) const {
+  static const kernels::Reduce min = kernels::find_reduce("min"), sum = kernels::find_reduce("sum");
+  const auto has_nan = [&](const double* column) { return std::isnan(sum(column, nullptr, nullptr, rows_)); };
+  return (table.weights >= 0 && min(columns_[table.weights], nullptr, nullptr, rows_) <= 0) ||
+         (table.omit_missing && std::ranges::any_of(columns_, has_nan));
+}
+
+void Block::drop_skipped_rows(const Table& table) {
+  bool keep[kBlockRows];
+  for (int i = 0; i < rows_; ++i) keep[i] = table.weights < 0 || columns_[table.weights][i] != 0;
+  for (const double* column : columns_) {
+    for (int i = 0; table.omit_missing && i < rows_; ++i) keep[i] &= !std::isnan(column[i]);
+  }
+  int kept = 0;
+  for (std::size_t k = 0; k < columns_.size(); ++k) {
+    kept = 0;
+    for (int i = 0; i < rows_; ++i) {
+      buffers_[k][kept] = columns_[k][i];
+      kept += keep[i];
+    }
+    pad(buffers_[k], kept);
+    columns_[k] = buffers_[k];
+  }
+  rows_ = kept;
+}
+
+}  // namespace wilks::engine

@@ -7,5 +7,12 @@ namespace wilks::bindings {
 namespace py = pybind11;
 
 void bind_kernels(py::module_& module);
+void bind_graph(py::module_& module);
+void bind_function(py::module_& module);
+void bind_likelihood(py::module_& module);
+void bind_estimate(py::module_& module);
+void bind_constraints(py::module_& module);
+void bind_maximize(py::module_& module);
+void bind_multivariate(py::module_& module);
 
 }  // namespace wilks::bindings

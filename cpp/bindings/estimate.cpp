@@ -1,0 +1,69 @@
+#include <pybind11/eigen/matrix.h>
+#include <pybind11/stl.h>
+
+#include "bindings/table.hpp"
+#include "estimate/constraints.hpp"
+#include "estimate/fitter.hpp"
+
+namespace wilks::bindings {
+
+using namespace estimate;
+
+namespace {
+
+Estimate fit(const Estimator& estimator, const py::tuple& columns, const std::vector<double>& settings,
+             int weights, bool omit_missing, int threads, const std::optional<Vector>& start,
+             const Procedure& procedure) {
+  const engine::Table table =
+      as_table(columns, estimator.model.specification().columns, weights, omit_missing);
+  if (start && start->size() != estimator.model.size()) throw py::value_error("wrong number of parameters");
+  const py::gil_scoped_release released;
+  return Fitter(estimator).fit({&table, settings, threads}, {start.value_or(Vector()), procedure, true});
+}
+
+const char* status_name(const Estimate& estimate) {
+  static constexpr const char* kNames[] = {"converged", "boundary", "unbounded", "unidentified",
+                                           "failed",    "invalid",  "empty"};
+  return kNames[static_cast<int>(estimate.status)];
+}
+
+std::vector<std::pair<int, int>> culprits(const Estimate& estimate) {
+  std::vector<std::pair<int, int>> pairs;
+  for (const auto& [parameter, direction] : estimate.culprits) pairs.emplace_back(parameter, direction);
+  return pairs;
+}
+
+}  // namespace
+
+void bind_estimate(py::module_& module) {
+  py::class_<Procedure>(module, "Procedure")
+      .def(py::init([](int method, std::shared_ptr<Constraints> constraints) {
+        return Procedure{optimize::Method(method), std::move(constraints)};
+      }));
+
+  py::class_<Estimate>(module, "Estimate")
+      .def_readonly("remark", &Estimate::remark)
+      .def_readonly("multipliers", &Estimate::multipliers)
+      .def_readonly("active_constraints", &Estimate::active_constraints)
+      .def_property_readonly("status", &status_name)
+      .def_property_readonly("culprits", &culprits)
+      .def_readonly("is_constant", &Estimate::is_constant)
+      .def_readonly("loglik", &Estimate::loglik)
+      .def_readonly("observations", &Estimate::observations)
+      .def_readonly("iterations", &Estimate::iterations)
+      .def_readonly("parameters", &Estimate::parameters)
+      .def_readonly("limits", &Estimate::limits)
+      .def_readonly("estimates", &Estimate::estimates)
+      .def_readonly("errors", &Estimate::errors)
+      .def_readonly("correlation", &Estimate::correlation)
+      .def_readonly("history", &Estimate::history);
+
+  py::class_<Estimator, std::shared_ptr<Estimator>>(module, "Estimator")
+      .def(py::init<likelihood::Specification, std::vector<std::shared_ptr<Estimator>>>())
+      .def("fit", &fit)
+      .def("disassemble", [](const Estimator& estimator) {
+        return estimator.model.program().disassemble(static_cast<int>(optimize::Order::hessian));
+      });
+}
+
+}  // namespace wilks::bindings

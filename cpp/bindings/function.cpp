@@ -1,0 +1,39 @@
+// One expression evaluated row by row: the methods of distributions.
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
+#include "bindings/table.hpp"
+#include "engine/evaluator.hpp"
+
+namespace wilks::bindings {
+namespace {
+
+engine::Program compile(const graph::Graph& graph, graph::Id output, int columns) {
+  const engine::Outputs plans[] = {{.rows = {output}}};
+  return {graph, columns, plans};
+}
+
+py::array_t<double> evaluate(const engine::Program& program, const py::sequence& columns,
+                             const std::vector<double>& settings) {
+  const engine::Table table = as_table(columns, program.columns, -1, false);
+  py::array_t<double> result(table.rows);
+  double* const out = result.mutable_data();
+  {
+    const py::gil_scoped_release released;
+    const engine::RowSink sink{[&](const engine::Block& block, const double* const* outputs) {
+      std::copy_n(outputs[0], block.rows(), out + block.first_row());
+    }};
+    engine::Evaluator evaluator(program);
+    evaluator.bind(table, settings, 0);
+    evaluator.run(0, nullptr, &sink);
+  }
+  return result;
+}
+
+}  // namespace
+
+void bind_function(py::module_& module) {
+  py::class_<engine::Program>(module, "Function").def(py::init(&compile)).def("__call__", &evaluate);
+}
+
+}  // namespace wilks::bindings

@@ -1,0 +1,106 @@
+#include <pybind11/eigen/matrix.h>
+#include <pybind11/native_enum.h>
+#include <pybind11/stl.h>
+
+#include "bindings/table.hpp"
+#include "likelihood/row_likelihood.hpp"
+
+namespace wilks::bindings {
+
+using namespace likelihood;
+
+namespace {
+
+void bind_specification(py::module_& module) {
+  py::native_enum<Edge>(module, "Edge", "enum.Enum")
+      .value("none", Edge::none)
+      .value("space", Edge::space)
+      .value("support", Edge::support)
+      .finalize();
+
+  py::class_<ParameterSpecification>(module, "ParameterSpecification")
+      .def(py::init<Id, Id, Id, Edge, Edge, double, double, bool, std::vector<Id>>(), py::arg("leaf"),
+           py::arg("lower"), py::arg("upper"), py::arg("lower_edge"), py::arg("upper_edge"), py::arg("least"),
+           py::arg("most"), py::arg("kinked"), py::arg("guesses"));
+  py::class_<Outcome>(module, "Outcome")
+      .def(py::init<Id, Id, Id, bool>(), py::arg("log_density"), py::arg("lower"), py::arg("upper"),
+           py::arg("discrete"));
+
+  using Ids = std::vector<Id>;
+  py::class_<Specification>(module, "Specification")
+      .def(py::init<graph::Graph, int, std::vector<ParameterSpecification>, Id, Id, Id, Ids, Ids,
+                    std::optional<Outcome>, Id, Id, std::vector<Ids>, bool, bool, Ids, Ids>(),
+           py::arg("graph"), py::arg("columns"), py::arg("parameters"), py::arg("log_density"),
+           py::arg("log_prior"), py::arg("degenerate"), py::arg("outside"), py::arg("invalid"),
+           py::arg("outcome"), py::arg("magnitude"), py::arg("is_constant"), py::arg("starts"),
+           py::arg("closed_form"), py::arg("singular"), py::arg("reported"), py::arg("approach"));
+}
+
+// A likelihood on the natural scale that keeps its data alive. Calls from several threads take turns.
+class NaturalLikelihood {
+ public:
+  NaturalLikelihood(std::shared_ptr<RowModel> model, const py::tuple& columns, std::vector<double> settings,
+                    int weights, bool omit_missing, int threads)
+      : model_(std::move(model)),
+        columns_(columns),
+        settings_(std::move(settings)),
+        table_(as_table(columns, model_->specification().columns, weights, omit_missing)),
+        likelihood_(*model_) {
+    const py::gil_scoped_release released;
+    likelihood_.bind({&table_, settings_, threads});
+  }
+
+  template <class Work>
+  auto at(const Vector& x, Work work) {
+    if (x.size() != likelihood_.size()) throw py::value_error("wrong number of parameters");
+    const py::gil_scoped_release released;
+    const std::lock_guard lock(mutex_);
+    return work(likelihood_);
+  }
+
+  std::tuple<double, Vector, Matrix> evaluate(const Vector& x, int order) {
+    Evaluation result;
+    at(x, [&](RowLikelihood& it) { it.evaluate(x, Order(std::clamp(order, 0, 2)), result); });
+    return {result.value, result.gradient, result.hessian};
+  }
+
+  Matrix expected_information(const Vector& x) {
+    Matrix result;
+    at(x, [&](RowLikelihood& it) { it.information(x, optimize::Information::expected, result); });
+    return result;
+  }
+
+  py::object terms_and_scores(const Vector& x) {
+    py::array_t<double> result({py::ssize_t(table_.rows), py::ssize_t(x.size() + 1)});
+    double* const out = result.mutable_data();
+    return result[py::slice(0, at(x, [&](RowLikelihood& it) { return it.terms_and_scores(x, out); }), 1)];
+  }
+
+  bool has_valid_rows() const { return likelihood_.is_valid() && likelihood_.observations() > 0; }
+
+ private:
+  std::shared_ptr<RowModel> model_;
+  py::tuple columns_;
+  std::vector<double> settings_;
+  engine::Table table_;
+  RowLikelihood likelihood_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+void bind_likelihood(py::module_& module) {
+  bind_specification(module);
+  py::class_<RowModel, std::shared_ptr<RowModel>>(module, "NaturalModel")
+      .def(py::init([](const Specification& specification) {
+        return std::make_shared<RowModel>(specification, true);
+      }));
+  py::class_<NaturalLikelihood>(module, "NaturalLikelihood")
+      .def(py::init<std::shared_ptr<RowModel>, const py::tuple&, std::vector<double>, int, bool, int>())
+      .def("has_valid_rows", &NaturalLikelihood::has_valid_rows)
+      .def("evaluate", &NaturalLikelihood::evaluate)
+      .def("expected_information", &NaturalLikelihood::expected_information)
+      .def("terms_and_scores", &NaturalLikelihood::terms_and_scores);
+}
+
+}  // namespace wilks::bindings

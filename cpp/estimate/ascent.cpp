@@ -1,0 +1,234 @@
+#include "estimate/ascent.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "estimate/constraints.hpp"
+#include "estimate/delta_method.hpp"
+#include "optimize/held.hpp"
+
+namespace wilks::estimate {
+
+using likelihood::Edge;
+using optimize::Order;
+using optimize::Stop;
+
+namespace {
+
+// Past this inflation of a variance, rounding leaves a standard error fewer than four digits.
+constexpr double kMaxInflation = 1e12;
+
+// A change of the log-likelihood that matters to no inference.
+constexpr double kNegligible = 1e-3;
+
+int sign(double x) { return (x > 0) - (x < 0); }
+
+}  // namespace
+
+void Ascent::hold(int i, Hold why, double reported) {
+  holds_[i] = why;
+  held_.push_back(i);
+  reported_x_[i] = reported;
+}
+
+bool Ascent::is_on_boundary() const {
+  return std::ranges::any_of(holds_, [](Hold why) { return why == Hold::edge || why == Hold::bound; });
+}
+
+bool Ascent::evaluate(Order order) {
+  optimize::Held(*likelihood_, held_).evaluate(search_.x, order, search_.at);
+  return search_.at.is_finite(order);
+}
+
+void Ascent::record() {
+  if (!options_->keep_history) return;
+  likelihood_->report(search_.x, scratch_, nullptr);
+  out_->history.push_back(search_.at.value);
+  out_->history.insert(out_->history.end(), scratch_.begin(), scratch_.end());
+}
+
+// Frees the first coordinate whose slope points away from its bound.
+bool Ascent::release_a_bound() {
+  if (std::ranges::find(holds_, Hold::bound) == holds_.end()) return false;
+  optimize::Evaluation at;
+  likelihood_->evaluate(search_.x, Order::hessian, at);
+  for (int i : held_) {
+    const double inward = search_.x[i] == likelihood_->axis(i).lower ? at.gradient[i] : -at.gradient[i];
+    if (holds_[i] == Hold::bound && inward > 1e-6 * std::sqrt(std::abs(at.hessian(i, i)))) {
+      holds_[i] = Hold::free;
+      std::erase(held_, int{i});
+      return true;
+    }
+  }
+  return false;
+}
+
+std::optional<Status> Ascent::judge_maximum() {
+  if (release_a_bound()) return {};
+  newton_.curvature().invert(covariance_);
+  for (int i = 0; i < likelihood_->size(); ++i) {
+    if (holds_[i] != Hold::free) continue;
+    const double curvature = -search_.at.hessian(i, i), resolution = likelihood_->resolution(search_.x, i);
+    // Only rounding stops a density that has become as narrow as the spacing of doubles.
+    if (curvature * resolution * resolution > likelihood_->observations()) return Status::unbounded;
+    if (curvature * covariance_(i, i) > kMaxInflation) return judge_flat();
+  }
+  return is_on_boundary() ? Status::boundary : Status::converged;
+}
+
+// The supremum is finite, and some coordinates are on their way to an end of their range.
+std::optional<Status> Ascent::judge_drift() {
+  const Vector& step = search_.step;
+  for (int i = 0; i < step.size(); ++i) {
+    const double travelled = std::abs(search_.x[i] - start_x_[i]);
+    const double least = likelihood_->axis(i).unit_free ? 1e-2 : 1e-3 * (travelled + newton_.typical(i));
+    if (std::abs(step[i]) > least) out_->culprits.push_back({i, sign(step[i])});
+  }
+  if (out_->culprits.empty()) return judge_flat();
+  if (search_.at.gradient.dot(step) > kNegligible) return Status::unbounded;
+
+  const double value = search_.at.value;
+  bool reached_all = true;
+  for (const auto& [i, direction] : out_->culprits) {
+    const likelihood::Coordinate& coordinate = likelihood_->coordinate(i);
+    const Edge edge = direction < 0 ? coordinate.lower_edge : coordinate.upper_edge;
+    if (edge == Edge::none) return Status::unbounded;
+    hold(i, edge == Edge::support ? Hold::exact : Hold::edge, direction * INFINITY);
+    // Stand on the edge itself if the formula allows it, and else as near as the search has come.
+    const double near = std::exchange(search_.x[i], reported_x_[i]);
+    if (std::isfinite(coordinate.value(search_.x[i])) && evaluate() && search_.at.value > value - kNegligible)
+      continue;
+    search_.x[i] = near;
+    search_.at.value = value;
+    reached_all = false;
+  }
+  // Every observation has become certain, in a limit that is no distribution.
+  if (!reached_all && std::abs(value) < kNegligible) return Status::unbounded;
+  out_->culprits.clear();
+  return {};
+}
+
+std::optional<Status> Ascent::judge_flat() {
+  const std::vector<int> flat = optimize::Curvature::undetermined(search_.at, likelihood_->observations());
+  const bool has_edge = std::ranges::find(holds_, Hold::edge) != holds_.end();
+  bool progress = false;
+  for (int i : flat) {
+    if (holds_[i] != Hold::free) continue;
+    has_edge ? hold(i, Hold::meaningless, NAN) : out_->culprits.push_back({i});
+    progress = has_edge;
+  }
+  if (progress) return {};
+  const bool is_certain =
+      std::abs(search_.at.value) < 1e-9 && search_.iterations > 0 && likelihood_->observations() > 1;
+  return is_certain ? Status::unbounded : Status::unidentified;
+}
+
+// Tells a likelihood that is still rising, far from the start or against rounding itself, from a lost search.
+Status Ascent::judge_failure() {
+  for (int i = 0; i < likelihood_->size(); ++i) {
+    if (holds_[i] != Hold::free) continue;
+    const double slope = search_.at.gradient[i], travelled = search_.x[i] - start_x_[i];
+    const double far = likelihood_->axis(i).unit_free ? 15 : 1e8 * newton_.typical(i);
+    if ((std::abs(travelled) > far && slope * travelled > kNegligible) ||
+        std::abs(slope) * likelihood_->resolution(search_.x, i) > kNegligible) {
+      out_->culprits.push_back({i, sign(slope)});
+    }
+  }
+  return out_->culprits.empty() ? Status::failed : Status::unbounded;
+}
+
+// A verdict, or nothing if the search is to go on with other coordinates held.
+std::optional<Status> Ascent::judge(Stop stop) {
+  switch (stop) {
+    case Stop::maximum:
+      return judge_maximum();
+    case Stop::drifting:
+      return judge_drift();
+    case Stop::flat:
+      return release_a_bound() ? std::nullopt : judge_flat();
+    case Stop::bound: {
+      const int i = search_.bound;
+      search_.x[i] = search_.step[i] > 0 ? likelihood_->axis(i).upper : likelihood_->axis(i).lower;
+      hold(i, Hold::bound, search_.x[i]);
+      return {};
+    }
+    case Stop::halted:
+    case Stop::diverged:
+      judge_failure();
+      return Status::unbounded;
+    default:
+      return judge_failure();
+  }
+}
+
+Status Ascent::search() {
+  const optimize::Observer observer = [this](const optimize::Search& search) {
+    record();
+    return !likelihood_->is_degenerate(search.x);
+  };
+  optimize::Held objective(*likelihood_, held_);
+  const optimize::Method method = options_->procedure.method;
+  const bool is_newton = method == optimize::Method::automatic || method == optimize::Method::newton;
+  for (int round = 0; round < 10 + 4 * likelihood_->size(); ++round) {
+    if (!evaluate(is_newton ? Order::hessian : Order::gradient)) break;
+    if (round == 0) record();
+    Stop stop = is_newton ? Stop::stalled : optimize::iterate(method, objective, search_, observer);
+    // Whichever method ran, Newton's judges the result, and goes on if it is no maximum.
+    if (stop != Stop::bound) {
+      if (!is_newton && !evaluate()) break;
+      stop = newton_.run(objective, search_, observer, options_->good_enough);
+    }
+    if (const auto status = judge(stop)) return *status;
+  }
+  return search_.at.value == INFINITY ? Status::unbounded : Status::failed;
+}
+
+void Ascent::report() {
+  Estimate& out = *out_;
+  likelihood_->parameters(search_.x, out.parameters);
+  out.value = search_.at.value;
+  out.loglik = out.value - likelihood_->log_prior(search_.x);
+  out.iterations = search_.iterations;
+  out.active_constraints = static_cast<int>(std::ranges::count(holds_, Hold::bound));
+  likelihood_->report(search_.x, out.estimates, &jacobian_);
+  const Eigen::Index count = out.estimates.size();
+  out.errors.setConstant(count, NAN);
+  out.correlation.setConstant(count, count, NAN);
+  if (!out.is_maximum()) return;
+
+  for (int i : held_) jacobian_.col(i).setZero();
+  set_errors(jacobian_, covariance_, out);
+
+  if (held_.empty()) return;
+  scratch_ = search_.x;
+  for (int i : held_) {
+    scratch_[i] = reported_x_[i];
+    if (holds_[i] != Hold::exact) out.culprits.push_back({i});
+  }
+  likelihood_->report(scratch_, out.estimates, nullptr);
+}
+
+void Ascent::run(likelihood::Likelihood& likelihood, const Vector& start, const AscentOptions& options,
+                 Estimate& out) {
+  if (options.procedure.constraints) return ascend_constrained(likelihood, start, options, out);
+  likelihood_ = &likelihood, options_ = &options, out_ = &out;
+  out.culprits.clear(), out.history.clear(), out.limits.clear(), out.remark.clear();
+  out.start = start;
+  out.observations = likelihood.observations();
+  likelihood.anchor_at(start, options.from_maximum, search_.x);
+  search_.iterations = 0;
+  start_x_ = reported_x_ = search_.x;
+  holds_.assign(likelihood.size(), Hold::free);
+  held_.clear();
+  for (int i : options.kinked) hold(i, Hold::exact, search_.x[i]);
+  for (int i = 0; i < likelihood.size(); ++i) {
+    if (!std::isinf(search_.x[i]) || holds_[i] != Hold::free) continue;
+    const likelihood::Coordinate& coordinate = likelihood.coordinate(i);
+    const Edge edge = search_.x[i] < 0 ? coordinate.lower_edge : coordinate.upper_edge;
+    hold(i, edge == Edge::support ? Hold::exact : Hold::edge, search_.x[i]);
+  }
+  out.status = search();
+  report();
+}
+
+}  // namespace wilks::estimate

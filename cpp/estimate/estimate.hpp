@@ -1,0 +1,48 @@
+// The end of a search, with its verdict.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "optimize/objective.hpp"
+
+namespace wilks::estimate {
+
+using optimize::Matrix;
+using optimize::Vector;
+
+// From the most to the least informative.
+enum class Status { converged, boundary, unbounded, unidentified, failed, invalid, empty };
+
+// A parameter that a verdict is about.
+struct Culprit {
+  int parameter;
+  int direction = 0;  // where it was heading: -1, 1, or 0 if nowhere
+};
+
+struct Estimate {
+  Status status = Status::failed;
+  std::vector<Culprit> culprits;
+  std::string remark;        // why there is no maximum, where the status and the culprits cannot say it
+  bool is_constant = false;  // the data are, and that is why there is no maximum
+
+  double value = -INFINITY;  // of the objective
+  double loglik = NAN;
+  double observations = 0;
+  int iterations = 0;
+
+  Vector start, parameters;  // the model's own; finite, even where the estimate is not
+  std::vector<int> limits;   // the chain of limits that leads to the model they belong to
+
+  Vector estimates, errors;  // as reported
+  Matrix correlation;        // unlike a covariance, it cannot overflow
+
+  Vector multipliers;
+  int active_constraints = 0;  // bounds included
+
+  std::vector<double> history;  // for each iterate, the objective and the reported estimates
+
+  bool is_maximum() const { return status <= Status::boundary; }
+};
+
+}  // namespace wilks::estimate

@@ -1,0 +1,53 @@
+// A row model on a table.
+#pragma once
+
+#include "engine/evaluator.hpp"
+#include "likelihood/likelihood.hpp"
+#include "likelihood/row_model.hpp"
+
+namespace wilks::likelihood {
+
+// What a fit reads. The caller keeps it alive and unchanged.
+struct Data {
+  const engine::Table* table = nullptr;
+  std::span<const double> settings;
+  int threads = 0;
+};
+
+class RowLikelihood final : public Likelihood {
+ public:
+  explicit RowLikelihood(const RowModel& model);
+
+  // Reads the data for all that the parameters do not affect. May be called again with other data.
+  void bind(const Data& data);
+
+  const Data& data() const { return data_; }
+  double observations() const override { return facts_[RowModel::kObservations]; }
+  bool is_constant() const { return facts_[RowModel::kIsConstant] != 0; }
+  bool is_valid() const;  // no row breaks a rule
+
+  void anchor_at(const Vector& parameters, bool allow_edges, Vector& x) override;
+  void evaluate(const Vector& x, Order order, Evaluation& at) override;
+  void information(const Vector& x, optimize::Information kind, Matrix& out) override;
+  void report(const Vector& x, Vector& estimates, Matrix* jacobian) override;
+  double log_prior(const Vector& x) override;
+  bool is_degenerate(const Vector& x) override;
+
+  // Writes, for each row that is not skipped, its term and then its scores. Returns how many rows that is.
+  std::int64_t terms_and_scores(const Vector& x, double* out);
+
+  // The outputs of a plan, valid until the next call. Those that depend on the parameters need them.
+  std::span<const double> run(RowModel::Plan plan, const Vector* parameters = nullptr);
+
+ private:
+  void move_to(const Vector& x, engine::Evaluator& evaluator);
+  engine::Evaluator extra_at(RowModel::Extra extra, const Vector& x);
+  void choose_units(const Vector& parameters, bool allow_edges, Vector& x);
+
+  const RowModel& model_;
+  Data data_;
+  engine::Evaluator evaluator_;
+  std::vector<double> facts_, inputs_, outputs_;
+};
+
+}  // namespace wilks::likelihood

@@ -1,0 +1,46 @@
+// A specification differentiated and compiled. It holds no data, and any number of fits may share it.
+#pragma once
+
+#include <mutex>
+
+#include "engine/program.hpp"
+#include "graph/derivative.hpp"
+#include "likelihood/specification.hpp"
+
+namespace wilks::likelihood {
+
+class RowModel {
+ public:
+  // The plans of the main program. Those of an Order come first, at its value, and yield the value, the
+  // gradient and the Hessian's lower triangle by rows.
+  enum Plan { kFacts = 3, kStarts, kGuesses, kPrior, kDegenerate, kReport, kJacobian, kApproach };
+
+  // What kFacts yields before the rules, which each parameter's lower and upper end follow.
+  enum Fact { kObservations, kMagnitude, kIsConstant, kFactCount };
+
+  // Programs with one plan, compiled when first wanted: two triangles of information, and the rows' terms
+  // followed by their scores.
+  enum class Extra { expected, outer_product, scores };
+
+  // Derivatives are by the coordinates of coordinate.hpp, or with `natural`, by the parameters themselves.
+  RowModel(Specification specification, bool natural);
+
+  const Specification& specification() const { return specification_; }
+  int size() const { return static_cast<int>(specification_.parameters.size()); }
+  bool is_natural() const { return natural_; }
+  const engine::Program& program() const { return *program_; }
+  const engine::Program& program(Extra extra) const;
+
+ private:
+  std::vector<graph::Derivative> directions(graph::Graph& graph, graph::Hoister* hoister) const;
+  std::unique_ptr<engine::Program> compile() const;
+  std::unique_ptr<engine::Program> compile(Extra extra) const;
+
+  Specification specification_;
+  bool natural_;
+  std::unique_ptr<engine::Program> program_;
+  mutable std::mutex extras_mutex_;
+  mutable std::unique_ptr<engine::Program> extras_[3];
+};
+
+}  // namespace wilks::likelihood

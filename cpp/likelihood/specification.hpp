@@ -1,0 +1,51 @@
+// A model for independent rows, as expressions of one graph.
+#pragma once
+
+#include <optional>
+
+#include "graph/graph.hpp"
+#include "likelihood/coordinate.hpp"
+
+namespace wilks::likelihood {
+
+using graph::Id;
+
+struct ParameterSpecification {
+  Id leaf = graph::kNone;                         // parameter i is the leaf of index i
+  Id lower = graph::kNone, upper = graph::kNone;  // infinite constants, or expressions that may read the data
+  Edge lower_edge = Edge::none, upper_edge = Edge::none;
+  double least = -INFINITY, most = INFINITY;
+  bool kinked = false;      // the likelihood is not smooth in it at the maximum
+  std::vector<Id> guesses;  // to combine where no starting rule works
+};
+
+// How a row's response is distributed, for expectations: a log-density in the variable of level 0.
+struct Outcome {
+  Id log_density, lower, upper;
+  bool discrete;
+};
+
+struct Specification {
+  graph::Graph graph;
+  int columns = 0;
+  std::vector<ParameterSpecification> parameters;
+
+  Id log_density = graph::kNone;  // of one row
+  Id log_prior = graph::kNone;
+  Id degenerate = graph::kNone;  // see Likelihood::is_degenerate
+  std::vector<Id> outside;       // the row lies outside a support that moves with the parameters
+  std::vector<Id> invalid;       // the row breaks a rule, whatever the parameters
+  std::optional<Outcome> outcome;
+
+  Id magnitude = graph::kNone;    // of the responses
+  Id is_constant = graph::kNone;  // the responses are all equal, so that a density can collapse onto them
+
+  std::vector<std::vector<Id>> starts;
+  bool closed_form = false;  // the one start is the maximum
+  bool singular = false;     // the likelihood is infinite somewhere: a regular maximum beats a higher value
+
+  std::vector<Id> reported;  // the estimates that users see, if they are not the parameters
+  std::vector<Id> approach;  // of a limit: parameters of the larger model that come close to this one
+};
+
+}  // namespace wilks::likelihood

@@ -1,0 +1,211 @@
+#include "optimize/newton.hpp"
+
+#include <algorithm>
+
+namespace wilks::optimize {
+namespace {
+
+constexpr int kMaxIterations = 500;
+
+// Newton decrements for each observation. At the first, one more step leaves an error of 1e-14 deviations.
+constexpr double kConverged = 1e-14;
+constexpr double kQuiet = 1e-11;
+// In all: the most that may count as converged, and as quiet once the decrement has stopped collapsing.
+constexpr double kMostConverged = 1e-7;
+constexpr double kMostQuiet = 1e-6;
+constexpr int kQuietIterations = 4;
+constexpr int kSaddleIterations = 40;
+
+// Relative changes of the value below this may be a formula's rounding, so the slope judges them.
+constexpr double kValueNoise = 1e-9;
+
+}  // namespace
+
+void Newton::begin() {
+  observations_ = objective_->observations();
+  typical_.resize(objective_->size());
+  for (int i = 0; i < typical_.size(); ++i) {
+    const double curvature = std::abs(search_->at.hessian(i, i));
+    typical_[i] = objective_->axis(i).unit_free || curvature == 0 ? 1 : std::sqrt(observations_ / curvature);
+  }
+  previous_pivots_.setZero(typical_.size());
+  decrement_ = INFINITY;
+  radius_ = 2;
+  quiet_ = slow_ = cramped_ = 0;
+}
+
+void Newton::propose() {
+  const Evaluation& at = search_->at;
+  curvature_.factor(at, observations_);
+  search_->step = at.gradient;
+  curvature_.solve_in_place(search_->step);
+  previous_decrement_ = decrement_;
+  decrement_ = at.gradient.dot(search_->step);
+  // With data at 1e9 + noise, no representable point has a decrement below this.
+  rounding_ = 0;
+  for (int i = 0; i < typical_.size(); ++i) {
+    const double resolution = objective_->resolution(search_->x, i);
+    rounding_ += std::abs(at.hessian(i, i)) * resolution * resolution;
+  }
+  const bool lingers = decrement_ < kMostQuiet && decrement_ > 0.1 * previous_decrement_;
+  quiet_ = lingers || decrement_ <= kQuiet * observations_ + rounding_ ? quiet_ + 1 : 0;
+}
+
+bool Newton::is_short(double share) const {
+  for (int i = 0; i < typical_.size(); ++i) {
+    const double resolution = objective_->axis(i).unit_free ? 0 : objective_->resolution(search_->x, i);
+    if (!(std::abs(search_->step[i]) <= share * typical_[i] + resolution)) return false;
+  }
+  return true;
+}
+
+// A small decrement is not enough: it also dies away along a ridge and on the way to infinity.
+bool Newton::is_maximum() const {
+  if (!curvature_.is_definite()) return false;
+  const double error = std::sqrt(decrement_ / observations_);  // also the Hessian's, relatively
+  const bool converged = decrement_ <= std::min(kConverged * observations_, kMostConverged) + rounding_;
+  if (converged && error <= 1e-3 * curvature_.weakest() && is_short(1e-4)) return true;
+
+  // Weak curvature, or a noisy score: the curvature must have held steady over the last step.
+  if (quiet_ < 2 ||
+      !((curvature_.pivots() - previous_pivots_).array().abs() <= 1e-3 * previous_pivots_.array()).all()) {
+    return false;
+  }
+  for (int i = 0; i < typical_.size(); ++i) {
+    if (objective_->axis(i).unit_free && !(std::abs(search_->step[i]) <= 1e-2)) return false;
+  }
+  return true;
+}
+
+bool Newton::is_saddle() const {
+  return curvature_.weakest() < -std::max(1e-9, 100 * std::sqrt(decrement_ / observations_));
+}
+
+// Its error is of second order, so it needs no pass over the data.
+void Newton::take_last_step() {
+  const bool is_rounding = decrement_ <= 1e-26 * observations_;
+  if (is_rounding || room() < 1) return;
+  search_->x += search_->step;
+  if (decrement_ > rounding_) search_->at.value += decrement_ / 2;
+}
+
+// How many steps fit inside the bounds. Notes the bound that comes first.
+double Newton::room() const {
+  double most = INFINITY;
+  for (int i = 0; i < typical_.size(); ++i) {
+    const double step = search_->step[i];
+    if (step == 0) continue;
+    const Axis axis = objective_->axis(i);
+    const double fits = ((step > 0 ? axis.upper : axis.lower) - search_->x[i]) / step;
+    if (fits < most) most = fits, search_->bound = i;
+  }
+  return most;
+}
+
+// Returns the longest multiple of the step that the quadratic model can be trusted for.
+double Newton::limit_step() {
+  Vector& step = search_->step;
+  const auto longest = [&] {
+    std::pair<double, int> found{0, -1};
+    for (int i = 0; i < step.size(); ++i) {
+      if (objective_->axis(i).unit_free) found = std::max(found, {std::abs(step[i]), i});
+    }
+    return found;
+  };
+  // One flat coordinate must not hold back the others: solve again with its step fixed at the radius.
+  if (const auto [length, i] = longest(); length > radius_ && quiet_ == 0) {
+    column_ = Vector::Unit(step.size(), i);
+    curvature_.solve_in_place(column_);
+    column_ = step - (step[i] - std::copysign(radius_, step[i])) / column_[i] * column_;
+    column_[i] = std::copysign(radius_, step[i]);
+    if (search_->at.gradient.dot(column_) > 0) step = column_;
+  }
+  slope_ = search_->at.gradient.dot(step);
+  const double plausible_gain = 4 * (std::abs(search_->at.value) + observations_);
+  return std::min(radius_ / longest().first, plausible_gain / std::abs(slope_));
+}
+
+bool Newton::try_length(double length, Evaluation& at) {
+  trial_x_ = search_->x + length * search_->step;
+  objective_->evaluate(trial_x_, Order::hessian, at);
+  return at.is_finite(Order::hessian);
+}
+
+bool Newton::gains(double length) const {
+  const double gain = trial_.value - search_->at.value;
+  if (gain > 0 && gain >= 1e-4 * length * slope_) return true;
+  const double noise = kValueNoise * (std::abs(search_->at.value) + observations_) + rounding_;
+  const bool slope_agrees = trial_.gradient.dot(search_->step) >= -0.8 * slope_ || quiet_ > 0;
+  return length * slope_ <= noise && gain >= -noise && slope_agrees;
+}
+
+// Where the objective is exponential, Newton's steps have a fixed length. Doubles them while that gains.
+double Newton::extend(double length) {
+  const double most = std::min(room(), 64.0);
+  for (double slope = trial_.gradient.dot(search_->step); 2 * length < most; length *= 2) {
+    // Stop short of where the slope drowns in rounding, or the search could not tell which way it was going.
+    if (slope <= 0 || slope * slope / slope_ < 100 * (kMostQuiet + kQuiet * observations_)) break;
+    if (!try_length(2 * length, further_) || further_.value <= trial_.value) break;
+    std::swap(trial_, further_);
+    slope = trial_.gradient.dot(search_->step);
+  }
+  return length;
+}
+
+// Backtracks along the step. A point outside the support only shortens it.
+bool Newton::advance() {
+  const double trusted = limit_step(), available = room(), first = std::min({1.0, trusted, available});
+  double length = first;
+  for (double retreat = 0.5; length > 0;) {
+    const bool finite = try_length(length, trial_);
+    if (finite && gains(length)) break;
+    if (trial_x_ == search_->x || length < 1e-30 * first) return false;
+    const double shortfall = length * slope_ - (trial_.value - search_->at.value);
+    length *= finite ? std::clamp(0.5 * length * slope_ / shortfall, 0.1, 0.5) : retreat;
+    retreat = std::max(0.7 * retreat, 0.1);
+  }
+  if (!(length >= 0)) return false;
+  if (length == first && trusted <= 1 + 1e-9) radius_ = std::min(2 * radius_, 64.0);
+  if (length < first) radius_ = std::max(radius_ / 2, 1.0);
+  cramped_ = length < 1e-4 * first ? cramped_ + 1 : 0;
+  const bool linear = length == 1 && quiet_ == 0 && trial_.gradient.dot(search_->step) > 0.25 * slope_;
+  slow_ = linear ? slow_ + 1 : 0;
+  if (slow_ >= 2) length = extend(length);
+
+  search_->x += length * search_->step;
+  if (length > 0) std::swap(search_->at, trial_);
+  if (length < available) search_->bound = -1;
+  return true;
+}
+
+Stop Newton::run(Objective& objective, Search& search, const Observer& observer, double good_enough) {
+  objective_ = &objective, search_ = &search;
+  begin();
+  const double absurd = 1e9 * (std::abs(search.at.value) + observations_);
+  for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
+    propose();
+    if (is_maximum() || (curvature_.is_definite() && decrement_ < good_enough && is_short(0.1))) {
+      take_last_step();
+      return Stop::maximum;
+    }
+    const Stop standstill = curvature_.is_definite() && !is_short(1e-3) ? Stop::drifting : Stop::flat;
+    const bool saddle = quiet_ > 0 && is_saddle();
+    if (quiet_ > (saddle ? kSaddleIterations : kQuietIterations)) return standstill;
+    if (saddle) {
+      search.step = curvature_.weakest_direction();
+      if (search.step.dot(search.at.gradient) < 0) search.step = -search.step;
+    }
+    previous_pivots_ = curvature_.pivots();
+    if (!curvature_.is_definite()) previous_pivots_.setZero();
+
+    if (!advance()) return quiet_ > 0 ? standstill : Stop::stalled;
+    ++search.iterations;
+    if (observer && !observer(search)) return Stop::halted;
+    if (search.bound >= 0) return Stop::bound;
+    if (search.at.value > absurd) return Stop::diverged;
+    if (cramped_ == 3) return Stop::stalled;
+  }
+  return Stop::exhausted;
+}
+
+}  // namespace wilks::optimize

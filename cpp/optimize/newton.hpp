@@ -1,0 +1,48 @@
+// Newton's method, safeguarded against indefinite Hessians, undefined regions, saddles and false maxima.
+#pragma once
+
+#include "optimize/curvature.hpp"
+#include "optimize/search.hpp"
+
+namespace wilks::optimize {
+
+// Keeps its storage between searches, so that a small fit allocates nothing.
+class Newton {
+ public:
+  // `search.at` must hold a finite Hessian at `search.x`. A positive `good_enough` ends the search as soon as
+  // the Newton decrement is that small, with less proof.
+  Stop run(Objective& objective, Search& search, const Observer& observer, double good_enough = 0);
+
+  // At the last iterate.
+  const Curvature& curvature() const { return curvature_; }
+
+  // The length in coordinate i over which one observation's log-density changes markedly.
+  double typical(int i) const { return typical_[i]; }
+
+ private:
+  void begin();
+  void propose();
+  bool is_short(double share) const;
+  bool is_maximum() const;
+  bool is_saddle() const;
+  void take_last_step();
+  double limit_step();
+  double room() const;
+  bool try_length(double length, Evaluation& at);
+  bool gains(double length) const;
+  bool advance();
+  double extend(double length);
+
+  Objective* objective_ = nullptr;
+  Search* search_ = nullptr;
+  Curvature curvature_;
+  Evaluation trial_, further_;
+  Vector typical_, trial_x_, previous_pivots_, column_;
+  double observations_ = 1;
+  double decrement_ = 0, previous_decrement_ = 0, rounding_ = 0;
+  double slope_ = 0, radius_ = 0;
+  int quiet_ = 0, slow_ = 0,
+      cramped_ = 0;  // iterations in a row with next to no gain, linear gain, tiny steps
+};
+
+}  // namespace wilks::optimize

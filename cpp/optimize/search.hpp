@@ -1,0 +1,32 @@
+// The state of a search, and the ways in which it ends.
+#pragma once
+
+#include <functional>
+
+#include "optimize/objective.hpp"
+
+namespace wilks::optimize {
+
+enum class Stop {
+  exhausted,  // out of iterations
+  stalled,    // no step along the direction gains
+  maximum,    // the score is zero and the curvature negative and steady
+  drifting,   // the gains have died away, but the steps have not
+  flat,       // the score is zero and some direction has no curvature
+  diverged,   // the value has grown beyond all reason
+  bound,      // the step has met a bound
+  halted,     // by the observer
+};
+
+struct Search {
+  Vector x;
+  Evaluation at;  // at x
+  Vector step;    // the last one proposed
+  int iterations = 0;
+  int bound = -1;  // the coordinate of Stop::bound
+};
+
+// Sees each new iterate, and ends the search by returning false.
+using Observer = std::function<bool(const Search&)>;
+
+}  // namespace wilks::optimize

@@ -1,0 +1,111 @@
+"""Users' array-likes as vectors that the core reads in place."""
+
+from __future__ import annotations
+
+import sys
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import DataError
+
+Array: TypeAlias = NDArray[Any]
+
+_READABLE = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
+
+
+class Column(NamedTuple):
+    label: str  # for messages
+    values: Array
+
+
+def as_numbers(values: Any, label: str) -> Array:
+    """An array of a type that the core reads, with NaN for what is missing. It copies only if it must."""
+    if type(values) is np.ndarray and values.dtype in _READABLE:
+        return values
+    if isinstance(values, np.ma.MaskedArray):
+        present = as_numbers(values.filled(0), label)
+        return np.where(values.mask, np.nan, present) if values.mask.any() else present
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise DataError(f"{label} is not an array of numbers: {error}") from None
+    if array.dtype in _READABLE:
+        return array
+    if array.dtype.kind in "iuf":
+        with np.errstate(over="ignore"):
+            return array.astype(float)
+    if array.dtype.kind in "mM":
+        raise DataError(
+            f"{label} holds dates or durations, whose unit is ambiguous; "
+            "divide durations by one, as in durations / np.timedelta64(1, 'D')"
+        )
+    # From the original, because one word in a list turns all of its numbers into text.
+    items = np.asarray(values, dtype=object)
+    width = max(1, items[0].size) if items.ndim > 1 and len(items) else 1
+    numbers = (_as_number(item, label, k // width) for k, item in enumerate(items.flat))
+    return np.fromiter(numbers, float, items.size).reshape(items.shape)
+
+
+def _as_number(item: object, label: str, row: int) -> float:
+    if item is None or item is getattr(sys.modules.get("pandas"), "NA", None):
+        return np.nan
+    if isinstance(item, float | Real | Decimal | np.bool_):
+        try:
+            return float(item)
+        except OverflowError:
+            raise DataError(f"{label} has a number beyond the range of doubles in row {row}") from None
+    if isinstance(item, str | bytes):
+        rule = "text must be converted to numbers first"
+    elif isinstance(item, complex | np.complexfloating):
+        rule = "complex numbers cannot be fitted; take their real part or modulus"
+    else:
+        rule = f"pass a list, an array or a column of real numbers, not {type(item).__name__}"
+    raise DataError(f"{label} has {item!r:.60} in row {row}: {rule}")
+
+
+def read_column(source: Any, data: Any, role: str) -> Column:
+    """The vector that `source` is, or names in `data`."""
+    label = role
+    if isinstance(source, str):
+        label = f"column {source!r}"
+        source = _look_up(source, data, role)
+    values = as_numbers(source, label)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim == 0:
+        raise DataError(
+            f"{label} is the single value {values}; pass a list or an array with one for each row"
+        )
+    if values.ndim > 1:
+        raise DataError(
+            f"{label} has shape {values.shape}, but one value for each row is needed; "
+            "pick a column, or pool them all with np.ravel"
+        )
+    return Column(label, values)
+
+
+def _look_up(name: str, data: Any, role: str) -> Any:
+    if data is None:
+        raise DataError(f"{role} is the text {name!r:.60}; to name a column, pass its table as data=")
+    if hasattr(data, "column_names"):  # the columns of an Arrow table are its data
+        names = data.column_names
+    else:
+        names = getattr(getattr(data, "dtype", None), "names", None) or getattr(data, "columns", data)
+    if name not in names:
+        raise DataError(f"data has no column {name!r} for {role}; it has {list(names)!r:.300}")
+    return data[name]
+
+
+def check_lengths(columns: list[Column]) -> None:
+    first = columns[0]
+    if len(first.values) == 0:
+        raise DataError(f"{first.label} is empty: there is nothing to fit")
+    for other in columns:
+        if len(other.values) != len(first.values):
+            raise DataError(
+                f"{other.label} has {len(other.values)} rows, but {first.label} has {len(first.values)}"
+            )

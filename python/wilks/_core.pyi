@@ -1,0 +1,132 @@
+import enum
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_Doubles: TypeAlias = NDArray[np.float64]
+_Columns: TypeAlias = tuple[NDArray[Any], ...]
+
+OPS: dict[str, int]
+
+def instruction_set() -> str: ...
+def map_kernel(name: str, operands: Sequence[ArrayLike], /) -> _Doubles: ...
+def jet_kernel(
+    name: str, operands: Sequence[ArrayLike], order: int, /
+) -> dict[tuple[int, ...], _Doubles]: ...
+def reduce_kernel(name: str, operands: Sequence[ArrayLike], /) -> float: ...
+
+class Graph:
+    def constant(self, value: float, /) -> int: ...
+    def make(self, op: int, args: tuple[int, ...], index: int, flag: bool, /) -> int: ...
+    def mean(self, x: int, /) -> int: ...
+    def standard_deviation(self, x: int, /) -> int: ...
+    def derivative(self, f: int, leaf: int, /) -> int: ...
+    def number(self, node: int, /) -> float | None: ...
+    def on_rows(self, node: int, /) -> bool: ...
+    def on_parameters(self, node: int, /) -> bool: ...
+    def fingerprint(self) -> bytes: ...
+
+class Function:
+    def __init__(self, graph: Graph, output: int, columns: int, /) -> None: ...
+    def __call__(self, columns: Sequence[NDArray[Any]], settings: Sequence[float], /) -> _Doubles: ...
+
+class Edge(enum.Enum):
+    none = 0
+    space = 1
+    support = 2
+
+class ParameterSpecification:
+    def __init__(
+        self,
+        leaf: int,
+        lower: int,
+        upper: int,
+        lower_edge: Edge,
+        upper_edge: Edge,
+        least: float,
+        most: float,
+        kinked: bool,
+        guesses: Sequence[int],
+    ) -> None: ...
+
+class Outcome:
+    def __init__(self, log_density: int, lower: int, upper: int, discrete: bool) -> None: ...
+
+class Specification:
+    def __init__(
+        self,
+        graph: Graph,
+        columns: int,
+        parameters: Sequence[ParameterSpecification],
+        log_density: int,
+        log_prior: int,
+        degenerate: int,
+        outside: Sequence[int],
+        invalid: Sequence[int],
+        outcome: Outcome | None,
+        magnitude: int,
+        is_constant: int,
+        starts: Sequence[Sequence[int]],
+        closed_form: bool,
+        singular: bool,
+        reported: Sequence[int],
+        approach: Sequence[int],
+    ) -> None: ...
+
+class NaturalModel:
+    def __init__(self, specification: Specification, /) -> None: ...
+
+class NaturalLikelihood:
+    def __init__(
+        self,
+        model: NaturalModel,
+        columns: _Columns,
+        settings: Sequence[float],
+        weights: int,
+        omit_missing: bool,
+        threads: int,
+        /,
+    ) -> None: ...
+    def has_valid_rows(self) -> bool: ...
+    def evaluate(self, x: _Doubles, order: int, /) -> tuple[float, _Doubles, _Doubles]: ...
+    def expected_information(self, x: _Doubles, /) -> _Doubles: ...
+    def terms_and_scores(self, x: _Doubles, /) -> _Doubles: ...
+
+class Constraints: ...
+
+class Procedure:
+    def __init__(self, method: int, constraints: Constraints | None, /) -> None: ...
+
+class Estimate:
+    remark: str
+    multipliers: _Doubles
+    active_constraints: int
+    status: str
+    culprits: list[tuple[int, int]]
+    is_constant: bool
+    loglik: float
+    observations: float
+    iterations: int
+    parameters: _Doubles
+    limits: list[int]
+    estimates: _Doubles
+    errors: _Doubles
+    correlation: _Doubles
+    history: list[float]
+
+class Estimator:
+    def __init__(self, specification: Specification, limits: Sequence[Estimator], /) -> None: ...
+    def fit(
+        self,
+        columns: _Columns,
+        settings: Sequence[float],
+        weights: int,
+        omit_missing: bool,
+        threads: int,
+        start: _Doubles | None,
+        procedure: Procedure,
+        /,
+    ) -> Estimate: ...
+    def disassemble(self) -> str: ...

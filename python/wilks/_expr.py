@@ -1,0 +1,239 @@
+"""Traced values: NumPy code that is run on them builds an expression graph in the core."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._errors import TraceError
+
+# An Expr or a number. NumPy's stubs cannot say that its functions take and return an Expr.
+Value: TypeAlias = Any
+Values: TypeAlias = Mapping[str, Value]
+
+# NumPy's and scipy.special's functions by name, on traced values. Filled by _numpy_rules.
+RULES: dict[str, Callable[..., Value]] = {}
+
+
+class Trace:
+    """One graph under construction."""
+
+    def __init__(self) -> None:
+        self.graph = _core.Graph()
+        self._level = 0
+        self._may_summarise = False
+
+    def id(self, value: Value) -> int:
+        if type(value) is Expr:
+            if value.trace is not self:
+                raise TraceError("a formula kept a traced value from an earlier call; compute it afresh")
+            return value.id
+        if isinstance(value, np.ndarray) and value.size == 1:
+            value = value.item()
+        if isinstance(value, float | int | Real | np.bool_):
+            return self.graph.constant(float(value))
+        if isinstance(value, np.ndarray | list | tuple):
+            raise TraceError(
+                "a formula sees one row at a time and cannot use an array; "
+                "add an argument for it and fill that slot with the array"
+            )
+        raise TraceError(f"a formula must compute and return real numbers, not {type(value).__name__}")
+
+    def lift(self, value: Value) -> Expr:
+        return Expr(self, self.id(value))
+
+    def apply(self, op: str, *args: Value, index: int = 0, flag: bool = False) -> Expr:
+        return Expr(self, self.graph.make(_core.OPS[op], tuple(map(self.id, args)), index, flag))
+
+    def number(self, value: Value) -> float | None:
+        """The value if it is a constant."""
+        return self.graph.number(self.id(value))
+
+    @contextmanager
+    def summaries(self) -> Iterator[None]:
+        """Allows means, quantiles and extremes, which a density must not use."""
+        before, self._may_summarise = self._may_summarise, True
+        try:
+            yield
+        finally:
+            self._may_summarise = before
+
+    def check_summary(self, name: str) -> None:
+        if not self._may_summarise:
+            raise TraceError(
+                f"a formula gives the value for one row, so it cannot take a {name} over rows; "
+                "leave that out: wilks sums the log-density itself"
+            )
+
+    @contextmanager
+    def variable(self) -> Iterator[Expr]:
+        """A variable to integrate or solve over."""
+        self._level += 1
+        try:
+            yield self.apply("variable", index=self._level - 1)
+        finally:
+            self._level -= 1
+
+    def integral(
+        self, lower: Value, upper: Value, discrete: bool, *functions: Callable[[Expr], Value]
+    ) -> Expr:
+        """On (lower, upper]: for a log-density, its log mass; for that and a factor, the factor's mean."""
+        with self.variable() as t:
+            body = [function(t) for function in functions]
+        op = "log_mass" if len(body) == 1 else "expectation"
+        return self.apply(op, lower, upper, *body, index=self._level, flag=discrete)
+
+    def root(
+        self, increasing: Callable[[Expr], Value], lower: Value, upper: Value, guess: Value, discrete: bool
+    ) -> Expr:
+        """The least point of [lower, upper] at which a function has reached zero."""
+        with self.variable() as t:
+            h = self.lift(increasing(t))
+        slope = 0 if discrete else h.derivative(t)
+        return self.apply("root", lower, upper, guess, h, slope, index=self._level, flag=discrete)
+
+
+def apply(op: str, *args: Value, index: int = 0) -> Expr:
+    """An operation of the core, on arguments of which at least one is traced."""
+    return next(arg for arg in args if type(arg) is Expr).trace.apply(op, *args, index=index)
+
+
+def _binary(op: str, swap: bool = False) -> Callable[[Expr, Value], Expr]:
+    if swap:
+        return lambda self, other: self.trace.apply(op, other, self)
+    return lambda self, other: self.trace.apply(op, self, other)
+
+
+def _by_rule(name: str, swap: bool = False) -> Callable[..., Expr]:
+    def method(self: Expr, *others: Value) -> Expr:
+        args = [self, *map(self.trace.lift, others)]
+        return self.trace.lift(RULES[name](*(reversed(args) if swap else args)))
+
+    return method
+
+
+def _refuse(message: str) -> Callable[..., NoReturn]:
+    def method(*args: object, **kwargs: object) -> NoReturn:
+        raise TraceError(message)
+
+    return method
+
+
+_NOT_AN_ARRAY = (
+    "a traced value stands for one row and is not an array; instead of indexing, looping or masks, "
+    "write np.where(condition, a, b)"
+)
+
+
+class Expr:
+    """A value that is known only as a formula."""
+
+    __slots__ = ("id", "trace")
+
+    def __init__(self, trace: Trace, id: int) -> None:
+        self.trace = trace
+        self.id = id
+
+    def __repr__(self) -> str:
+        return f"<traced value {self.id}>"
+
+    @property
+    def on_rows(self) -> bool:
+        return self.trace.graph.on_rows(self.id)
+
+    @property
+    def on_parameters(self) -> bool:
+        return self.trace.graph.on_parameters(self.id)
+
+    def derivative(self, by: Expr) -> Expr:
+        """The derivative by a leaf: a parameter, a column or a variable."""
+        return Expr(self.trace, self.trace.graph.derivative(self.id, by.id))
+
+    __add__, __radd__ = _binary("add"), _binary("add", swap=True)
+    __sub__, __rsub__ = _binary("subtract"), _binary("subtract", swap=True)
+    __mul__, __rmul__ = _binary("multiply"), _binary("multiply", swap=True)
+    __truediv__, __rtruediv__ = _binary("divide"), _binary("divide", swap=True)
+    __pow__, __rpow__ = _binary("power"), _binary("power", swap=True)
+    __mod__, __rmod__ = _by_rule("remainder"), _by_rule("remainder", swap=True)
+    __floordiv__, __rfloordiv__ = _by_rule("floor_divide"), _by_rule("floor_divide", swap=True)
+    __lt__, __gt__ = _binary("less"), _binary("less", swap=True)
+    __le__, __ge__ = _binary("less_equal"), _binary("less_equal", swap=True)
+    __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]
+    __and__ = __rand__ = _by_rule("bitwise_and")
+    __or__ = __ror__ = _by_rule("bitwise_or")
+    __xor__ = __rxor__ = _by_rule("logical_xor")
+    __neg__, __pos__ = _by_rule("negative"), _by_rule("positive")
+    __abs__, __invert__ = _by_rule("absolute"), _by_rule("logical_not")
+    clip = _by_rule("clip")
+
+    __bool__ = _refuse(
+        "Python's if, and, or, not, min, max and a < b < c need a value that is not known while a formula "
+        "is traced; write np.where(condition, a, b), &, |, ~, np.minimum or np.maximum"
+    )
+    __float__ = __int__ = __index__ = __round__ = _refuse(
+        "a traced value is not a Python number; instead of the math module, float() or int(), "
+        "use the functions of NumPy and scipy.special"
+    )
+    __array__ = _refuse(
+        "a traced value cannot become an array, as in np.asarray or scipy.stats; write the formula with the "
+        "functions of NumPy and scipy.special, or call a distribution such as wk.Normal(mu, 1).logpdf(y)"
+    )
+    __len__ = __iter__ = __getitem__ = __setitem__ = _refuse(_NOT_AN_ARRAY)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Value, **options: object) -> Value:
+        if method != "__call__" or options:
+            raise TraceError(f"only a plain call of {ufunc.__name__} can be traced, without out= or where=")
+        return self._rule(ufunc.__name__)(*map(self.trace.lift, args))
+
+    def __array_function__(
+        self,
+        function: Callable[..., object],
+        types: object,
+        args: tuple[Value, ...],
+        options: dict[str, Value],
+    ) -> Value:
+        return self._rule(function.__name__)(*args, **options)
+
+    @staticmethod
+    def _rule(name: str) -> Callable[..., Value]:
+        if name not in RULES:
+            raise TraceError(
+                f"{name} cannot be traced; write it with np.where and the elementwise functions that can: "
+                + ", ".join(sorted(known for known in RULES if not known.startswith("_")))
+            )
+        return RULES[name]
+
+    def _summary(self, op: str, *args: Value) -> Expr:
+        self.trace.check_summary(op)
+        return self.trace.apply(op, self, *args)
+
+    def sum(self) -> Expr:
+        return self._summary("sum")
+
+    def min(self) -> Expr:
+        return self._summary("min")
+
+    def max(self) -> Expr:
+        return self._summary("max")
+
+    def quantile(self, probability: Value) -> Expr:
+        return self._summary("quantile", probability)
+
+    def median(self) -> Expr:
+        return self.quantile(0.5)
+
+    def mean(self) -> Expr:
+        self.trace.check_summary("mean")
+        return Expr(self.trace, self.trace.graph.mean(self.id))
+
+    def std(self) -> Expr:
+        self.trace.check_summary("standard deviation")
+        return Expr(self.trace, self.trace.graph.standard_deviation(self.id))
+
+    def var(self) -> Expr:
+        return self.std() ** 2

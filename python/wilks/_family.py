@@ -1,0 +1,209 @@
+"""Families from formulas: the built-in ones and users' alike."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from math import inf, nan
+from typing import Any, ClassVar, TypeAlias, TypeVar
+
+import numpy as np
+
+from ._columns import Array
+from ._domains import Domain
+from ._expr import Expr, Value, Values
+from ._law import Law, Limit
+from ._model import Model
+from ._slots import Slot
+from .special import log1mexp
+
+Formula: TypeAlias = Callable[..., Any]
+F = TypeVar("F", bound=Formula)
+
+# What a family may define, and how many arguments come before its parameters.
+_LEADING = {
+    "logpdf": 1,
+    "support": 0,
+    "logcdf": 1,
+    "logsf": 1,
+    "ppf": 1,
+    "isf": 1,
+    "rough_ppf": 1,
+    "mean": 0,
+    "std": 0,
+    "start": 1,
+    "closed_form": 1,
+    "degenerate": 1,
+    "limits": 0,
+    "draw": 2,
+    "to_scipy": 1,
+}
+
+
+class ByName:
+    """A function that is handed those parameters that it names."""
+
+    def __init__(self, function: Formula, leading: int, available: Iterable[str]) -> None:
+        arguments = list(inspect.signature(function).parameters.values())[leading:]
+        self.function = function
+        self.names = [argument.name for argument in arguments if argument.name in available]
+        for argument in arguments:
+            if argument.kind is argument.VAR_KEYWORD:
+                self.names = list(available)
+            elif argument.name not in available and argument.default is argument.empty:
+                raise TypeError(
+                    f"{function.__name__} takes {argument.name!r}, which is none of the parameters "
+                    f"{list(available)}; give each its domain, as in wk.family({argument.name}=wk.positive)"
+                )
+
+    def __call__(self, p: Values, *leading: Value) -> Any:
+        return self.function(*leading, **{name: p.get(name) for name in self.names})
+
+
+class FormulaLaw(Law):
+    def __init__(self, name: str, domains: Mapping[str, Domain]) -> None:
+        self.name = name
+        self.domains = domains
+        self.formulas: dict[str, ByName] = {}
+        self.ends = (-inf, inf)
+
+    def define(self, role: str, function: Formula) -> None:
+        if role not in _LEADING:
+            raise TypeError(f"a family cannot define {role!r}; name the function one of {list(_LEADING)}")
+        self.formulas[role] = ByName(function, _LEADING[role], self.domains)
+
+    def support(self, p: Values) -> tuple[Value, Value]:
+        lower, upper = self.formulas["support"](p) if "support" in self.formulas else self.ends
+        return lower, upper
+
+    def logpdf_inside(self, y: Expr, p: Values) -> Value:
+        return y.trace.lift(self.formulas["logpdf"](p, y))
+
+    def log_tail_inside(self, y: Expr, p: Values, upper: bool) -> Value:
+        wanted, other = ("logsf", "logcdf") if upper else ("logcdf", "logsf")
+        if wanted in self.formulas:
+            return self.formulas[wanted](p, y)
+        if other in self.formulas:
+            return log1mexp(self.formulas[other](p, y))
+        return super().log_tail_inside(y, p, upper)
+
+    def quantile_inside(self, share: Expr, p: Values, upper: bool) -> Value:
+        wanted, other = ("isf", "ppf") if upper else ("ppf", "isf")
+        if wanted in self.formulas:
+            return self.formulas[wanted](p, share)
+        guess = nan
+        if other in self.formulas:
+            guess = self.formulas[other](p, 1 - share)
+        elif "rough_ppf" in self.formulas:
+            guess = self.formulas["rough_ppf"](p, 1 - share if upper else share)
+        return self.invert_tail(share, p, upper, guess)
+
+    def mean(self, p: Values) -> Value:
+        return self.formulas.get("mean", super().mean)(p)
+
+    def std(self, p: Values) -> Value:
+        return self.formulas.get("std", super().std)(p)
+
+    def starts(self, y: Expr, fixed: Values) -> list[Values]:
+        starts = self.formulas["start"](fixed, y) if "start" in self.formulas else self.closed_form(y, fixed)
+        return [starts] if isinstance(starts, Mapping) else list(starts or [])
+
+    def closed_form(self, y: Expr, fixed: Values) -> Values | None:
+        return self.formulas["closed_form"](fixed, y) if "closed_form" in self.formulas else None
+
+    def degenerate(self, y: Expr, p: Values) -> Value:
+        return self.formulas["degenerate"](p, y) if "degenerate" in self.formulas else False
+
+    def limits(self) -> list[Limit]:
+        return self.formulas["limits"]({}) if "limits" in self.formulas else []
+
+    def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
+        return self.formulas["draw"](p, rng, size) if "draw" in self.formulas else None
+
+    def to_scipy(self, p: Values) -> Any:
+        if "to_scipy" not in self.formulas:
+            return super().to_scipy(p)
+        from scipy import stats
+
+        return self.formulas["to_scipy"](p, stats)
+
+
+class Family(Model):
+    """A family of distributions. Calling it fills slots, by position or by name; the rest are free."""
+
+    formula_law: ClassVar[FormulaLaw]
+
+    def __init__(self, *values: Slot, **named: Slot) -> None:
+        law = self.formula_law
+        if len(values) > len(law.domains):
+            raise TypeError(f"{law.name} has only the slots {list(law.domains)}")
+        by_position = dict(zip(law.domains, values, strict=False))
+        if twice := by_position.keys() & named.keys():
+            raise TypeError(f"{law.name} got two values for {twice.pop()!r}")
+        super().__init__(law, by_position | named)
+
+    @classmethod
+    def define(cls, function: F) -> F:
+        """Decorator that gives the family one more formula, whose role is the function's name.
+
+        Each takes its leading arguments and then, by name, the parameters that it needs:
+        ``logcdf(y)``, ``logsf(y)``, ``ppf(p)``, ``isf(q)``, ``mean()``, ``std()`` and ``start(y)``.
+        The manual's page on families lists the others.
+        """
+        cls.formula_law.define(function.__name__, function)
+        return function
+
+
+def family(
+    *,
+    support: tuple[float, float] | Formula = (-inf, inf),
+    discrete: bool = False,
+    singular: bool = False,
+    kinks: tuple[str, ...] = (),
+    **domains: Domain,
+) -> Callable[[Formula], type[Family]]:
+    """Decorator that turns a log-density, written with NumPy, into a family.
+
+    Parameters
+    ----------
+    support : (float, float) or callable
+        The least and the greatest value, or a function of parameters that returns them.
+    discrete : bool
+        The formula is the log-probability of a whole number.
+    singular : bool
+        The likelihood is infinite somewhere, and its best regular maximum is the estimate.
+    kinks : tuple of str
+        Parameters in which the likelihood is not smooth at its maximum. They get no standard error.
+    **domains
+        For each parameter, `real`, `positive`, `nonnegative`, `unit` or an `interval`.
+
+    Examples
+    --------
+    >>> @family(rate=positive, support=(0, np.inf))
+    ... def Waiting(y, rate):
+    ...     return np.log(rate) - rate * y
+    """
+    for name, domain in domains.items():
+        if not isinstance(domain, Domain):
+            raise TypeError(
+                f"{name}= must be wk.real, wk.positive, wk.unit or wk.interval(...), not {domain!r}"
+            )
+    if not callable(support) and not (len(support) == 2 and support[0] < support[1]):
+        raise ValueError(f"support must be (lower, upper) with lower < upper, not {support!r}")
+
+    def decorate(logpdf: Formula) -> type[Family]:
+        names = ByName(logpdf, 1, domains).names
+        if not names or len(names) < len(domains):
+            raise TypeError(f"{logpdf.__name__} must take the observation and then each of {list(domains)}")
+        law = FormulaLaw(logpdf.__name__, {name: domains[name] for name in names})
+        law.discrete, law.singular, law.kinks = discrete, singular, kinks
+        law.pure = str(logpdf.__module__).startswith("wilks.families.")
+        law.define("logpdf", logpdf)
+        if callable(support):
+            law.define("support", support)
+        else:
+            law.ends = support
+        described = {name: getattr(logpdf, name) for name in ("__doc__", "__module__", "__qualname__")}
+        return type(law.name, (Family,), {"formula_law": law, **described})
+
+    return decorate

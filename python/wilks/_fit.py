@@ -1,0 +1,131 @@
+"""The main entry point."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Literal
+
+from . import _core
+from ._family import Family
+from ._model import Model
+from ._problem import Problem
+from ._procedure import Method, procedure, thread_count
+from ._result import Fit
+from ._verdicts import verified
+from .multivariate import fit_multivariate, is_multivariate
+
+
+def fit(
+    model: Model | type[Family],
+    y: Any,
+    *,
+    data: Any = None,
+    weights: Any = None,
+    constraints: Any = (),
+    start: Mapping[str, Any] | None = None,
+    method: Method = "auto",
+    nan_policy: Literal["raise", "omit", "marginalize"] = "raise",
+    threads: int | None = None,
+) -> Fit:
+    """Fit a model by maximum likelihood.
+
+    Parameters
+    ----------
+    model : family or model
+        Such as ``wk.Weibull``, or ``wk.Weibull(shape=2)`` to fix a parameter.
+    y : array-like or str
+        The observations, or the name of their column in `data`.
+    data : mapping or table, optional
+        A dict of arrays, or a pandas, Polars or Arrow table.
+    weights : array-like or str, optional
+        Frequencies: weight 2 is the row twice.
+    start : mapping, optional
+        Starting values for any of the free parameters. They are rarely needed.
+    nan_policy : {"raise", "omit"}
+        Whether a missing value is an error, or drops its row.
+    threads : int, optional
+        At most this many; by default, every processor. The result does not depend on it.
+
+    Returns
+    -------
+    Fit
+        A verified maximum, with the status ``"converged"`` or ``"boundary"``.
+
+    Raises
+    ------
+    DataError
+        If the data break a rule of the model.
+    EstimationError
+        If no maximum exists, or none could be verified.
+    """
+    if is_multivariate(model):
+        return fit_multivariate(
+            model,
+            y,
+            data=data,
+            weights=weights,
+            constraints=constraints,
+            start=start,
+            method=method,
+            nan_policy=nan_policy,
+            threads=threads,
+        )
+    problem = Problem(model, y, data, weights, nan_policy)
+    estimate = problem.blueprint.estimator.fit(
+        problem.arrays,
+        problem.settings,
+        problem.weights,
+        problem.omit,
+        thread_count(threads),
+        problem.start(start),
+        procedure(method, constraints, problem.blueprint.shapes),
+    )
+    if estimate.status in ("invalid", "empty"):
+        raise problem.data_error()
+    return verified(Fit(RowSource(problem, estimate), estimate))
+
+
+class RowSource:
+    """What a `Fit` of a univariate model needs to know of it."""
+
+    def __init__(self, problem: Problem, estimate: _core.Estimate) -> None:
+        self.problem = problem
+        self.estimate = estimate
+        self.omitted_rows = problem.omitted_rows(estimate.observations)
+
+    @property
+    def title(self) -> str:
+        return repr(self.problem.model).removesuffix("()")
+
+    @property
+    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+        return self.problem.blueprint.shapes
+
+    @property
+    def parameter_count(self) -> int:
+        return len(self.problem.blueprint.free)
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return list(self.problem.blueprint.limit_at(self.estimate.limits).free)
+
+    @property
+    def limit(self) -> str | None:
+        return (
+            self.problem.blueprint.limit_at(self.estimate.limits).law.name if self.estimate.limits else None
+        )
+
+    @cached_property
+    def distribution(self) -> Model:
+        blueprint = self.problem.blueprint.limit_at(self.estimate.limits)
+        values: dict[str, Any] = dict(zip(blueprint.free, self.estimate.parameters.tolist(), strict=True))
+        for name, known in blueprint.fillings.items():
+            if isinstance(known, tuple) and known.op == "column":
+                values[name] = self.problem.arrays[known.position]
+        return self.problem.model.at(blueprint.law, values)
+
+    def diagnosis(self) -> str | None:
+        if self.estimate.is_constant:
+            return "The data are constant, or a single value: there is no spread to estimate."
+        return None

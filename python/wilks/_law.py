@@ -1,0 +1,184 @@
+"""The mathematics of a univariate family on traced values, with all that follows from its log-density."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf, log, nan
+from typing import Any
+
+import numpy as np
+
+from ._columns import Array
+from ._domains import Domain
+from ._evaluate import evaluate
+from ._expr import Expr, Value, Values
+from .special import log1mexp
+
+
+@dataclass(frozen=True, eq=False)
+class Limit:
+    """A law that a larger one tends to. Parameters of the same name in both are the same."""
+
+    law: Law
+    at: Mapping[str, float]  # where the larger law's other parameters go; those left out lose their meaning
+    near: Callable[[Values], Values]  # values for them that come close, from the limit's parameters
+
+
+class Law(ABC):
+    """Its formulas may assume a `y` inside the support. Methods without `_inside` hold for every `y`."""
+
+    name: str
+    domains: Mapping[str, Domain]
+    discrete = False
+    pure = False  # its formulas capture nothing that could change between calls
+    singular = False  # the likelihood is infinite somewhere, so the best regular maximum is the estimate
+    kinks: tuple[str, ...] = ()  # parameters in which the likelihood is not smooth at its maximum
+
+    @abstractmethod
+    def support(self, p: Values) -> tuple[Value, Value]:
+        """The least and the greatest value."""
+
+    @abstractmethod
+    def logpdf_inside(self, y: Expr, p: Values) -> Value: ...
+
+    def starts(self, y: Expr, fixed: Values) -> list[Values]:
+        """Points to search from, out of summaries of the sample: several if there may be several maxima."""
+        return []
+
+    def closed_form(self, y: Expr, fixed: Values) -> Values | None:
+        """The maximum for exactly observed data, if a formula gives it."""
+        return None
+
+    def degenerate(self, y: Expr, p: Values) -> Value:
+        """Whether a search has entered a region with a singularity and no regular maximum."""
+        return False
+
+    def limits(self) -> list[Limit]:
+        return []
+
+    def report(self, p: Values, free: list[str]) -> Values:
+        """The estimates that users see, by name. They differ from the free parameters in a mixture."""
+        return {name: p[name] for name in free}
+
+    def unreport(self, start: Values) -> Values:
+        """A user's starting values, given for some of those estimates, as values of parameters."""
+        return start
+
+    def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
+        """Random values, if there is a faster way than through the quantiles."""
+        return None
+
+    def to_scipy(self, p: Values) -> Any:
+        raise NotImplementedError(f"{self.name} has no counterpart in scipy.stats")
+
+    @cached_property
+    def closed_ends(self) -> tuple[bool, bool]:
+        """Whether the density is finite and positive at each end of the support, whatever the parameters."""
+        if self.discrete:
+            return True, True
+        probes = [_probes(domain, k) for k, domain in enumerate(self.domains.values())]
+        lower, upper = (evaluate(_logpdf_at_end, (self, end), *probes, pure=False) for end in (0, 1))
+        return bool(np.isfinite(lower).all()), bool(np.isfinite(upper).all())
+
+    def outside(self, y: Value, p: Values) -> tuple[Value, Value]:
+        """Whether `y` is below the support, and whether it is above."""
+        lower, upper = self.support(p)
+        has_lower, has_upper = self.closed_ends
+        return (y < lower if has_lower else y <= lower), (y > upper if has_upper else y >= upper)
+
+    def logpdf(self, y: Expr, p: Values) -> Value:
+        below, above = self.outside(y, p)
+        impossible = below | above | np.isinf(y)
+        if self.discrete:
+            impossible = impossible | (np.floor(y) < y)
+        return np.where(impossible, -inf, self.logpdf_inside(y, p))
+
+    def log_tail_inside(self, y: Expr, p: Values, upper: bool) -> Value:
+        """log P(Y > y) or log P(Y <= y). By default it integrates the smaller tail."""
+        first, last = self._range(p)
+
+        def mass(at: Expr, of_upper: bool) -> Expr:
+            low, high = (at, last) if of_upper else (first, at)
+            return y.trace.integral(low, high, self.discrete, lambda t: self.logpdf_inside(t, p))
+
+        direct = mass(y, upper)
+        is_large = direct > log(0.9)
+        return np.where(is_large, log1mexp(mass(only_where(is_large, y), not upper)), direct)
+
+    def log_tail(self, y: Expr, p: Values, upper: bool) -> Value:
+        first, last = self.support(p)
+        below, above = (y < first if self.discrete else y <= first), y >= last
+        inside = self.log_tail_inside(
+            only_where(~(below | above), np.floor(y) if self.discrete else y), p, upper
+        )
+        return np.where(below, 0 if upper else -inf, np.where(above, -inf if upper else 0, inside))
+
+    def quantile_inside(self, share: Expr, p: Values, upper: bool) -> Value:
+        """The value with this share of the mass above it, or else up to it."""
+        return self.invert_tail(share, p, upper, nan)
+
+    def invert_tail(self, share: Expr, p: Values, upper: bool, guess: Value) -> Expr:
+        # A step must count as reached when only rounding falls short of it.
+        slack = 4e-15 if self.discrete else 0
+        rest = 1 - share
+        below, above = (rest * (1 - slack) - slack / 16, share) if upper else (share, rest + slack / 16)
+        from_below = below < 0.5
+
+        def excess(t: Expr) -> Value:
+            lower_tail = self.log_tail(only_where(from_below, t), p, upper=False)
+            upper_tail = self.log_tail(only_where(~from_below, t), p, upper=True)
+            return np.where(
+                from_below, lower_tail * (1 - slack) - np.log(below), np.log(above) - upper_tail * (1 + slack)
+            )
+
+        return share.trace.root(excess, *self.support(p), guess, self.discrete)
+
+    def quantile(self, share: Expr, p: Values, upper: bool) -> Value:
+        at_zero, at_one = reversed(self._range(p)) if upper else self._range(p)
+        inside = self.quantile_inside(only_where((share > 0) & (share < 1), share), p, upper)
+        return np.where(share == 0, at_zero, np.where(share == 1, at_one, inside))
+
+    def expect(self, function: Callable[[Expr], Value], p: Values) -> Value:
+        trace = next(iter(p.values())).trace
+        return trace.integral(*self._range(p), self.discrete, lambda t: self.logpdf_inside(t, p), function)
+
+    def mean(self, p: Values) -> Value:
+        return self.expect(lambda t: t, p)
+
+    def std(self, p: Values) -> Value:
+        # In units of the mean deviation, whose square cannot overflow.
+        mean = self.mean(p)
+        unit = self.expect(lambda t: abs(t - mean), p)
+        return np.where(
+            np.isinf(mean), inf, unit * np.sqrt(self.expect(lambda t: ((t - mean) / unit) ** 2, p))
+        )
+
+    def _range(self, p: Values) -> tuple[Value, Value]:
+        """The support as (first, last]."""
+        first, last = self.support(p)
+        return (first - 1 if self.discrete else first), last
+
+
+def only_where(needed: Value, value: Value) -> Value:
+    """NaN for the rows whose result will be discarded, which dear functions skip."""
+    return np.where(needed, value, nan)
+
+
+def _logpdf_at_end(law: Law, end: int, *values: Expr) -> Value:
+    p = dict(zip(law.domains, values, strict=True))
+    return law.logpdf_inside(values[0].trace.lift(law.support(p)[end]), p)
+
+
+def _probes(domain: Domain, position: int) -> Value:
+    """Unremarkable values, below and above 1, that grow with the position so that low < high."""
+    steps = np.array([0.37, 2.61]) * (1 + position / 7)
+    if domain.known:
+        return np.ceil(steps)
+    if domain.upper == inf:
+        return steps + max(domain.lower, 0)
+    if domain.lower == -inf:
+        return domain.upper - steps
+    return domain.lower + (domain.upper - domain.lower) * steps / (1 + steps)

@@ -1,0 +1,204 @@
+"""A law with its slots filled. With every slot fixed it is a distribution."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from math import inf
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._evaluate import evaluate
+from ._expr import Expr, Value, Values
+from ._law import Law
+from ._slots import Param, Slot, checked_slot, checked_value
+
+_FORMULAS: dict[str, Callable[..., Value]] = {
+    "logpdf": lambda law, p, x: law.logpdf(x, p),
+    "pdf": lambda law, p, x: np.exp(law.logpdf(x, p)),
+    "logcdf": lambda law, p, x: law.log_tail(x, p, upper=False),
+    "cdf": lambda law, p, x: np.exp(law.log_tail(x, p, upper=False)),
+    "logsf": lambda law, p, x: law.log_tail(x, p, upper=True),
+    "sf": lambda law, p, x: np.exp(law.log_tail(x, p, upper=True)),
+    "ppf": lambda law, p, share: law.quantile(share, p, upper=False),
+    "isf": lambda law, p, share: law.quantile(share, p, upper=True),
+    "mean": lambda law, p: law.mean(p),
+    "std": lambda law, p: law.std(p),
+    "lower": lambda law, p: law.support(p)[0],
+    "upper": lambda law, p: law.support(p)[1],
+}
+
+
+def _apply(formula: Callable[..., Value], law: Law, *args: Expr) -> Value:
+    count = len(law.domains)
+    result = formula(law, dict(zip(law.domains, args, strict=False)), *args[count:])
+    return np.where(np.isnan(args[count]), np.nan, result) if args[count:] else result
+
+
+class Model:
+    """A family with its parameter slots filled.
+
+    With every slot fixed it is a distribution, whose methods follow ``scipy.stats`` and broadcast their
+    argument against parameters that are arrays.
+    """
+
+    def __init__(self, law: Law, slots: Mapping[str, Slot]) -> None:
+        if unknown := slots.keys() - law.domains.keys():
+            raise TypeError(f"{law.name} has no slot {unknown.pop()!r}; it has {list(law.domains)}")
+        self.law = law
+        self.slots = {
+            name: checked_slot(name, domain, slots.get(name)) for name, domain in law.domains.items()
+        }
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={_show(slot)}" for name, slot in self.slots.items() if _show(slot))
+        return f"{self.law.name}({', '.join(shown)})"
+
+    def at(self, law: Law, estimates: Values) -> Self | Model:
+        """This model, or its limit `law`, with its free slots at estimates, which may lie on an edge."""
+        model = object.__new__(type(self) if law is self.law else Model)
+        model.law = law
+        model.slots = {
+            name: estimates[name] if name in estimates else self.slots[name] for name in law.domains
+        }
+        return model
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The values of the fixed slots."""
+        return {name: slot for name, slot in self.slots.items() if not isinstance(slot, Param)}
+
+    @cached_property
+    def _values(self) -> Values:
+        for name, slot in self.slots.items():
+            if isinstance(slot, Param | str):
+                raise TypeError(
+                    f"{self!r} is not a distribution, since {name} has no value; "
+                    "give every slot one, or fit the model and use fit.dist"
+                )
+            if isinstance(slot, np.ndarray):
+                checked_value(name, self.law.domains[name], slot)
+        return self.slots
+
+    def _evaluate(self, method: str, *args: ArrayLike) -> Any:
+        return evaluate(
+            _apply, (_FORMULAS[method], self.law), *self._values.values(), *args, pure=self.law.pure
+        )
+
+    def _density(self, method: str, x: ArrayLike) -> Any:
+        """At an open end of the support, where the formula is undefined, the density is its limit."""
+        result = self._evaluate(method, x)
+        if (
+            type(result) is Expr
+            or all(self.law.closed_ends)
+            or not np.any(result == (0 if method == "pdf" else -inf))
+        ):
+            return result
+        for end, inward in zip(self.support(), (1, -1), strict=True):
+            on_end = (np.asarray(x) == end) & np.isfinite(end)
+            if np.any(on_end):
+                step = inward * np.maximum(np.abs(np.spacing(end)), 1e-280)
+                nearer, near = (self._evaluate("logpdf", end + k * step) for k in (2, 64))
+                limit = np.where(
+                    np.isclose(nearer, near, rtol=0, atol=1e-9), nearer, np.where(nearer > near, inf, -inf)
+                )
+                result = np.where(on_end, np.exp(limit) if method == "pdf" else limit, result)[()]
+        return result
+
+    def support(self) -> tuple[Any, Any]:
+        """The least and the greatest value."""
+        return self._evaluate("lower"), self._evaluate("upper")
+
+    def logpdf(self, x: ArrayLike) -> Any:
+        """The log of the density, or of the probability if the family is discrete."""
+        return self._density("logpdf", x)
+
+    def pdf(self, x: ArrayLike) -> Any:
+        """The density, or the probability if the family is discrete."""
+        return self._density("pdf", x)
+
+    def logpmf(self, x: ArrayLike) -> Any:
+        """The log of the probability, for a discrete family."""
+        return self._discrete().logpdf(x)
+
+    def pmf(self, x: ArrayLike) -> Any:
+        """The probability, for a discrete family."""
+        return self._discrete().pdf(x)
+
+    def _discrete(self) -> Self:
+        if not self.law.discrete:
+            raise TypeError(f"{self.law.name} is continuous: use pdf or logpdf")
+        return self
+
+    def cdf(self, x: ArrayLike) -> Any:
+        """``P(Y <= x)``."""
+        return self._evaluate("cdf", x)
+
+    def logcdf(self, x: ArrayLike) -> Any:
+        """``log P(Y <= x)``, accurate far into the tail."""
+        return self._evaluate("logcdf", x)
+
+    def sf(self, x: ArrayLike) -> Any:
+        """``P(Y > x)``."""
+        return self._evaluate("sf", x)
+
+    def logsf(self, x: ArrayLike) -> Any:
+        """``log P(Y > x)``, accurate far into the tail."""
+        return self._evaluate("logsf", x)
+
+    def ppf(self, q: ArrayLike) -> Any:
+        """The least value whose `cdf` reaches `q`."""
+        return self._evaluate("ppf", q)
+
+    def isf(self, q: ArrayLike) -> Any:
+        """The least value whose `sf` has fallen to `q`."""
+        return self._evaluate("isf", q)
+
+    def mean(self) -> Any:
+        """The mean; infinite or NaN if it does not exist."""
+        return self._evaluate("mean")
+
+    def median(self) -> Any:
+        """The median."""
+        return self.ppf(0.5)
+
+    def std(self) -> Any:
+        """The standard deviation."""
+        return self._evaluate("std")
+
+    def var(self) -> Any:
+        """The variance."""
+        return self.std() ** 2
+
+    def expect(self, function: Callable[[Any], Any] = lambda y: y) -> Any:
+        """The mean of ``function(Y)``, for a function written with NumPy as a family is."""
+        return evaluate(
+            _apply, (lambda law, p: law.expect(function, p), self.law), *self._values.values(), pure=False
+        )
+
+    def rvs(self, size: int | tuple[int, ...] | None = None, *, rng: Any = None) -> Any:
+        """Random values. `rng` is a seed or a ``numpy.random.Generator``."""
+        generator = np.random.default_rng(rng)
+        shape = np.broadcast_shapes(*map(np.shape, self._values.values()))
+        if size is not None and np.broadcast_shapes(size, shape) != (shape := np.broadcast_shapes(size)):
+            raise ValueError(f"size={size} does not match the shapes of the parameters")
+        values = self.law.draw(generator, shape, self._values)
+        if values is None:
+            values = self.ppf(np.maximum(generator.random(shape), 2.0**-54))
+        if self.law.discrete and np.all(np.abs(values) < 2.0**63):
+            return np.asarray(values, np.int64)[()]
+        return np.asarray(values)[()]
+
+    def to_scipy(self) -> Any:
+        """The same distribution, frozen, from ``scipy.stats``."""
+        return self.law.to_scipy(self._values)
+
+
+def _show(slot: Slot) -> str:
+    if isinstance(slot, np.ndarray):
+        return f"<{slot.size} values>"
+    if isinstance(slot, float):
+        return f"{slot:.6g}"
+    return "" if isinstance(slot, Param) and slot == Param() else repr(slot)

@@ -1,0 +1,129 @@
+"""A model together with its data, in the form that the core takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._blueprint import Filling, Known, Structure, blueprint_of
+from ._columns import Array, Column, check_lengths, read_column
+from ._errors import DataError
+from ._expr import Value
+from ._family import Family
+from ._model import Model
+from ._schemes import Exact
+from ._slots import Param, checked_value
+
+# Rows that Python looks at at once, to keep memory flat.
+_CHUNK = 1 << 18
+
+_EXACT = Exact()
+
+
+def as_model(model: Model | type[Family]) -> Model:
+    if isinstance(model, Model):
+        return model
+    if isinstance(model, type) and issubclass(model, Family):
+        return model()
+    raise TypeError(
+        f"the model must be a family such as wk.Normal, or one made by @wk.family, not {type(model).__name__}"
+    )
+
+
+class Problem:
+    def __init__(self, model: Model | type[Family], y: Any, data: Any, weights: Any, nan_policy: str) -> None:
+        if nan_policy not in ("raise", "omit"):
+            raise ValueError(f"nan_policy must be 'raise' or 'omit', not {nan_policy!r}")
+        self.model = model = as_model(model)
+        self.omit = nan_policy == "omit"
+        self.columns = [read_column(y, data, "y")]
+        self.settings: list[float] = []
+        fillings = tuple([self._fill(name, slot, data) for name, slot in model.slots.items()])
+        self.weights = -1 if weights is None else self._add(read_column(weights, data, "weights"))
+        check_lengths(self.columns)
+        self.arrays = tuple([column.values for column in self.columns])
+        self.blueprint = blueprint_of(Structure(model.law, fillings, _EXACT, len(self.columns), self.weights))
+
+    def _add(self, column: Column) -> int:
+        self.columns.append(column)
+        return len(self.columns) - 1
+
+    def _fill(self, name: str, slot: Any, data: Any) -> Filling:
+        if isinstance(slot, Param):
+            if self.model.law.domains[name].known:
+                raise TypeError(
+                    f"{self.model.law.name} needs {name}=: a number, an array or the name of a column"
+                )
+            return slot
+        if isinstance(slot, float):
+            self.settings.append(slot)
+            return Known("setting", len(self.settings) - 1)
+        return Known("column", self._add(read_column(slot, data, name)))
+
+    def start(self, start: Mapping[str, float] | None) -> Array | None:
+        """The user's starting values, with NaN for the parameters that have none."""
+        given = {
+            name: slot.start
+            for name, slot in self.model.slots.items()
+            if getattr(slot, "start", None) is not None
+        }
+        if start is None and not given:
+            return None
+        free = self.blueprint.free
+        if start is not None and not isinstance(start, Mapping):
+            raise TypeError(f"start must map names to values, for any of {list(free)}")
+        given.update(self.model.law.unreport(start or {}))
+        for name, value in given.items():
+            if name not in free:
+                raise ValueError(f"start has {name!r}, but the free parameters are {list(free)}")
+            checked_value(f"the start of {name}", self.model.law.domains[name], float(value))
+            if not free[name].least <= value <= free[name].most:
+                raise ValueError(f"the start of {name} is {value}, outside its bounds {free[name].bounds}")
+        return np.array([given.get(name, np.nan) for name in free], float)
+
+    def _chunks(self) -> Iterator[tuple[int, list[Array], Array, Array]]:
+        """For each chunk: its first row, its columns, the rows with weight, and those with a NaN."""
+        for first in range(0, len(self.arrays[0]), _CHUNK):
+            chunk = [array[first : first + _CHUNK] for array in self.arrays]
+            has_weight = chunk[self.weights] != 0 if self.weights >= 0 else np.ones(len(chunk[0]), bool)
+            yield first, chunk, has_weight, np.any([array != array for array in chunk], axis=0)
+
+    def omitted_rows(self, observations: float) -> int:
+        if not self.omit:
+            return 0
+        if self.weights < 0:
+            return len(self.arrays[0]) - int(observations)
+        return sum(int(missing.sum()) for _, _, _, missing in self._chunks())
+
+    def first_row(self, conditions: list[Value]) -> tuple[int, int] | None:
+        """The first row that counts and meets one of the traced conditions, and which of them it meets."""
+        trace = self.blueprint.trace
+        functions = [
+            _core.Function(trace.graph, trace.id(condition), len(self.arrays)) for condition in conditions
+        ]
+        for first, chunk, has_weight, missing in self._chunks():
+            counts = has_weight & ~missing if self.omit else has_weight
+            hits = [
+                np.flatnonzero((function(chunk, self.settings) != 0) & counts)[:1] for function in functions
+            ]
+            if found := [(first + int(rows[0]), k) for k, rows in enumerate(hits) if len(rows)]:
+                return min(found)
+        return None
+
+    def data_error(self) -> DataError:
+        """Why the core found the data invalid or empty."""
+        rules = self.blueprint.rules
+        if found := self.first_row([rule.broken for rule in rules]):
+            row, rule = found[0], rules[found[1]]
+            label, values = self.columns[rule.column]
+            return DataError(f"{label} has {values[row]} in row {row}: {rule.text}")
+        if self.first_row([True]):
+            return DataError(
+                f"{self.columns[0].label} is too large to be summed in doubles; change its units"
+            )
+        return DataError(
+            f"{self.columns[0].label} has no rows left to fit: all are missing or have weight zero"
+        )

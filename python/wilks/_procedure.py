@@ -1,0 +1,32 @@
+"""The options that every kind of fit shares."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, Literal, TypeAlias, get_args
+
+from . import _core
+from ._constraints import compile_constraints
+
+Method: TypeAlias = Literal["auto", "newton", "scoring", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"]
+
+_METHODS = get_args(Method)  # in the core's order
+_DEFAULT = _core.Procedure(0, None)
+
+
+def procedure(method: str, constraints: Any, shapes: Mapping[str, tuple[int, ...]]) -> _core.Procedure:
+    if method == "auto" and not constraints:
+        return _DEFAULT
+    if method not in _METHODS:
+        raise ValueError(f"method must be one of {_METHODS}, not {method!r}")
+    return _core.Procedure(_METHODS.index(method), compile_constraints(constraints, shapes))
+
+
+def thread_count(threads: int | None) -> int:
+    """What the core takes: 0 for all processors."""
+    if threads is None:
+        return 0
+    if not isinstance(threads, Integral) or threads < 1:
+        raise ValueError(f"threads must be None or a whole number >= 1, not {threads!r}")
+    return min(int(threads), 1 << 16)

@@ -1,0 +1,150 @@
+"""The result of a fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import inf, log, prod
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from . import _core
+from ._columns import Array
+from ._summary import summarise
+
+
+class Source(Protocol):
+    """What was fitted."""
+
+    omitted_rows: int
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+        """The estimates' names and shapes, in the core's order."""
+
+    @property
+    def parameter_count(self) -> int:
+        """The dimension of the model, for information criteria."""
+
+    @property
+    def parameter_names(self) -> list[str]:
+        """The core's coordinates, by which a verdict names its culprits."""
+
+    @property
+    def limit(self) -> str | None:
+        """The family that the model has become at its boundary."""
+
+    @property
+    def distribution(self) -> Any: ...
+
+    def diagnosis(self) -> str | None:
+        """Why there is no estimate, if the data show it plainly."""
+
+
+class Iterate(NamedTuple):
+    """A point on the search's path."""
+
+    params: dict[str, Any]
+    loglik: float
+
+
+class Fit:
+    """A maximum of a likelihood, with its standard errors. `wilks.fit` makes it."""
+
+    def __init__(self, source: Source, estimate: _core.Estimate) -> None:
+        self.source = source
+        self.estimate = estimate
+
+    def _named(self, flat: Array) -> dict[str, Any]:
+        named, first = {}, 0
+        for name, shape in self.source.shapes.items():
+            last = first + prod(shape)
+            named[name] = flat[first:last].reshape(shape).copy() if shape else float(flat[first])
+            first = last
+        return named
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The estimates of the free parameters, by name."""
+        return self._named(self.estimate.estimates)
+
+    @property
+    def se(self) -> dict[str, Any]:
+        """Their standard errors from the observed information; NaN on an edge or at a kink."""
+        return self._named(self.estimate.errors)
+
+    def cov(self, kind: str = "observed") -> Array:
+        """The covariance of the estimates, in the order of `params`: the inverse observed information."""
+        if kind != "observed":
+            raise ValueError(f"kind must be 'observed', not {kind!r}")
+        errors = self.estimate.errors
+        upper = np.triu(self.estimate.correlation * errors * errors[:, None])
+        return upper + np.triu(upper, 1).T
+
+    @property
+    def status(self) -> str:
+        """The verdict: ``"converged"`` or ``"boundary"``, unless the fit came from an `EstimationError`."""
+        return self.estimate.status
+
+    @property
+    def iterations(self) -> int:
+        """The steps of the search that found the estimate, on all rows."""
+        return self.estimate.iterations
+
+    @property
+    def history(self) -> list[Iterate]:
+        """That search's path, from its start."""
+        rows = np.reshape(self.estimate.history, (-1, 1 + len(self.estimate.estimates)))
+        return [Iterate(self._named(row[1:]), float(row[0])) for row in rows]
+
+    @property
+    def loglik(self) -> float:
+        """The log-likelihood at the estimate, with all its constants."""
+        return self.estimate.loglik
+
+    @property
+    def nobs(self) -> float:
+        """The number of observations: the sum of the weights, if there are any."""
+        count = self.estimate.observations
+        return int(count) if count.is_integer() else count
+
+    @property
+    def multipliers(self) -> Array:
+        """A Lagrange multiplier for each constraint, such that score = Jacobian' @ multipliers."""
+        return self.estimate.multipliers.copy()
+
+    @property
+    def parameter_count(self) -> int:
+        """The free parameters less the bounds and constraints that bind."""
+        return self.source.parameter_count - self.estimate.active_constraints
+
+    @property
+    def aic(self) -> float:
+        """Akaike's information criterion."""
+        return 2 * self.parameter_count - 2 * self.loglik
+
+    @property
+    def aicc(self) -> float:
+        """`aic` corrected for small samples."""
+        k = self.parameter_count
+        return self.aic + 2 * k * (k + 1) / (self.nobs - k - 1) if self.nobs > k + 1 else inf
+
+    @property
+    def bic(self) -> float:
+        """The Bayesian information criterion."""
+        return self.parameter_count * log(self.nobs) - 2 * self.loglik
+
+    @property
+    def dist(self) -> Any:
+        """The fitted distribution. At a limit of the family, it is the limiting one."""
+        return self.source.distribution
+
+    def summary(self) -> str:
+        """Estimates, errors, intervals and the verdict, as text."""
+        return summarise(self)
+
+    def __repr__(self) -> str:
+        return self.summary()

@@ -1,0 +1,59 @@
+"""A verdict in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ._errors import EstimationError
+
+if TYPE_CHECKING:
+    from ._result import Fit
+
+
+def verified(fit: Fit) -> Fit:
+    if fit.status not in ("converged", "boundary"):
+        raise EstimationError(f"{fit.source.title}: {fit.status}. {explain(fit)}", fit)
+    return fit
+
+
+def explain(fit: Fit) -> str:
+    names = fit.source.parameter_names
+    culprits = [(names[index], direction) for index, direction in fit.estimate.culprits]
+    if fit.status == "converged":
+        if exact := [name for name, error in fit.se.items() if np.isnan(error).any()]:
+            return f"The maximum is exact. The likelihood is not smooth in {_list(exact)}: no standard error."
+        return "The score is zero and the Hessian is negative definite."
+    if fit.status == "boundary":
+        edges = [f"{name} = {fit.params[name]}" for name, error in fit.se.items() if np.isnan(error).any()]
+        limit = f", where the model becomes {fit.source.limit}" if fit.source.limit else ""
+        return f"The supremum is on an edge of the parameter space{limit}: {_list(edges)}."
+    if diagnosis := fit.estimate.remark or fit.source.diagnosis():
+        return diagnosis
+    if fit.status == "unbounded":
+        moves = [f"{name} {'falls' if direction < 0 else 'grows'}" for name, direction in culprits]
+        how = f"as {_list(moves)}" if moves else "towards a singularity"
+        return (
+            f"No estimate exists: the likelihood keeps rising {how}, and has no regular maximum. "
+            "Fix or bound a parameter, or choose a simpler model."
+        )
+    if fit.status == "unidentified":
+        return (
+            f"The data do not determine {_list([name for name, _ in culprits] or names)}: the likelihood is "
+            "flat along a ridge. Fix one of them, or choose a simpler model."
+        )
+    if not np.isfinite(fit.loglik):
+        return (
+            "The log-likelihood is not finite at any start. Check that the formula is defined for all of "
+            "the data, declare its support, or pass start=."
+        )
+    return (
+        "The search ended without a verified maximum. Pass a better start=. If the formula has a kink, "
+        "or a support that moves with a parameter, declare it in wk.family."
+    )
+
+
+def _list(items: list[str]) -> str:
+    shown = items if len(items) <= 12 else [*items[:10], f"{len(items) - 10} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -1,0 +1,48 @@
+from math import inf
+
+import numpy as np
+
+from .._domains import positive
+from .._expr import Value
+from .._family import family
+
+
+@family(scale=positive, support=(0, inf))
+def Exponential(y: Value, scale: Value) -> Value:
+    """The exponential distribution with mean `scale`."""
+    return -y / scale - np.log(scale)
+
+
+@Exponential.define
+def logsf(y: Value, scale: Value) -> Value:
+    return -y / scale
+
+
+@Exponential.define
+def ppf(p: Value, scale: Value) -> Value:
+    return -scale * np.log1p(-p)
+
+
+@Exponential.define
+def isf(q: Value, scale: Value) -> Value:
+    return -scale * np.log(q)
+
+
+@Exponential.define
+def mean(scale: Value) -> Value:
+    return scale
+
+
+@Exponential.define
+def std(scale: Value) -> Value:
+    return scale
+
+
+@Exponential.define
+def closed_form(y: Value) -> Value:
+    return {"scale": y.mean()}
+
+
+@Exponential.define
+def to_scipy(stats: Value, scale: Value) -> Value:
+    return stats.expon(0, scale)

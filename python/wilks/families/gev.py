@@ -1,0 +1,103 @@
+from math import inf, pi
+
+import numpy as np
+
+from .._domains import positive, real
+from .._expr import Value
+from .._family import family
+from ..special import expm1_ratio, gammaln, log1p_ratio
+from . import gumbel
+
+_ZETA = {
+    2: pi**2 / 6,
+    3: 1.2020569031595942,
+    4: pi**4 / 90,
+    5: 1.03692775514337,
+    6: pi**6 / 945,
+    7: 1.008349277381923,
+}
+
+
+def _support(loc: Value, scale: Value, shape: Value) -> Value:
+    end = loc - scale / shape
+    return np.where(shape > 0, end, -inf), np.where(shape < 0, end, inf)
+
+
+@family(loc=real, scale=positive, shape=real, support=_support, singular=True)
+def GEV(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    """The generalised extreme value distribution. A positive `shape` is a heavy tail: scipy's ``-c``."""
+    u = to_gumbel((y - loc) / scale, shape)
+    return -(1 + shape) * u - np.exp(-u) - np.log(scale)
+
+
+def to_gumbel(z: Value, shape: Value) -> Value:
+    return z * log1p_ratio(shape * z)
+
+
+def from_gumbel(u: Value, shape: Value) -> Value:
+    return u * expm1_ratio(shape * u)
+
+
+@GEV.define
+def logcdf(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    return -np.exp(-to_gumbel((y - loc) / scale, shape))
+
+
+@GEV.define
+def logsf(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    return gumbel.log_rise(-to_gumbel((y - loc) / scale, shape))
+
+
+@GEV.define
+def ppf(p: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    return loc + scale * from_gumbel(gumbel.ppf(p, 0, 1), shape)
+
+
+@GEV.define
+def isf(q: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    return loc + scale * from_gumbel(gumbel.isf(q, 0, 1), shape)
+
+
+def _log_gamma_slope(shape: Value) -> Value:
+    """``gammaln(1 - shape) / shape``."""
+    series = np.polyval([_ZETA[k] / k for k in (7, 6, 5, 4, 3, 2)] + [np.euler_gamma], shape)
+    return np.where(abs(shape) < 5e-3, series, gammaln(1 - shape) / shape)
+
+
+@GEV.define
+def mean(loc: Value, scale: Value, shape: Value) -> Value:
+    return np.where(shape < 1, loc + scale * from_gumbel(_log_gamma_slope(shape), shape), inf)
+
+
+@GEV.define
+def std(scale: Value, shape: Value) -> Value:
+    # (gammaln(1 - 2 shape) - 2 gammaln(1 - shape)) / shape**2
+    series = np.polyval([_ZETA[k] * (2**k - 2) / k for k in (7, 6, 5, 4, 3, 2)], shape)
+    gap = np.where(abs(shape) < 5e-3, series, (gammaln(1 - 2 * shape) - 2 * gammaln(1 - shape)) / shape**2)
+    return np.where(
+        shape < 0.5, scale * np.exp(gammaln(1 - shape)) * np.sqrt(from_gumbel(gap, shape**2)), inf
+    )
+
+
+@GEV.define
+def start(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    # Three quantiles that are evenly spaced on the Gumbel scale have gaps in the ratio 4**shape.
+    low, middle, high = (y.quantile(np.exp(-t)) for t in (2, 0.5, 0.125))
+    if shape is None:
+        shape = np.clip(0.8 * np.log((high - middle) / (middle - low)) / np.log(4), -0.6, 5)
+    if scale is None:
+        scale = (high - low) / (from_gumbel(np.log(8), shape) - from_gumbel(-np.log(2), shape))
+    if loc is None:
+        loc = middle - scale * from_gumbel(np.log(2), shape)
+    widest = 1.1 * np.maximum(shape * (loc - y.min()), shape * (loc - y.max()))  # holds all the data
+    return {"loc": loc, "scale": np.maximum(scale, widest), "shape": shape}
+
+
+@GEV.define
+def degenerate(y: Value, shape: Value) -> Value:
+    return shape < -1  # the density is then infinite at the upper end
+
+
+@GEV.define
+def to_scipy(stats: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    return stats.genextreme(-shape, loc, scale)

@@ -1,0 +1,62 @@
+from math import pi, sqrt
+
+import numpy as np
+
+from .._domains import positive, real
+from .._expr import Value
+from .._family import family
+from ..special import log1mexp
+
+
+@family(loc=real, scale=positive)
+def Gumbel(y: Value, loc: Value, scale: Value) -> Value:
+    """The Gumbel distribution of maxima."""
+    z = (y - loc) / scale
+    return -z - np.exp(-z) - np.log(scale)
+
+
+def log_rise(z: Value) -> Value:
+    """``log(1 - exp(-exp(z)))``, also where ``exp(z)`` underflows."""
+    return np.where(z < -30, z - np.exp(z) / 2, log1mexp(-np.exp(z)))
+
+
+@Gumbel.define
+def logcdf(y: Value, loc: Value, scale: Value) -> Value:
+    return -np.exp(-((y - loc) / scale))
+
+
+@Gumbel.define
+def logsf(y: Value, loc: Value, scale: Value) -> Value:
+    return log_rise(-((y - loc) / scale))
+
+
+@Gumbel.define
+def ppf(p: Value, loc: Value, scale: Value) -> Value:
+    return loc - scale * np.log(-np.log(p))
+
+
+@Gumbel.define
+def isf(q: Value, loc: Value, scale: Value) -> Value:
+    return loc - scale * np.log(-np.log1p(-q))
+
+
+@Gumbel.define
+def mean(loc: Value, scale: Value) -> Value:
+    return loc + np.euler_gamma * scale
+
+
+@Gumbel.define
+def std(scale: Value) -> Value:
+    return pi / sqrt(6) * scale
+
+
+@Gumbel.define
+def start(y: Value, scale: Value) -> Value:
+    # The best location for the scale of the moments, with an exponent that cannot overflow.
+    scale = y.std() * (sqrt(6) / pi) if scale is None else scale
+    return {"loc": y.min() - scale * np.log(np.exp((y.min() - y) / scale).mean()), "scale": scale}
+
+
+@Gumbel.define
+def to_scipy(stats: Value, loc: Value, scale: Value) -> Value:
+    return stats.gumbel_r(loc, scale)

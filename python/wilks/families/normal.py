@@ -1,0 +1,59 @@
+import numpy as np
+
+from .._domains import positive, real
+from .._expr import Value
+from .._family import family
+from ..special import LOG_SQRT_2PI, log_ndtr, ndtri
+
+
+@family(mu=real, sigma=positive)
+def Normal(y: Value, mu: Value, sigma: Value) -> Value:
+    """The normal distribution with mean `mu` and standard deviation `sigma`."""
+    return -0.5 * ((y - mu) / sigma) ** 2 - np.log(sigma) - LOG_SQRT_2PI
+
+
+@Normal.define
+def logcdf(y: Value, mu: Value, sigma: Value) -> Value:
+    return log_ndtr((y - mu) / sigma)
+
+
+@Normal.define
+def logsf(y: Value, mu: Value, sigma: Value) -> Value:
+    return log_ndtr(-((y - mu) / sigma))
+
+
+@Normal.define
+def ppf(p: Value, mu: Value, sigma: Value) -> Value:
+    return mu + sigma * ndtri(p)
+
+
+@Normal.define
+def isf(q: Value, mu: Value, sigma: Value) -> Value:
+    return mu - sigma * ndtri(q)
+
+
+@Normal.define
+def mean(mu: Value) -> Value:
+    return mu
+
+
+@Normal.define
+def std(sigma: Value) -> Value:
+    return sigma
+
+
+@Normal.define
+def closed_form(y: Value, mu: Value) -> Value:
+    if mu is None:
+        return {"mu": y.mean(), "sigma": y.std()}
+    return {"sigma": np.hypot(y.std(), y.mean() - mu)}
+
+
+@Normal.define
+def draw(rng: Value, size: Value, mu: Value, sigma: Value) -> Value:
+    return rng.normal(mu, sigma, size)
+
+
+@Normal.define
+def to_scipy(stats: Value, mu: Value, sigma: Value) -> Value:
+    return stats.norm(mu, sigma)

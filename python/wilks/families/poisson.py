@@ -1,0 +1,54 @@
+from math import inf
+
+import numpy as np
+
+from .._domains import nonnegative
+from .._expr import Value
+from .._family import family
+from ..special import deviance, log_factorial_rest, log_gamma_lower, log_gamma_upper, ndtri
+
+
+@family(mu=nonnegative, support=(0, inf), discrete=True)
+def Poisson(y: Value, mu: Value) -> Value:
+    """The Poisson distribution with mean `mu`."""
+    return -deviance(y, mu) - log_factorial_rest(y)
+
+
+@Poisson.define
+def logcdf(y: Value, mu: Value) -> Value:
+    return log_gamma_upper(y + 1, np.log(mu))
+
+
+@Poisson.define
+def logsf(y: Value, mu: Value) -> Value:
+    return log_gamma_lower(y + 1, np.log(mu))
+
+
+@Poisson.define
+def rough_ppf(p: Value, mu: Value) -> Value:
+    return mu + ndtri(p) * np.sqrt(mu)
+
+
+@Poisson.define
+def mean(mu: Value) -> Value:
+    return mu
+
+
+@Poisson.define
+def std(mu: Value) -> Value:
+    return np.sqrt(mu)
+
+
+@Poisson.define
+def closed_form(y: Value) -> Value:
+    return {"mu": y.mean()}
+
+
+@Poisson.define
+def draw(rng: Value, size: Value, mu: Value) -> Value:
+    return rng.poisson(mu, size)
+
+
+@Poisson.define
+def to_scipy(stats: Value, mu: Value) -> Value:
+    return stats.poisson(mu)

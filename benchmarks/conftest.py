@@ -1,0 +1,139 @@
+"""Races against peers: ``python -m pytest benchmarks``, with ``--scale 0.01`` for a quick look.
+
+def test_weibull(race, rows):
+    y = np.random.default_rng(0).weibull(2, rows(10**6))
+    race(
+        lambda: wk.fit(wk.Weibull, y),
+        race.peer(
+            "scipy",
+            lambda: stats.weibull_min.fit(y, floc=0),
+            ratio=100,
+            loglik=lambda params: stats.weibull_min.logpdf(y, *params).sum(),
+        ),
+    )
+"""
+
+from collections.abc import Callable
+from statistics import median
+from time import perf_counter
+from typing import NamedTuple
+
+import pytest
+
+SECONDS_EACH = 1.0
+MAX_ROUNDS = 200
+ROUNDING = 1e-11  # relative to the log-likelihood
+
+
+class Peer(NamedTuple):
+    name: str
+    call: Callable
+    ratio: float  # how many times as fast we are meant to be
+    loglik: Callable  # from the result of `call`; it is not timed
+    warm_up: bool = True  # False spares a very slow peer, which compiles nothing, its untimed first call
+
+
+class Outcome(NamedTuple):
+    case: str
+    peer: Peer
+    our_time: float
+    peer_time: float
+    loglik_lead: float
+
+    @property
+    def ratio(self):
+        return self.peer_time / self.our_time
+
+
+OUTCOMES = pytest.StashKey[list[Outcome]]()
+
+
+def timed(call):
+    began = perf_counter()
+    result = call()
+    return perf_counter() - began, result
+
+
+def rounds_for(seconds):
+    return max(1, min(MAX_ROUNDS, int(SECONDS_EACH / seconds)))
+
+
+def median_time(peer):
+    if peer.warm_up:
+        peer.call()
+    first, result = timed(peer.call)
+    return median([first, *(timed(peer.call)[0] for _ in range(rounds_for(first) - 1))]), result
+
+
+class Race:
+    """Times everyone by the median, which unlike the minimum does not favour whoever gets more rounds."""
+
+    peer = Peer
+
+    def __init__(self, benchmark, case, outcomes):
+        self.benchmark, self.case, self.outcomes = benchmark, case, outcomes
+
+    def __call__(self, ours, *peers, loglik=lambda fit: fit.loglik):
+        """Races `ours` and returns its result. If that has standard errors, reading them is timed too."""
+
+        def whole_call():
+            result = ours()
+            getattr(result, "se", None)
+            return result
+
+        whole_call()
+        estimate, _ = timed(whole_call)
+        result = self.benchmark.pedantic(whole_call, rounds=max(3, rounds_for(estimate)))
+        our_time = estimate if self.benchmark.disabled else self.benchmark.stats["median"]
+        our_loglik = float(loglik(result))
+        worse_than = {}
+        for peer in peers:
+            peer_time, peer_result = median_time(peer)
+            lead = our_loglik - float(peer.loglik(peer_result))
+            self.outcomes.append(Outcome(self.case, peer, our_time, peer_time, lead))
+            self.benchmark.extra_info[peer.name] = {"median": peer_time, "loglik_lead": lead}
+            if not lead >= -ROUNDING * max(1, abs(our_loglik)):
+                worse_than[peer.name] = lead
+        assert not worse_than, f"our log-likelihood {our_loglik} is behind: {worse_than}"
+        return result
+
+
+@pytest.fixture
+def race(benchmark, request):
+    case = request.node.name.removeprefix("test_")
+    return Race(benchmark, case, request.config.stash.setdefault(OUTCOMES, []))
+
+
+@pytest.fixture
+def rows(request):
+    """Turns a benchmark's full size into the size to run."""
+    return lambda full: max(1, round(full * request.config.getoption("scale", 1.0)))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--scale", type=float, default=1.0, help="multiply the benchmarks' sizes by this")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    outcomes = sorted(config.stash.get(OUTCOMES, []), key=lambda outcome: outcome.ratio / outcome.peer.ratio)
+    if not outcomes:
+        return
+    table = [("case", "peer", "wilks ms", "peer ms", "ratio", "target", "loglik lead", "")]
+    table += [
+        (
+            outcome.case,
+            outcome.peer.name,
+            f"{1e3 * outcome.our_time:,.3f}",
+            f"{1e3 * outcome.peer_time:,.3f}",
+            f"{outcome.ratio:,.1f}",
+            f"{outcome.peer.ratio:,g}",
+            f"{outcome.loglik_lead:+.1e}",
+            "MISSED" if outcome.ratio < outcome.peer.ratio else "",
+        )
+        for outcome in outcomes
+    ]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    terminalreporter.section(f"races at scale {config.getoption('scale', 1.0):g}: medians, worst first")
+    for row in table:
+        cells = (f"{cell:{align}{width}}" for cell, align, width in zip(row, "<<>>>>><", widths, strict=True))
+        terminalreporter.write_line("  ".join(cells).rstrip())

@@ -86,6 +86,8 @@ Reduce find_reduce(std::string_view name) {
   fail_unknown("reduction", name);
 }
 
+const MatrixKernels& matrix_kernels() { return active_table().matrices; }
+
 void widen(double* out, const float* in, int n) { active_table().widen(out, in, n); }
 
 const char* instruction_set() { return active_set().name; }

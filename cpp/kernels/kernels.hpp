@@ -1,6 +1,7 @@
 // The function table behind which the builds for each instruction set stay apart.
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 
 namespace wilks::kernels {
@@ -42,6 +43,48 @@ struct ReduceKernel {
   const char* name;
   Reduce run;
 };
+
+// Matrix kernels work on one block of at most this many rows, held column by column. The bits of a result
+// depend on the sizes alone, so sums over fixed chunks, added in order, are the same on any number of
+// threads.
+inline constexpr int kMaxMatrixRows = 256;
+
+// Pointers to padded columns. What the padding holds never reaches a row or a sum.
+struct Columns {
+  const double* const* data;
+  int count;
+};
+
+// A matrix where the caller keeps it. Strides are in bytes and may be zero or negative.
+struct StridedMatrix {
+  const char* data;
+  std::ptrdiff_t row_stride;
+  std::ptrdiff_t column_stride;
+  int columns;
+  bool single;  // floats, not doubles
+};
+
+// Where a matrix may be other than zero. The zeros must be stored; they only save time.
+enum class Shape { full, upper, lower };
+
+// Small matrices are column-major, as in Eigen: entry (j, k) is at j + k * stride.
+struct MatrixKernels {
+  // out[j][i] = from(i, j) - centres[j] for the first n rows, and zeros in the padding. `centres` may be
+  // null.
+  void (*pack)(double* const* out, const StridedMatrix& from, const double* centres, int n);
+
+  // out += A' diag(w) B, of a.count by b.count entries. `w` is a padded column, or null for ones.
+  void (*add_cross_product)(double* out, std::ptrdiff_t stride, Columns a, Columns b, const double* w, int n);
+
+  // out += A' diag(w) A in half the time. Only the lower triangle is touched.
+  void (*add_gram)(double* out, std::ptrdiff_t stride, Columns a, const double* w, int n);
+
+  // out = A M, for M of a.count by `out_count` entries. The padded columns of `out` are not those of A.
+  void (*multiply)(double* const* out, int out_count, Columns a, const double* m, std::ptrdiff_t stride,
+                   Shape shape, int n);
+};
+
+const MatrixKernels& matrix_kernels();
 
 // Look-ups in the active table. They throw std::invalid_argument for an unknown name.
 const MapKernel& find_map(std::string_view name);

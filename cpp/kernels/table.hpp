@@ -13,6 +13,7 @@ struct Table {
   std::span<const JetKernel> jets;
   std::span<const ReduceKernel> reductions;
   void (*widen)(double* out, const float* in, int n);
+  MatrixKernels matrices;
 };
 
 // Even these functions may use their instruction set, so only the chosen one is ever called.

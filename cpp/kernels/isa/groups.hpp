@@ -10,6 +10,7 @@ namespace wilks::kernels::WILKS_ISA {
 std::span<const MapKernel> arithmetic_maps();
 std::span<const MapKernel> function_maps();
 std::span<const ReduceKernel> reductions();
+MatrixKernels matrices();
 void widen_rows(double* out, const float* in, int n);
 
 }  // namespace wilks::kernels::WILKS_ISA

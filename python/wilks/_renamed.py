@@ -11,68 +11,71 @@ from ._columns import Array
 from ._expr import Expr, Value, Values
 from ._family import ByName, Family
 from ._law import Law, Limit
+from ._wrapper import Wrapper, describe
 
 
-class Renamed(Law):
-    def __init__(self, inner: Law, names: Mapping[str, str]) -> None:
-        """`names` maps the inner law's names to new ones; the others stay."""
-        self.inner = inner
-        self.names = {name: names.get(name, name) for name in inner.domains}
-        self.name, self.discrete, self.pure, self.singular = (
-            inner.name,
-            inner.discrete,
-            inner.pure,
-            inner.singular,
-        )
-        self.domains = self._outer(inner.domains)
-        self.kinks = tuple(self.names[name] for name in inner.kinks)
+class Renamed(Wrapper):
+    def __init__(self, inner: Law, names: Mapping[str, str], prefix: str = "") -> None:
+        """`names` maps the inner law's names to new ones; the others stay. All gain the prefix."""
+        self.names = names
+        self.prefix = prefix
+        self.name = inner.name
+        super().__init__(inner, {}, tuple(names.items()), prefix)
 
-    def _inner(self, p: Values) -> Values:
-        return {name: p[new] for name, new in self.names.items() if new in p}
+    def around(self, inner: Law) -> Renamed:
+        return Renamed(inner, self.names, self.prefix)
 
-    def _outer(self, p: Values) -> Values:
-        return {self.names.get(name, name): value for name, value in p.items()}
+    def to_inner(self, p: Values) -> Values:
+        old = {self.names[name]: name for name in self.inner.domains if name in self.names}
+        bare = {name.removeprefix(self.prefix): p[name] for name in p if name.startswith(self.prefix)}
+        return {
+            old.get(name, name): value
+            for name, value in bare.items()
+            if name in old or name not in self.names
+        }
 
-    def support(self, p: Values) -> tuple[Value, Value]:
-        return self.inner.support(self._inner(p))
+    def to_outer(self, p: Values) -> Values:
+        return {self.prefix + self.names.get(name, name): value for name, value in p.items()}
+
+    def describe(self, slots: Values) -> str:
+        return describe(self.inner, self.to_inner(slots))
+
+    def outside(self, y: Value, p: Values) -> tuple[Value, Value]:
+        return self.inner.outside(y, self.to_inner(p))
+
+    def log_tail(self, y: Expr, p: Values, upper: bool) -> Value:
+        return self.inner.log_tail(y, self.to_inner(p), upper)
+
+    def expect(self, function: Callable[[Expr], Value], p: Values) -> Value:
+        return self.inner.expect(function, self.to_inner(p))
 
     def logpdf_inside(self, y: Expr, p: Values) -> Value:
-        return self.inner.logpdf_inside(y, self._inner(p))
+        return self.inner.logpdf_inside(y, self.to_inner(p))
 
     def log_tail_inside(self, y: Expr, p: Values, upper: bool) -> Value:
-        return self.inner.log_tail_inside(y, self._inner(p), upper)
+        return self.inner.log_tail_inside(y, self.to_inner(p), upper)
 
     def quantile_inside(self, share: Expr, p: Values, upper: bool) -> Value:
-        return self.inner.quantile_inside(share, self._inner(p), upper)
+        return self.inner.quantile_inside(share, self.to_inner(p), upper)
 
     def mean(self, p: Values) -> Value:
-        return self.inner.mean(self._inner(p))
+        return self.inner.mean(self.to_inner(p))
 
     def std(self, p: Values) -> Value:
-        return self.inner.std(self._inner(p))
+        return self.inner.std(self.to_inner(p))
 
     def starts(self, y: Expr, fixed: Values) -> list[Values]:
-        return [self._outer(start) for start in self.inner.starts(y, self._inner(fixed))]
+        return [self.to_outer(start) for start in self.inner.starts(y, self.to_inner(fixed))]
 
     def closed_form(self, y: Expr, fixed: Values) -> Values | None:
-        maximum = self.inner.closed_form(y, self._inner(fixed))
-        return maximum and self._outer(maximum)
-
-    def degenerate(self, y: Expr, p: Values) -> Value:
-        return self.inner.degenerate(y, self._inner(p))
-
-    def limits(self) -> list[Limit]:
-        return [self._rename(limit) for limit in self.inner.limits()]
-
-    def _rename(self, limit: Limit) -> Limit:
-        law = Renamed(limit.law, self.names)
-        return Limit(law, self._outer(limit.at), lambda p: self._outer(limit.near(law._inner(p))))
+        maximum = self.inner.closed_form(y, self.to_inner(fixed))
+        return maximum and self.to_outer(maximum)
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
-        return self.inner.draw(rng, size, self._inner(p))
+        return self.inner.draw(rng, size, self.to_inner(p))
 
     def to_scipy(self, p: Values) -> Any:
-        return self.inner.to_scipy(self._inner(p))
+        return self.inner.to_scipy(self.to_inner(p))
 
 
 def limit(

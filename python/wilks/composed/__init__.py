@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""Models that are made of other models."""
+
+from .shifted import Shifted
+
+__all__ = ["Shifted"]

@@ -1,0 +1,127 @@
+"""A model with a threshold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from .._columns import Array
+from .._domains import Domain, real
+from .._expr import Expr, Value, Values
+from .._family import Family
+from .._law import Law, Limit
+from .._model import Model
+from .._problem import as_model
+from .._slots import Slot
+from ..families import Exponential
+from .base import Composed, Modifier, known_support
+from .threshold_limits import threshold_limits
+
+_WHOLE = Domain(-inf, inf, known=True)
+_RUNGS = 7
+
+
+class Shifted(Composed):
+    """A model with a threshold: ``y - loc`` follows `model`.
+
+    The likelihood of most such models is infinite where `loc` meets the least observation. The estimate is
+    the regular local maximum; a fit raises, with the status ``"unbounded"``, if there is none.
+
+    Parameters
+    ----------
+    model : family or model
+        Its slots keep their names.
+    loc : slot, optional
+        The threshold. For a discrete family it is a whole number, and must be given.
+
+    Examples
+    --------
+    >>> Shifted(Weibull(shape=2, scale=10), loc=5).support()
+    (5.0, inf)
+    """
+
+    def __init__(self, model: Model | type[Family], loc: Slot = None) -> None:
+        inner = as_model(model)
+        super().__init__(ShiftedLaw(inner.law), {**inner.slots, "loc": loc})
+
+
+class ShiftedLaw(Modifier):
+    title = "Shifted"
+
+    def __init__(self, inner: Law) -> None:
+        super().__init__(inner, {"loc": _WHOLE if inner.discrete else real})
+        self.singular |= not inner.discrete
+
+    def around(self, inner: Law) -> ShiftedLaw:
+        return ShiftedLaw(inner)
+
+    def inner_response(self, y: Expr, p: Values) -> Value:
+        return y - p["loc"]
+
+    def support(self, p: Values) -> tuple[Value, Value]:
+        loc = p["loc"]
+        lower, upper = (
+            end if loc.trace.number(end) in (-inf, inf) else loc + end for end in super().support(p)
+        )
+        return lower, upper
+
+    def logpdf_inside(self, y: Expr, p: Values) -> Value:
+        return self.inner.logpdf_inside(y - p["loc"], self.to_inner(p))
+
+    def log_tail_inside(self, y: Expr, p: Values, upper: bool) -> Value:
+        return self.inner.log_tail_inside(y - p["loc"], self.to_inner(p), upper)
+
+    def quantile_inside(self, share: Expr, p: Values, upper: bool) -> Value:
+        return p["loc"] + self.inner.quantile_inside(share, self.to_inner(p), upper)
+
+    def expect(self, function: Callable[[Expr], Value], p: Values) -> Value:
+        return self.inner.expect(lambda t: function(t + p["loc"]), self.to_inner(p))
+
+    def mean(self, p: Values) -> Value:
+        return p["loc"] + self.inner.mean(self.to_inner(p))
+
+    def std(self, p: Values) -> Value:
+        return self.inner.std(self.to_inner(p))
+
+    def starts(self, y: Expr, fixed: Values) -> list[Values]:
+        known = self.to_inner(fixed)
+        thresholds = [fixed["loc"]] if "loc" in fixed else self._thresholds(y, known)
+        if known.keys() == self.inner.domains.keys():
+            return [{"loc": loc} for loc in thresholds]
+        return [{**start, "loc": loc} for loc in thresholds for start in self.inner.starts(y - loc, known)]
+
+    def _thresholds(self, y: Expr, known: Values) -> list[Value]:
+        """A ladder of distances below the data, from well beyond their spread to within their spacing."""
+        lower, upper = known_support(self.inner, y, known)
+        if y.trace.number(lower) == -inf:
+            return [y.median()]
+        least, spread = y.min(), y.std()
+        spacing = np.where(y > least, y, inf).min() - least
+        nearest = np.minimum(spacing, spread / np.maximum(y.trace.lift(1).sum(), 1)) / 10
+        room = (upper - lower) - (y.max() - least)
+        farthest = np.where(room < 6 * spread, room / 2, 3 * spread)
+        touching = least - np.where(np.isfinite(lower), lower, 0)
+        return [touching - farthest * (nearest / farthest) ** step for step in np.linspace(0, 1, _RUNGS)]
+
+    def closed_form(self, y: Expr, fixed: Values) -> Values | None:
+        if "loc" not in fixed and self.inner is not Exponential.formula_law:
+            return None
+        loc = fixed.get("loc", y.min())
+        maximum = self.inner.closed_form(y - loc, self.to_inner(fixed))
+        return maximum and {**maximum, "loc": loc}
+
+    def limits(self) -> list[Limit]:
+        return threshold_limits(self.inner) + super().limits()
+
+    def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
+        values = self.inner.draw(rng, size, self.to_inner(p))
+        return None if values is None else values + p["loc"]
+
+    def to_scipy(self, p: Values) -> Any:
+        frozen = self.inner.to_scipy(self.to_inner(p))
+        names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
+        given = dict(zip(names, frozen.args, strict=False)) | frozen.kwds
+        return frozen.dist(**given | {"loc": given.get("loc", 0) + p["loc"]})

@@ -1,0 +1,112 @@
+"""What the built-in families become as their threshold goes to minus infinity."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from .._domains import positive, real
+from .._expr import Value, Values
+from .._family import Family, family
+from .._law import Law, Limit
+from .._renamed import limit
+from ..families import Logistic, Normal, gumbel
+
+# How many of the limit's scales a threshold lies below its centre, to be near it.
+_FAR = 300
+
+
+@family(loc=real, scale=positive)
+def GumbelOfMinima(y: Value, loc: Value, scale: Value) -> Value:
+    """The mirror image of the Gumbel distribution."""
+    z = (y - loc) / scale
+    return z - np.exp(z) - np.log(scale)
+
+
+GumbelOfMinima.formula_law.pure = True
+
+
+@GumbelOfMinima.define
+def logcdf(y: Value, loc: Value, scale: Value) -> Value:
+    return gumbel.logsf(-y, -loc, scale)
+
+
+@GumbelOfMinima.define
+def logsf(y: Value, loc: Value, scale: Value) -> Value:
+    return gumbel.logcdf(-y, -loc, scale)
+
+
+@GumbelOfMinima.define
+def ppf(p: Value, loc: Value, scale: Value) -> Value:
+    return -gumbel.isf(p, -loc, scale)
+
+
+@GumbelOfMinima.define
+def isf(q: Value, loc: Value, scale: Value) -> Value:
+    return -gumbel.ppf(q, -loc, scale)
+
+
+@GumbelOfMinima.define
+def mean(loc: Value, scale: Value) -> Value:
+    return -gumbel.mean(-loc, scale)
+
+
+GumbelOfMinima.define(gumbel.std)
+
+
+@GumbelOfMinima.define
+def start(y: Value, scale: Value) -> Value:
+    mirrored = gumbel.start(-y, scale)
+    return {"loc": -mirrored["loc"], "scale": mirrored["scale"]}
+
+
+@GumbelOfMinima.define
+def to_scipy(stats: Value, loc: Value, scale: Value) -> Value:
+    return stats.gumbel_l(loc, scale)
+
+
+class _Entry(NamedTuple):
+    family: type[Family]  # of a centre and a scale
+    at: Mapping[str, float]
+    near: Callable[[Value], Values]  # the parameters, from the distance between threshold and centre
+    far: float = _FAR
+    kept: str | None = None  # the parameter that becomes the limit's scale
+
+
+def _power_of_scale(distance: Value) -> Values:
+    return {"shape": _FAR, "scale": distance}
+
+
+_TABLE = {
+    "Weibull": _Entry(GumbelOfMinima, {"shape": inf, "scale": inf}, _power_of_scale),
+    "LogLogistic": _Entry(Logistic, {"shape": inf, "scale": inf}, _power_of_scale),
+    "Gamma": _Entry(Normal, {"shape": inf, "scale": 0}, lambda d: {"shape": _FAR**2, "scale": d / _FAR**2}),
+    "InverseGamma": _Entry(
+        Normal, {"shape": inf, "scale": inf}, lambda d: {"shape": _FAR**2, "scale": d * _FAR**2}
+    ),
+    "LogNormal": _Entry(Normal, {"mu": inf, "sigma": 0}, lambda d: {"mu": np.log(d), "sigma": 1 / _FAR}),
+    "BirnbaumSaunders": _Entry(Normal, {"shape": 0, "scale": inf}, lambda d: {"shape": 1 / _FAR, "scale": d}),
+    "InverseGaussian": _Entry(
+        Normal, {"mean": inf, "shape": inf}, lambda d: {"mean": d, "shape": d * _FAR**2}
+    ),
+    "Nakagami": _Entry(Normal, {"m": inf, "omega": inf}, lambda d: {"m": _FAR**2 / 4, "omega": d**2}),
+    "Rice": _Entry(Normal, {"nu": inf}, lambda d: {"nu": d}, far=30, kept="sigma"),
+    "Gompertz": _Entry(GumbelOfMinima, {"shape": 0}, lambda d: {"shape": np.exp(-20)}, far=20, kept="scale"),
+}
+
+
+def threshold_limits(law: Law) -> list[Limit]:
+    entry = _TABLE.get(law.name) if law.pure else None
+    if entry is None:
+        return []
+    scale = entry.kept or "limit_scale"
+
+    def near(**p: Value) -> Values:
+        distance = entry.far * p[scale]
+        return {"loc": p["limit_centre"] - distance, **entry.near(distance)}
+
+    names = dict(zip(entry.family.formula_law.domains, ("limit_centre", scale), strict=True))
+    return [limit(entry.family, {"loc": -inf, **entry.at}, near, **names)]

@@ -166,10 +166,16 @@ class Expr:
     __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]
     __and__ = __rand__ = _by_rule("bitwise_and")
     __or__ = __ror__ = _by_rule("bitwise_or")
-    __xor__ = __rxor__ = _by_rule("logical_xor")
+    __xor__ = __rxor__ = _by_rule("bitwise_xor")
     __neg__, __pos__ = _by_rule("negative"), _by_rule("positive")
     __abs__, __invert__ = _by_rule("absolute"), _by_rule("logical_not")
-    clip = _by_rule("clip")
+
+    def clip(self, min: Value = None, max: Value = None) -> Value:
+        return RULES["clip"](self, min, max)
+
+    def astype(self, dtype: Any) -> Value:
+        kind = np.dtype(dtype).kind
+        return self != 0 if kind == "b" else np.trunc(self) if kind in "iu" else self
 
     __bool__ = _refuse(
         "Python's if, and, or, not, min, max and a < b < c need a value that is not known while a formula "
@@ -184,6 +190,7 @@ class Expr:
         "functions of NumPy and scipy.special, or call a distribution such as wk.Normal(mu, 1).logpdf(y)"
     )
     __len__ = __iter__ = __getitem__ = __setitem__ = _refuse(_NOT_AN_ARRAY)
+    shape = size = property(_refuse(_NOT_AN_ARRAY))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Value, **options: object) -> Value:
         if method != "__call__" or options:
@@ -212,7 +219,7 @@ class Expr:
         self.trace.check_summary(op)
         return self.trace.apply(op, self, *args)
 
-    def sum(self) -> Expr:
+    def sum(self, axis: int | None = None) -> Expr:
         return self._summary("sum")
 
     def min(self) -> Expr:

@@ -42,11 +42,11 @@ class Likelihood:
         if not self._core.has_valid_rows():
             raise problem.data_error()
 
-    def _vector(self, p: Point) -> Array:
+    def _vector(self, p: Any) -> Array:
         """The point, or NaN if it is out of range."""
-        if isinstance(p, Mapping):
-            if p.keys() != set(self.names):
-                raise ValueError(f"the parameters are {self.names}, not {list(p)}")
+        if hasattr(p, "keys") and any(isinstance(key, str) for key in p.keys()):  # noqa: SIM118  (a Series too)
+            if set(p.keys()) != set(self.names):
+                raise ValueError(f"the parameters are {self.names}, not {list(p.keys())}")
             p = [p[name] for name in self.names]
         vector = np.atleast_1d(np.asarray(p, float))
         if vector.shape != (len(self.names),):

@@ -19,21 +19,24 @@ void bind_specification(py::module_& module) {
       .finalize();
 
   py::class_<ParameterSpecification>(module, "ParameterSpecification")
-      .def(py::init<Id, Id, Id, Edge, Edge, double, double, bool, std::vector<Id>>(), py::arg("leaf"),
-           py::arg("lower"), py::arg("upper"), py::arg("lower_edge"), py::arg("upper_edge"), py::arg("least"),
-           py::arg("most"), py::arg("kinked"), py::arg("guesses"));
+      .def(py::init<Id, Id, Id, Edge, Edge, double, double, bool, bool, std::vector<double>,
+                    std::vector<Id>>(),
+           py::arg("leaf"), py::arg("lower"), py::arg("upper"), py::arg("lower_edge"), py::arg("upper_edge"),
+           py::arg("least"), py::arg("most"), py::arg("kinked"), py::arg("whole"), py::arg("choices"),
+           py::arg("guesses"));
   py::class_<Outcome>(module, "Outcome")
       .def(py::init<Id, Id, Id, bool>(), py::arg("log_density"), py::arg("lower"), py::arg("upper"),
            py::arg("discrete"));
 
   using Ids = std::vector<Id>;
   py::class_<Specification>(module, "Specification")
-      .def(py::init<graph::Graph, int, std::vector<ParameterSpecification>, Id, Id, Id, Ids, Ids,
+      .def(py::init<graph::Graph, int, int, std::vector<ParameterSpecification>, Id, Id, Id, Ids, Ids,
                     std::optional<Outcome>, Id, Id, std::vector<Ids>, bool, bool, Ids, Ids>(),
-           py::arg("graph"), py::arg("columns"), py::arg("parameters"), py::arg("log_density"),
-           py::arg("log_prior"), py::arg("degenerate"), py::arg("outside"), py::arg("invalid"),
-           py::arg("outcome"), py::arg("magnitude"), py::arg("is_constant"), py::arg("starts"),
-           py::arg("closed_form"), py::arg("singular"), py::arg("reported"), py::arg("approach"));
+           py::arg("graph"), py::arg("columns"), py::arg("responses"), py::arg("parameters"),
+           py::arg("log_density"), py::arg("log_prior"), py::arg("degenerate"), py::arg("outside"),
+           py::arg("invalid"), py::arg("outcome"), py::arg("magnitude"), py::arg("is_constant"),
+           py::arg("starts"), py::arg("closed_form"), py::arg("singular"), py::arg("reported"),
+           py::arg("approach"));
 }
 
 // A likelihood on the natural scale that keeps its data alive. Calls from several threads take turns.

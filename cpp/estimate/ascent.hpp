@@ -13,7 +13,7 @@ namespace wilks::estimate {
 struct AscentOptions {
   Procedure procedure;
   bool from_maximum = false;  // the start is a closed form, and may lie on an edge
-  std::vector<int> kinked;    // coordinates that the closed form has settled, and that have no error
+  std::vector<int> kinked;    // coordinates that stay where they start, and have no standard error
   double good_enough = 0;     // see Newton::run
   bool keep_history = false;
 };

@@ -4,6 +4,8 @@
 
 #include "engine/subsample.hpp"
 #include "estimate/guesses.hpp"
+#include "estimate/kinks.hpp"
+#include "graph/kinks.hpp"
 
 namespace wilks::estimate {
 
@@ -35,6 +37,8 @@ bool is_better(const Estimate& a, const Estimate& b) {
 Fitter::Fitter(const Estimator& estimator)
     : estimator_(estimator),
       model_(estimator.model.specification()),
+      has_choices_(
+          std::ranges::any_of(model_.parameters, [](const auto& one) { return !one.choices.empty(); })),
       likelihood_(estimator.model),
       limits_(estimator.limits.size()) {}
 
@@ -62,15 +66,64 @@ Estimate& Fitter::best() {
   return *chosen;
 }
 
+// Formulas that merely look kinked are searched so only when nothing else has explained the failure.
+void Fitter::climb_over_kinks(Estimate& result) {
+  std::vector<int> kinked;
+  for (int i = 0; i < likelihood_.size(); ++i) {
+    if (model_.parameters[i].kinked) kinked.push_back(i);
+  }
+  if (kinked.empty() && result.status != Status::unbounded) {
+    kinked = graph::parameters_at_kinks(model_.graph, model_.log_density);
+  }
+  std::erase_if(kinked, [&](int i) { return std::ranges::count(ascent_options_.kinked, i) > 0; });
+  if (kinked.empty() || likelihood_.is_constant()) return;
+  Estimate found;
+  ascend_over_kinks(likelihood_, kinked, result.start, ascent_options_, found);
+  if (found.status < result.status) result = found;
+}
+
+// The search took them for real numbers; the best whole ones are next to where it ended.
+void Fitter::round_to_whole_numbers(Estimate& result) {
+  for (int i = 0; i < likelihood_.size() && result.is_maximum(); ++i) {
+    if (!model_.parameters[i].whole || std::ranges::count(ascent_options_.kinked, i) > 0) continue;
+    ascent_options_.kinked.push_back(i);
+    ascent_options_.from_maximum = true;
+    Vector down = result.parameters, up = down;
+    down[i] = std::floor(down[i]), up[i] = std::ceil(up[i]);
+    Estimate other;
+    ascent_.run(likelihood_, down, ascent_options_, result);
+    ascent_.run(likelihood_, up, ascent_options_, other);
+    if (result.parameters[i] != down[i] || (other.parameters[i] == up[i] && is_better(other, result)))
+      result = other;
+  }
+}
+
 const Estimate& Fitter::climb(const Vector& start, bool from_maximum) {
   ascent_options_.from_maximum = from_maximum;
   ascent_options_.kinked.clear();
-  for (int i = 0; from_maximum && i < start.size(); ++i) {
-    if (model_.parameters[i].kinked) ascent_options_.kinked.push_back(i);
+  for (int i = 0; i < start.size(); ++i) {
+    const likelihood::ParameterSpecification& parameter = model_.parameters[i];
+    if (!parameter.choices.empty() || (from_maximum && parameter.kinked)) ascent_options_.kinked.push_back(i);
   }
   Estimate& result = add_result();
   ascent_.run(likelihood_, start, ascent_options_, result);
+  if (!result.is_maximum()) climb_over_kinks(result);
+  round_to_whole_numbers(result);
   return result;
+}
+
+void Fitter::climb_with_each_choice(const Vector& origin, bool from_maximum) {
+  if (!has_choices_) return void(climb(origin, from_maximum));
+  Vector start = origin;
+  for (std::size_t combination = 0;; ++combination) {
+    std::size_t digits = combination;
+    for (int i = 0; i < start.size(); ++i) {
+      const std::vector<double>& choices = model_.parameters[i].choices;
+      if (!choices.empty()) start[i] = choices[digits % choices.size()], digits /= choices.size();
+    }
+    if (digits > 0) return;
+    climb(start, from_maximum);
+  }
 }
 
 void Fitter::climb_from_rules(const Vector& given) {
@@ -79,7 +132,8 @@ void Fitter::climb_from_rules(const Vector& given) {
   for (int k = 0; k < starts_.cols(); ++k) {
     start_ = starts_.col(k);
     if (given.size() > 0) start_ = given.array().isNaN().select(start_, given);
-    climb(start_, model_.closed_form && given.size() == 0 && !ascent_options_.procedure.constraints);
+    climb_with_each_choice(start_,
+                           model_.closed_form && given.size() == 0 && !ascent_options_.procedure.constraints);
     if (given.size() > 0) break;
   }
 }
@@ -88,14 +142,14 @@ void Fitter::climb_from_guesses(const Vector& given) {
   std::size_t tried = 0;
   for (const Vector& start : best_guesses(likelihood_, model_, given, kMostGuesses)) {
     if (tried++ >= kFirstGuesses && has_maximum()) break;
-    climb(start);
+    climb_with_each_choice(start);
   }
 }
 
 // A named method takes one path on all rows, and never begins at a closed form.
 void Fitter::climb_by_name(const Vector& given) {
   if (model_.closed_form || model_.starts.empty()) {
-    climb(best_guesses(likelihood_, model_, given, 1)[0]);
+    climb_with_each_choice(best_guesses(likelihood_, model_, given, 1)[0]);
   } else {
     climb_from_rules(given.size() > 0 ? given : Vector::Constant(likelihood_.size(), NAN));
   }

@@ -27,7 +27,10 @@ class Fitter {
   void climb_from_subsample(const FitOptions& options);
   void climb_from_rules(const Vector& given);
   void climb_from_guesses(const Vector& given);
+  void climb_with_each_choice(const Vector& origin, bool from_maximum = false);
   const Estimate& climb(const Vector& start, bool from_maximum = false);
+  void climb_over_kinks(Estimate& result);
+  void round_to_whole_numbers(Estimate& result);
   void consider_limit(int index);
   Estimate& add_result();
   Estimate& best();
@@ -35,6 +38,7 @@ class Fitter {
 
   const Estimator& estimator_;
   const likelihood::Specification& model_;
+  const bool has_choices_;
   likelihood::RowLikelihood likelihood_;
   Ascent ascent_;
   AscentOptions ascent_options_;

@@ -42,7 +42,7 @@ Expr slope(Expr f) {
     case Op::expm1:
       return exp(x);
     case Op::log1mexp:
-      return -1 / apply(Op::expm1, -x);
+      return -exp(x - f);
     case Op::softplus:
       return expit(x);
     case Op::expit:

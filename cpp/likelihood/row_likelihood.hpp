@@ -22,6 +22,7 @@ class RowLikelihood final : public Likelihood {
   void bind(const Data& data);
 
   const Data& data() const { return data_; }
+  int responses() const { return model_.specification().responses; }
   double observations() const override { return facts_[RowModel::kObservations]; }
   bool is_constant() const { return facts_[RowModel::kIsConstant] != 0; }
   bool is_valid() const;  // no row breaks a rule

@@ -15,8 +15,10 @@ struct ParameterSpecification {
   Id lower = graph::kNone, upper = graph::kNone;  // infinite constants, or expressions that may read the data
   Edge lower_edge = Edge::none, upper_edge = Edge::none;
   double least = -INFINITY, most = INFINITY;
-  bool kinked = false;      // the likelihood is not smooth in it at the maximum
-  std::vector<Id> guesses;  // to combine where no starting rule works
+  bool kinked = false;  // the likelihood may have a kink in it at the maximum
+  bool whole = false;
+  std::vector<double> choices;  // its only values, if any
+  std::vector<Id> guesses;      // to combine where no starting rule works
 };
 
 // How a row's response is distributed, for expectations: a log-density in the variable of level 0.
@@ -28,6 +30,7 @@ struct Outcome {
 struct Specification {
   graph::Graph graph;
   int columns = 0;
+  int responses = 1;  // the first columns hold the response, or its two ends
   std::vector<ParameterSpecification> parameters;
 
   Id log_density = graph::kNone;  // of one row

@@ -1,6 +1,7 @@
 """Maximum likelihood estimation: any likelihood, fitted fast, with a verified answer."""
 
 from . import _numpy_rules, special  # noqa: F401  (the first registers NumPy's functions with the tracer)
+from ._censored import Censored
 from ._compare import *  # noqa: F403
 from ._constraints import *  # noqa: F403
 from ._domains import interval, nonnegative, positive, real, unit
@@ -19,6 +20,7 @@ from .families import __all__ as _families
 from .multivariate import *  # noqa: F403
 
 __all__ = [
+    "Censored",
     "DataError",
     "EstimationError",
     "Family",

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property, lru_cache
-from math import inf, nan
-from typing import Any, Literal, NamedTuple, TypeAlias
+from math import inf, nan, prod
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,16 +13,9 @@ from . import _core
 from ._cache import CACHE_SIZE, cached
 from ._expr import Expr, Trace, Value, Values
 from ._law import Law, Limit
-from ._schemes import Exact, Rule, missing_rule
-from ._slots import FREE, Param
-
-
-class Known(NamedTuple):
-    """A slot whose value is given: one number, or one for each row."""
-
-    op: Literal["setting", "column"]
-    position: int
-
+from ._ranges import describe_parameter, is_regular
+from ._schemes import EXACT, Known, Observation, Rule, Scheme, missing_rule
+from ._slots import FREE, MAX_CHOICES, Param
 
 Filling: TypeAlias = Param | Known
 
@@ -32,7 +25,7 @@ class Structure(NamedTuple):
 
     law: Law
     fillings: tuple[Filling, ...]
-    scheme: Exact
+    scheme: Scheme
     columns: int
     weights: int  # their column, or -1
 
@@ -49,7 +42,7 @@ class Blueprint:
         self.fillings = dict(zip(law.domains, structure.fillings, strict=True))
         self.free = {name: filling for name, filling in self.fillings.items() if isinstance(filling, Param)}
         self.values = {name: self._leaf(name) for name in law.domains}
-        self.observation = structure.scheme.observe(self.trace, law, self.values)
+        self.observation = Observation(structure.scheme, self.trace, law, self.values)
         self.rules = self._column_rules() + self.observation.rules
 
         # For each parameter of the largest model, the one that it is here, or its value in this limit.
@@ -69,7 +62,7 @@ class Blueprint:
     def _leaf(self, name: str) -> Expr:
         filling, positive = self.fillings[name], self.law.domains[name].is_positive
         if isinstance(filling, Known):
-            return self.trace.apply(filling.op, index=filling.position, flag=positive)
+            return filling.leaf(self.trace, positive)
         return self.trace.apply("parameter", index=list(self.free).index(name), flag=positive)
 
     def _column_rules(self) -> list[Rule]:
@@ -105,7 +98,9 @@ class Blueprint:
     def _can_reach(self, limit: Limit) -> bool:
         for name in self.fillings.keys() - limit.law.domains.keys():
             param = self.free.get(name)
-            if param is None or not (param == FREE or param.least <= limit.at.get(name, nan) <= param.most):
+            if param is None or param.prior is not None or param.choices is not None:
+                return False
+            if param != FREE and not param.least <= limit.at.get(name, nan) <= param.most:
                 return False
         return True
 
@@ -113,27 +108,9 @@ class Blueprint:
         fillings = tuple(self.fillings.get(name, FREE) for name in limit.law.domains)
         return Blueprint(self.structure._replace(law=limit.law, fillings=fillings), self, limit)
 
-    def _parameter(self, name: str) -> dict[str, Any]:
-        """A parameter that is an end of the support ranges only up to the nearest observation."""
-        domain, leaf, seen = self.law.domains[name], self.values[name], self.observation
-        ends: list[Value] = [domain.lower, domain.upper]
-        edges = [_core.Edge.none if domain.lower == -inf and domain.upper == inf else _core.Edge.space] * 2
-        first, last = map(self.trace.id, self.law.support(self.values))
-        if first == leaf.id:
-            ends[1], edges[1] = seen.least, _core.Edge.support
-        elif last == leaf.id:
-            ends[0], edges[0] = seen.greatest, _core.Edge.support
-        return {
-            "leaf": leaf.id,
-            "lower": self.trace.id(ends[0]),
-            "upper": self.trace.id(ends[1]),
-            "lower_edge": edges[0],
-            "upper_edge": edges[1],
-            "least": self.free[name].least,
-            "most": self.free[name].most,
-            "kinked": name in self.law.kinks,
-            "guesses": self._ids(_guesses(seen.typical, *ends)),
-        }
+    def _log_prior(self) -> Value:
+        priors = ((param.prior, self.values[name]) for name, param in self.free.items())
+        return sum(prior.logpdf(value) for prior, value in priors if prior is not None)
 
     def _starts(self) -> tuple[list[Values], bool]:
         """The starts, and whether they are the one maximum."""
@@ -144,21 +121,19 @@ class Blueprint:
         )
         if not self.free:
             return [{}], True
-        if (
-            is_plain
-            and self.structure.scheme.has_closed_forms
-            and (maximum := self.law.closed_form(y, fixed))
-        ):
+        if is_plain and self.structure.scheme == EXACT and (maximum := self.law.closed_form(y, fixed)):
             return [maximum], True
         return self.law.starts(y, fixed), False
 
     def _specify(self, approach: list[Value]) -> dict[str, Any]:
         seen, node = self.observation, self.trace.id
-        parameters = [self._parameter(name) for name in self.free]
-        is_regular = not any(
-            fields["kinked"] or _core.Edge.support in (fields["lower_edge"], fields["upper_edge"])
-            for fields in parameters
-        )
+        support, law = self.law.support(self.values), self.law
+        parameters = [
+            describe_parameter(self.values[name], law.domains[name], param, seen, support, name in law.kinks)
+            for name, param in self.free.items()
+        ]
+        if prod(len(fields["choices"]) or 1 for fields in parameters) > MAX_CHOICES:
+            raise ValueError(f"the parameters' choices make more than {MAX_CHOICES:,} combinations")
         starts, closed_form = self._starts()
         for start in starts:
             if unknown := start.keys() - self.values.keys():
@@ -167,13 +142,14 @@ class Blueprint:
                 )
         return {
             "columns": self.structure.columns,
+            "responses": 2 if self.structure.scheme.form == "interval" else 1,
             "parameters": parameters,
             "log_density": node(seen.log_density),
-            "log_prior": node(0),
+            "log_prior": node(self._log_prior()),
             "degenerate": node(self._degenerate()),
             "outside": self._ids(seen.outside),
             "invalid": self._ids([rule.broken for rule in self.rules]),
-            "outcome": seen.outcome if is_regular else None,
+            "outcome": seen.outcome if all(map(is_regular, parameters)) else None,
             "magnitude": node(np.maximum(seen.typical.max(), -seen.typical.min())),
             "is_constant": node(seen.is_constant),
             "starts": list(
@@ -221,17 +197,7 @@ _traced_once = lru_cache(CACHE_SIZE)(Blueprint)
 
 def blueprint_of(structure: Structure) -> Blueprint:
     """A user's formula is traced for every fit, because a value that it captures may have changed."""
+    for filling in structure.fillings:
+        if type(filling) is Param and filling.prior is not None and not filling.prior.law.pure:
+            return Blueprint(structure)
     return _traced_once(structure) if structure.law.pure else Blueprint(structure)
-
-
-def _guesses(y: Expr, lower: Value, upper: Value) -> list[Value]:
-    """Values worth trying for a parameter of unknown meaning: a shape, a location, a scale or a rate."""
-    has_lower, has_upper = y.trace.number(lower) != -inf, y.trace.number(upper) != inf
-    if has_lower and has_upper:
-        return [lower + share * (upper - lower) for share in (0.5, 0.1, 0.9)]
-    middle, spread = y.median(), y.std()
-    if not has_lower and not has_upper:
-        quantiles = [y.quantile(0.1), y.quantile(0.9), y.min() - spread, y.max() + spread]
-        return [middle, 0, np.log(abs(middle)), *quantiles, 1, -1]
-    distances = [1, spread, abs(middle), 1 / spread, spread**2, 0.3, 5, 2 * y.max()]
-    return [lower + distance if has_lower else upper - distance for distance in distances]

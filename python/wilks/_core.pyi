@@ -48,6 +48,8 @@ class ParameterSpecification:
         least: float,
         most: float,
         kinked: bool,
+        whole: bool,
+        choices: Sequence[float],
         guesses: Sequence[int],
     ) -> None: ...
 
@@ -59,6 +61,7 @@ class Specification:
         self,
         graph: Graph,
         columns: int,
+        responses: int,
         parameters: Sequence[ParameterSpecification],
         log_density: int,
         log_prior: int,

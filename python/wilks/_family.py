@@ -87,6 +87,10 @@ class FormulaLaw(Law):
             return log1mexp(self.formulas[other](p, y))
         return super().log_tail_inside(y, p, upper)
 
+    def log_between(self, lower: Expr, upper: Expr, p: Values) -> Value:
+        has_tails = "logcdf" in self.formulas or "logsf" in self.formulas
+        return super().log_between(lower, upper, p) if has_tails else self.log_mass(lower, upper, p)
+
     def quantile_inside(self, share: Expr, p: Values, upper: bool) -> Value:
         wanted, other = ("isf", "ppf") if upper else ("ppf", "isf")
         if wanted in self.formulas:

@@ -22,6 +22,7 @@ def fit(
     *,
     data: Any = None,
     weights: Any = None,
+    truncation: tuple[Any, Any] | None = None,
     constraints: Any = (),
     start: Mapping[str, Any] | None = None,
     method: Method = "auto",
@@ -34,16 +35,23 @@ def fit(
     ----------
     model : family or model
         Such as ``wk.Weibull``, or ``wk.Weibull(shape=2)`` to fix a parameter.
-    y : array-like or str
+    y : array-like, str or Censored
         The observations, or the name of their column in `data`.
     data : mapping or table, optional
         A dict of arrays, or a pandas, Polars or Arrow table.
     weights : array-like or str, optional
         Frequencies: weight 2 is the row twice.
+    truncation : (lower, upper), optional
+        A row was seen only if ``lower < y <= upper``. An end is a number, a column or None. It describes
+        the sampling, so ``fit.dist`` is the whole distribution.
+    constraints : sequence of Equal and AtLeast
+        Restrictions on functions of the parameters.
     start : mapping, optional
         Starting values for any of the free parameters. They are rarely needed.
-    nan_policy : {"raise", "omit"}
-        Whether a missing value is an error, or drops its row.
+    method : {"auto", "newton", "scoring", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"}
+        A named method iterates from one start on all rows, even if a closed form exists.
+    nan_policy : {"raise", "omit", "marginalize"}
+        Whether a missing value is an error, drops its row or, for the multivariate normal, is integrated out.
     threads : int, optional
         At most this many; by default, every processor. The result does not depend on it.
 
@@ -60,6 +68,8 @@ def fit(
         If no maximum exists, or none could be verified.
     """
     if is_multivariate(model):
+        if truncation is not None:
+            raise ValueError("truncation is for univariate models")
         return fit_multivariate(
             model,
             y,
@@ -71,7 +81,7 @@ def fit(
             nan_policy=nan_policy,
             threads=threads,
         )
-    problem = Problem(model, y, data, weights, nan_policy)
+    problem = Problem(model, y, data, weights, truncation, nan_policy)
     estimate = problem.blueprint.estimator.fit(
         problem.arrays,
         problem.settings,
@@ -127,5 +137,9 @@ class RowSource:
 
     def diagnosis(self) -> str | None:
         if self.estimate.is_constant:
-            return "The data are constant, or a single value: there is no spread to estimate."
+            if self.problem.blueprint.structure.scheme.form == "exact":
+                return "The data are constant, or a single value: there is no spread to estimate."
+            return (
+                "One value would explain every row, as when all are censored: there is no spread to estimate."
+            )
         return None

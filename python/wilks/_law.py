@@ -116,6 +116,31 @@ class Law(ABC):
         )
         return np.where(below, 0 if upper else -inf, np.where(above, -inf if upper else 0, inside))
 
+    def log_between(self, lower: Expr, upper: Expr, p: Values) -> Value:
+        """log P(lower < Y <= upper): from the smaller tails, or by integration where even those cancel."""
+        below = self.log_tail(lower, p, upper=False)
+        is_high = below > log(0.5)
+        beyond_lower, beyond_upper = (
+            self.log_tail(only_where(is_high, end), p, True) for end in (lower, upper)
+        )
+        whole = np.where(is_high, beyond_lower, self.log_tail(only_where(~is_high, upper), p, upper=False))
+        gap = np.where(is_high, beyond_upper, below) - whole
+        is_narrow = gap > 1e-5 * np.minimum(whole, -1)
+        wide = np.where(gap > -700, whole + log1mexp(gap), whole)
+        return np.where(is_narrow, self.log_mass(only_where(is_narrow, lower), upper, p), wide)
+
+    def log_mass(self, lower: Expr, upper: Expr, p: Values) -> Value:
+        """The same by integration alone."""
+        first, last = self.range_within(lower, upper, p)
+        return lower.trace.integral(first, last, self.discrete, lambda t: self.logpdf_inside(t, p))
+
+    def range_within(self, lower: Expr | None, upper: Expr | None, p: Values) -> tuple[Value, Value]:
+        """The part of the support in (lower, upper], as (first, last]."""
+        first, last = self._range(p)
+        return first if lower is None else np.maximum(lower, first), last if upper is None else np.minimum(
+            upper, last
+        )
+
     def quantile_inside(self, share: Expr, p: Values, upper: bool) -> Value:
         """The value with this share of the mass above it, or else up to it."""
         return self.invert_tail(share, p, upper, nan)
@@ -175,8 +200,8 @@ def _logpdf_at_end(law: Law, end: int, *values: Expr) -> Value:
 def _probes(domain: Domain, position: int) -> Value:
     """Unremarkable values, below and above 1, that grow with the position so that low < high."""
     steps = np.array([0.37, 2.61]) * (1 + position / 7)
-    if domain.known:
-        return np.ceil(steps)
+    if domain.whole:
+        return np.ceil(steps) + max(domain.lower, 0)
     if domain.upper == inf:
         return steps + max(domain.lower, 0)
     if domain.lower == -inf:

@@ -64,7 +64,7 @@ class Likelihood:
         return results[order] * nan if order else -inf
 
     def value(self, p: Point) -> float:
-        """The log-likelihood."""
+        """The log-likelihood, with the log-densities of any priors."""
         return float(self._evaluate(p, 0))
 
     def gradient(self, p: Point) -> Array:
@@ -90,8 +90,9 @@ def likelihood(
     *,
     data: Any = None,
     weights: Any = None,
+    truncation: tuple[Any, Any] | None = None,
     nan_policy: Literal["raise", "omit"] = "raise",
     threads: int | None = None,
 ) -> Likelihood:
     """The log-likelihood of a model with its exact derivatives. The arguments are those of `fit`."""
-    return Likelihood(Problem(model, y, data, weights, nan_policy), thread_count(threads))
+    return Likelihood(Problem(model, y, data, weights, truncation, nan_policy), thread_count(threads))

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._blueprint import Filling, Known, Structure, blueprint_of
+from ._blueprint import Filling, Structure, blueprint_of
+from ._censored import Censored, from_scipy, is_scipy_censored
 from ._columns import Array, Column, check_lengths, read_column
 from ._errors import DataError
 from ._expr import Value
 from ._family import Family
 from ._model import Model
-from ._schemes import Exact
+from ._schemes import EXACT, Known, Scheme
 from ._slots import Param, checked_value
 
 # Rows that Python looks at at once, to keep memory flat.
 _CHUNK = 1 << 18
-
-_EXACT = Exact()
 
 
 def as_model(model: Model | type[Family]) -> Model:
@@ -33,19 +33,61 @@ def as_model(model: Model | type[Family]) -> Model:
     )
 
 
+def _is_number(source: Any) -> bool:
+    return isinstance(source, float | Real | np.bool_) or (
+        isinstance(source, np.ndarray) and source.ndim == 0
+    )
+
+
+def _read_pair(parts: Mapping[str, Any], data: Any) -> list[Column]:
+    """Two columns, of which one may be given as a number."""
+    columns = {role: read_column(part, data, role) for role, part in parts.items() if not _is_number(part)}
+    if not columns:
+        raise DataError(f"one of {' and '.join(parts)} must have a value for each row")
+    rows = len(next(iter(columns.values())).values)
+    return [columns.get(role) or Column(role, np.broadcast_to(float(parts[role]), rows)) for role in parts]
+
+
+def _kinds_of_intervals(lower: Column, upper: Column) -> frozenset[str]:
+    """Only the kinds that occur are compiled."""
+    check_lengths([lower, upper])
+    kinds = set()
+    for first in range(0, len(lower.values), _CHUNK):
+        low, high = lower.values[first : first + _CHUNK], upper.values[first : first + _CHUNK]
+        for column, missing in ((lower, low != low), (upper, high != high)):
+            if missing.any():
+                raise DataError(
+                    f"{column.label} has nan in row {first + missing.argmax()}: an end of a censored value "
+                    "cannot be missing; write -inf or inf for an open end, or drop the row"
+                )
+        exact, right, left = low == high, high == np.inf, low == -np.inf
+        rows = {"exact": exact, "right": right, "left": left, "interval": ~(exact | right | left)}
+        kinds |= {kind for kind, found in rows.items() if found.any()}
+    return frozenset(kinds)
+
+
 class Problem:
-    def __init__(self, model: Model | type[Family], y: Any, data: Any, weights: Any, nan_policy: str) -> None:
+    def __init__(
+        self, model: Model | type[Family], y: Any, data: Any, weights: Any, truncation: Any, nan_policy: str
+    ) -> None:
         if nan_policy not in ("raise", "omit"):
             raise ValueError(f"nan_policy must be 'raise' or 'omit', not {nan_policy!r}")
         self.model = model = as_model(model)
         self.omit = nan_policy == "omit"
-        self.columns = [read_column(y, data, "y")]
+        self.columns: list[Column] = []
         self.settings: list[float] = []
+        scheme = self._read_response(y, data)
+        if truncation is not None:
+            scheme = scheme._replace(window=self._read_window(truncation, data))
         fillings = tuple([self._fill(name, slot, data) for name, slot in model.slots.items()])
         self.weights = -1 if weights is None else self._add(read_column(weights, data, "weights"))
+        if len(self.columns) > 2 and is_scipy_censored(y):
+            raise DataError(
+                "CensoredData reorders its rows, so other columns cannot go with it; use wk.Censored"
+            )
         check_lengths(self.columns)
         self.arrays = tuple([column.values for column in self.columns])
-        self.blueprint = blueprint_of(Structure(model.law, fillings, _EXACT, len(self.columns), self.weights))
+        self.blueprint = blueprint_of(Structure(model.law, fillings, scheme, len(self.columns), self.weights))
 
     def _add(self, column: Column) -> int:
         self.columns.append(column)
@@ -58,10 +100,41 @@ class Problem:
                     f"{self.model.law.name} needs {name}=: a number, an array or the name of a column"
                 )
             return slot
-        if isinstance(slot, float):
-            self.settings.append(slot)
-            return Known("setting", len(self.settings) - 1)
-        return Known("column", self._add(read_column(slot, data, name)))
+        return self._known(slot, data, name)
+
+    def _known(self, source: Any, data: Any, role: str) -> Known:
+        if not _is_number(source):
+            return Known("column", self._add(read_column(source, data, role)))
+        if source != source:
+            raise DataError(f"{role} is NaN")
+        self.settings.append(float(source))
+        return Known("setting", len(self.settings) - 1)
+
+    def _read_response(self, y: Any, data: Any) -> Scheme:
+        if is_scipy_censored(y):
+            y = from_scipy(y)
+        if not isinstance(y, Censored):
+            self._add(read_column(y, data, "y"))
+            return EXACT
+        (first_role, first), (second_role, second) = y.parts.items()
+        if y.form in ("below", "above"):
+            self._add(read_column(first, data, first_role))
+            kind = "left" if y.form == "below" else "right"
+            return Scheme(y.form, self._known(second, data, second_role), frozenset({"exact", kind}))
+        self.columns += _read_pair(y.parts, data)
+        kinds = frozenset({"exact", "right"}) if y.form == "right" else _kinds_of_intervals(*self.columns)
+        return EXACT if kinds == EXACT.kinds else Scheme(y.form, Known("column", 1), kinds)
+
+    def _read_window(self, truncation: Any, data: Any) -> tuple[Known | None, Known | None]:
+        if not isinstance(truncation, tuple | list) or len(truncation) != 2:
+            raise TypeError("truncation must be (lower, upper), each a number, a column or None")
+        lower, upper = (
+            None
+            if end is None or (_is_number(end) and end == far)
+            else self._known(end, data, f"the {name} end of truncation")
+            for end, far, name in zip(truncation, (-np.inf, np.inf), ("lower", "upper"), strict=True)
+        )
+        return lower, upper
 
     def start(self, start: Mapping[str, float] | None) -> Array | None:
         """The user's starting values, with NaN for the parameters that have none."""

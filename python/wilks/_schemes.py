@@ -2,14 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ._censored import Form
 from ._expr import Expr, Trace, Value, Values
-from ._law import Law
+from ._law import Law, only_where
+
+
+class Known(NamedTuple):
+    """A value that is given: one number, or one for each row."""
+
+    op: Literal["setting", "column"]
+    position: int
+
+    def leaf(self, trace: Trace, positive: bool = False) -> Expr:
+        return trace.apply(self.op, index=self.position, flag=positive)
+
+
+class Scheme(NamedTuple):
+    """Column 0 is the response, or the first part of a `Censored`."""
+
+    form: Form = "exact"
+    second: Known | None = None  # its other part
+    kinds: frozenset[str] = frozenset({"exact"})  # which occur, of exact, left, right and interval
+    window: tuple[Known | None, Known | None] = (None, None)  # of truncation
+
+
+EXACT = Scheme()
 
 
 class Rule(NamedTuple):
@@ -20,59 +42,160 @@ class Rule(NamedTuple):
     text: str
 
 
-class Observation(NamedTuple):
-    """A scheme, traced for a law."""
-
-    log_density: Value  # of one row
-    rules: list[Rule]
-    outside: list[Value]  # conditions under which a row is beyond a support that moves
-    typical: Expr  # a finite value for each row, for starting rules
-    least: Value  # the support must begin at or below this
-    greatest: Value  # and end at or above this
-    is_constant: Value  # a density could collapse onto the responses
-    outcome: tuple[int, int, int, bool] | None  # see _core.Outcome; None if the scheme leaves it unknown
-
-
 def missing_rule(value: Expr, column: int) -> Rule:
     return Rule(np.isnan(value), column, "it is missing; nan_policy='omit' leaves such rows out")
 
 
-@dataclass(frozen=True)
-class Exact:
-    """Each response is known exactly, in column 0."""
+class Observation:
+    """A scheme, traced for a law."""
 
-    columns = 1
-    has_closed_forms = True
+    log_density: Value  # of one row
+    typical: Expr  # a finite value for each row, for starting rules
+    least: Value  # the support must begin at or below this
+    greatest: Value  # and end at or above this
+    is_constant: Value  # one value suits every row, so that a density can collapse onto it
+    outcome: tuple[int, int, int, bool] | None = None  # see _core.Outcome; censoring leaves it unknown
 
-    def observe(self, trace: Trace, law: Law, p: Values) -> Observation:
-        lower, upper = map(trace.lift, law.support(p))
-        least = trace.number(lower)
-        is_positive = least is not None and (least > 0 or (least == 0 and not law.closed_ends[0]))
-        y = trace.apply("column", index=0, flag=is_positive)
+    def __init__(self, scheme: Scheme, trace: Trace, law: Law, p: Values) -> None:
+        self._scheme, self._trace, self._law, self._p = scheme, trace, law, p
+        self.rules: list[Rule] = []
+        self.outside: list[Value] = []  # conditions under which a row is beyond a support that moves
+        self._support = [trace.lift(end) for end in law.support(p)]
+        first = trace.number(self._support[0])
+        is_positive = first is not None and (first > 0 or (first == 0 and not law.closed_ends[0]))
+        self._exact = trace.apply("column", index=0, flag=is_positive)
+        self._window = [None if end is None else self._read(end) for end in scheme.window]
 
-        rules = [
-            missing_rule(y, 0),
-            *(Rule(beyond, 0, "it must be finite") for beyond in (y <= -inf, y >= inf)),
-        ]
-        outside = []
-        for side, (end, beyond) in enumerate(zip((lower, upper), law.outside(y, p), strict=True)):
-            if end.on_parameters:
-                outside.append(beyond)
+        if scheme.form == "exact":
+            self._observe_exactly()
+        else:
+            self._observe_intervals()
+        self.log_density = self.log_density - self._log_probability(*self._window)
+
+    def _read(self, known: Known) -> Expr:
+        value = known.leaf(self._trace)
+        if known.op == "column":
+            self.rules.append(missing_rule(value, known.position))
+        return value
+
+    def _log_probability(self, lower: Expr | None, upper: Expr | None) -> Value:
+        if lower is not None and upper is not None:
+            return self._law.log_between(lower, upper, self._p)
+        if lower is not None:
+            return self._law.log_tail(lower, self._p, upper=True)
+        return 0 if upper is None else self._law.log_tail(upper, self._p, upper=False)
+
+    def _check_exact(self, y: Expr, is_exact: Value) -> None:
+        law, (after, through) = self._law, self._window
+        rules = [(beyond, "it must be finite") for beyond in (y <= -inf, y >= inf)]
+        for side, beyond in enumerate(law.outside(y, self._p)):
+            if self._support[side].on_parameters:
+                self.outside.append(beyond & is_exact)
             else:
-                rules.append(Rule(beyond, 0, support_text(law, side, trace.number(end))))
+                rules.append((beyond, self._support_text(side)))
         if law.discrete:
-            rules.append(Rule(np.floor(y) != y, 0, f"{law.name} needs whole numbers"))
+            rules.append((np.floor(y) != y, f"{law.name} needs whole numbers"))
+        if after is not None:
+            rules.append((y <= after, "with truncation, a row is seen only above the lower end"))
+        if through is not None:
+            rules.append((y > through, "with truncation, a row is seen only up to the upper end"))
+        self.rules += [Rule(broken & is_exact, 0, text) for broken, text in rules]
 
+    def _support_text(self, side: int) -> str:
+        law, end = self._law, self._trace.number(self._support[side])
+        if end is None:
+            return f"it is {('below', 'above')[side]} the support of {law.name} with these fixed parameters"
+        return f"{law.name} needs values {'><'[side]}{'=' * law.closed_ends[side]} {end:g}"
+
+    def _observe_exactly(self) -> None:
+        law, p, trace, y = self._law, self._p, self._trace, self._exact
+        self.rules.append(missing_rule(y, 0))
+        self._check_exact(y, True)
+        self.log_density = law.logpdf_inside(y, p)
+        first, last = law.range_within(self._window[0], self._window[1], p)
+        seen = self._log_probability(*self._window)
         with trace.variable() as t:
-            first = lower - 1 if law.discrete else lower
-            outcome = (trace.id(law.logpdf_inside(t, p)), first.id, upper.id, law.discrete)
-        log_density = law.logpdf_inside(y, p)
+            self.outcome = (
+                trace.id(law.logpdf_inside(t, p) - seen),
+                trace.id(first),
+                trace.id(last),
+                law.discrete,
+            )
         with trace.summaries():
-            is_constant = False if law.discrete else y.min() == y.max()
-            return Observation(log_density, rules, outside, y, y.min(), y.max(), is_constant, outcome)
+            self.typical, self.least, self.greatest = y, y.min(), y.max()
+        self.is_constant = False if law.discrete else self.least == self.greatest
 
+    def _intervals(self) -> tuple[Value, Value, Value]:
+        """Whether a row is exact, and the ends of its interval."""
+        scheme = self._scheme
+        assert scheme.second is not None
+        y, second = self._read(Known("column", 0)), self._read(scheme.second)
+        if scheme.form == "interval":
+            self.rules.append(Rule(y > second, 0, "the lower end is above the upper"))
+            return y == second, y, second
+        if scheme.form == "right":
+            text = "observed must be true or 1 for an event, and false or 0 for a censored time"
+            self.rules.append(Rule((second != 0) & (second != 1), scheme.second.position, text))
+            return second == 1, y, np.where(second == 1, y, inf)
+        if scheme.form == "below":
+            return y > second, np.where(y > second, y, -inf), np.maximum(y, second)
+        outlived = np.ceil(second) - 1 if self._law.discrete else second  # the limit itself is included
+        return y < second, np.where(y < second, y, outlived), np.where(y < second, y, inf)
 
-def support_text(law: Law, side: int, end: float | None) -> str:
-    if end is None:
-        return f"it is {('below', 'above')[side]} the support of {law.name} with these fixed parameters"
-    return f"{law.name} needs values {'><'[side]}{'=' * law.closed_ends[side]} {end:g}"
+    def _observe_intervals(self) -> None:
+        law, (after, through), kinds = self._law, self._window, set(self._scheme.kinds)
+        is_exact, lower, upper = self._intervals()
+        self._check_exact(self._exact, is_exact)
+        # A censored row that was seen lies in the window too.
+        if after is not None:
+            lower = np.maximum(lower, after)
+            kinds |= {"interval", "right"} if "left" in kinds else set()
+        if through is not None:
+            upper = np.minimum(upper, through)
+            kinds |= {"interval", "left"} if "right" in kinds else set()
+        self._check_intervals(~is_exact, lower, upper)
+
+        is_right = ~is_exact & (upper == inf)
+        is_left = ~is_exact & (lower == -inf) & (upper < inf)
+        is_interval = ~(is_exact | is_right | is_left)
+        total = law.logpdf_inside(self._exact, self._p) if "exact" in kinds else 0
+        for kind, rows, ends in (
+            ("right", is_right, (lower, None)),
+            ("left", is_left, (None, upper)),
+            ("interval", is_interval, (lower, upper)),
+        ):
+            if kind in kinds:
+                low, high = (None if end is None else only_where(rows, end) for end in ends)
+                total = np.where(rows, self._log_probability(low, high), total)
+        self.log_density = total
+
+        with self._trace.summaries():
+            self.typical = self._typical(lower, upper)
+            self.least = upper.min()
+            self.greatest = np.where(~is_exact & law.discrete, np.floor(lower) + 1, lower).max()
+        self.is_constant = False if law.discrete else self.greatest <= self.least
+
+    def _check_intervals(self, is_censored: Value, lower: Value, upper: Value) -> None:
+        law, (first, last) = self._law, self._support
+        is_empty = np.floor(upper) <= lower if law.discrete else upper <= lower
+        what = "no whole number" if law.discrete else "nothing"
+        where = " inside the window of truncation" if any(end is not None for end in self._window) else ""
+        self.rules.append(Rule(is_censored & is_empty, 0, f"its interval (lower, upper] holds {what}{where}"))
+        for end, beyond in (
+            (first, upper < first if law.discrete else upper <= first),
+            (last, lower >= last),
+        ):
+            if not end.on_parameters:
+                self.rules.append(
+                    Rule(is_censored & beyond, 0, f"its interval is outside the support of {law.name}")
+                )
+
+    def _typical(self, lower: Value, upper: Value) -> Expr:
+        """The middle of an interval or its finite end; where that is impossible, the mean of the rest."""
+        first, last = (
+            end if not end.on_parameters else far for end, far in zip(self._support, (-inf, inf), strict=True)
+        )
+        lower, upper = np.maximum(lower, first), np.minimum(upper, last)
+        point = np.where(upper == inf, lower, np.where(lower == -inf, upper, lower + (upper - lower) / 2))
+        usable = np.isfinite(point) if self._law.discrete else (point > first) & (point < last)
+        return self._trace.lift(np.where(usable, point, np.where(usable, point, 0).sum() / usable.sum()))

@@ -1,0 +1,173 @@
+#include "estimate/kinks.hpp"
+
+#include <algorithm>
+
+namespace wilks::estimate {
+namespace {
+
+constexpr int kMaxRounds = 200;
+constexpr std::size_t kMaxNeighbours = 1 << 19;
+
+// Sorts, drops repeats, and keeps the `count` least.
+void keep_least(std::vector<double>& values, std::size_t count) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  values.resize(std::min(values.size(), count));
+}
+
+// The distinct responses nearest to `centre`, `count` on each side, in order.
+std::vector<double> neighbours(const engine::Table& table, int responses, double centre, std::size_t count) {
+  std::vector<double> sides[2];  // the values above, and minus those below
+  double reach[2] = {INFINITY, INFINITY};
+  engine::Block block;
+  for (std::int64_t index = 0; index < table.blocks(); ++index) {
+    block.load(table, index);
+    for (const double* column : std::span(block.columns()).first(responses)) {
+      for (double value : std::span(column, block.rows())) {
+        if (value < reach[0] && -value < reach[1])
+          sides[value < centre].push_back(value < centre ? -value : value);
+      }
+    }
+    for (int side = 0; side < 2; ++side) {
+      if (sides[side].size() < 2 * count) continue;
+      keep_least(sides[side], count);
+      if (sides[side].size() == count) reach[side] = sides[side].back();
+    }
+  }
+  for (std::vector<double>& side : sides) keep_least(side, count);
+  std::ranges::transform(sides[1], std::back_inserter(sides[0]), std::negate{});
+  std::ranges::sort(sides[0]);
+  return sides[0];
+}
+
+// The likelihood along one parameter, with the others as they are.
+class Line {
+ public:
+  Line(likelihood::RowLikelihood& likelihood, Vector parameters, int index)
+      : likelihood_(likelihood),
+        parameters_(std::move(parameters)),
+        index_(index),
+        best_(parameters_[index]) {}
+
+  double best() const { return best_; }
+
+  // The slope jumps here: its fall over a short stretch is not far below that over a longer one.
+  bool is_at_kink() {
+    const auto fall = [&](double step) { return slope(best_ - step) - slope(best_ + step); };
+    return !(fall(nudge()) <= 0.05 * fall(1000 * nudge()));
+  }
+
+  // A step too small to matter would still gain: the likelihood is climbing a pole.
+  bool is_at_pole() {
+    const double here = value(best_);
+    const auto drop = [&](double step) { return here - value(best_ + step); };
+    const auto is_steep = [&](double step) {
+      return std::isfinite(drop(step)) && drop(2 * step) - drop(step) > 0.05;
+    };
+    return is_steep(nudge()) || is_steep(-nudge());
+  }
+
+  // Cusps make every observation a local maximum, so each round looks at many.
+  void visit_observations() {
+    const likelihood::Data& data = likelihood_.data();
+    const std::ptrdiff_t per_round = std::clamp<std::int64_t>(2'000'000 / data.table->rows, 24, 512);
+    double highest = value(best_);
+    for (std::size_t count = 128 + 2 * std::sqrt(data.table->rows);;
+         count = std::min(2 * count, kMaxNeighbours)) {
+      const std::vector<double> points = neighbours(*data.table, likelihood_.responses(), best_, count);
+      const double centre = best_;
+      const std::ptrdiff_t size = std::ssize(points);
+      if (size > 1) width_ = (points[size * 3 / 4] - points[size / 4]);
+      for (std::ptrdiff_t first = 0, last = size - 1, stride = 2; stride > 1 && size > 0;) {
+        stride = (last - first) / per_round + 1;
+        for (std::ptrdiff_t k = first; k < last + stride; k += stride) {
+          const double point = points[std::min(k, last)], height = value(point);
+          if (height > highest) highest = height, best_ = point;
+        }
+        const std::ptrdiff_t middle = std::ranges::lower_bound(points, best_) - points.begin();
+        first = std::max<std::ptrdiff_t>(0, middle - 3 * stride),
+        last = std::min(size - 1, middle + 3 * stride);
+      }
+      if (best_ == centre || (best_ != points.front() && best_ != points.back())) return;
+    }
+  }
+
+  // If one side still rises, brackets the place where it stops and halves the bracket.
+  void follow_slope() {
+    const double direction = slope(best_ + nudge()) > 0 ? 1 : slope(best_ - nudge()) < 0 ? -1 : 0;
+    if (direction == 0) return;
+    const auto rises = [&](double at) { return direction * slope(at) > 0; };
+    double inner = best_, outer = best_ + direction * 1e3 * nudge();
+    while (std::isfinite(outer) && rises(outer)) inner = outer, outer += 7 * (outer - best_);
+    for (int halving = 0; halving < 64; ++halving) {
+      const double middle = inner * outer < 0 ? 0 : inner / 2 + outer / 2;  // priors have their kinks at zero
+      if (middle == inner || middle == outer) break;
+      (rises(middle) ? inner : outer) = middle;
+    }
+    double highest = value(best_);
+    for (double end : {inner, outer}) {
+      const double height = value(end);
+      if (height > highest || (height == highest && end == 0)) highest = height, best_ = end;
+    }
+  }
+
+ private:
+  double nudge() const { return std::max(1e-10 * width_, 1e-15 * std::abs(best_)); }
+
+  bool evaluate(double at, optimize::Order order) {
+    const likelihood::Coordinate& range = likelihood_.coordinate(index_);
+    if (at < std::max(range.lower, range.least) || at > std::min(range.upper, range.most)) return false;
+    parameters_[index_] = at;
+    likelihood_.Likelihood::anchor_at(parameters_, true, x_);
+    likelihood_.evaluate(x_, order, at_);
+    return std::isfinite(at_.value);
+  }
+  double value(double at) { return evaluate(at, optimize::Order::value) ? at_.value : -INFINITY; }
+  double slope(double at) {  // NaN beyond a wall
+    if (!evaluate(at, optimize::Order::gradient)) return NAN;
+    return at_.gradient[index_] / likelihood_.coordinate(index_).rate(at);
+  }
+
+  likelihood::RowLikelihood& likelihood_;
+  Vector parameters_, x_;
+  optimize::Evaluation at_;
+  int index_;
+  double best_, width_ = 1;
+};
+
+}  // namespace
+
+void ascend_over_kinks(likelihood::RowLikelihood& likelihood, const std::vector<int>& kinked, Vector start,
+                       AscentOptions options, Estimate& out) {
+  Ascent ascent;
+  const std::vector<int> settled = options.kinked;
+  const Vector origin = start;
+  options.kinked.insert(options.kinked.end(), kinked.begin(), kinked.end());
+  std::vector<int> at_kinks;
+  double before = -INFINITY;
+  for (int round = 0;; ++round) {
+    ascent.run(likelihood, start, options, out);
+    if (!out.is_maximum() && round > 0) return;
+    if (out.is_maximum()) start = out.parameters;
+    if (round > 0 && !(out.value > before + 1e-13 * out.observations)) break;
+    if (round == kMaxRounds) return void(out.status = Status::failed);
+    before = out.is_maximum() ? out.value : -INFINITY;
+    options.from_maximum = true;
+    at_kinks = settled;
+    for (int i : kinked) {
+      Line line(likelihood, start, i);
+      line.visit_observations();
+      line.follow_slope();
+      start[i] = line.best();
+      if (line.is_at_pole()) return void(out.status = Status::unbounded);
+      if (line.is_at_kink()) at_kinks.push_back(i);
+    }
+  }
+  if (at_kinks.size() < options.kinked.size()) {
+    options.kinked = at_kinks;
+    ascent.run(likelihood, start, options, out);
+  }
+  out.start = origin;
+}
+
+}  // namespace wilks::estimate

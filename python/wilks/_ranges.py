@@ -1,0 +1,71 @@
+"""Where the core may search for a free parameter, and where it might begin."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from ._core import Edge
+from ._domains import Domain
+from ._expr import Expr, Value
+from ._schemes import Observation
+from ._slots import Param
+
+
+def describe_parameter(
+    leaf: Expr, domain: Domain, param: Param, seen: Observation, support: tuple[Value, Value], kinked: bool
+) -> dict[str, Any]:
+    """The fields of a _core.ParameterSpecification."""
+    trace = leaf.trace
+    ends: list[Value] = [domain.lower, domain.upper]
+    bounds = [param.least, param.most]
+    if param.prior is not None:
+        kinked |= bool(param.prior.law.kinks)
+        for side, (end, tighter) in enumerate(zip(param.prior.support(), (max, min), strict=True)):
+            # As a bound, the far end of a flat prior costs the coordinate no digits.
+            limits = bounds if param.prior.law.closed_ends[side] else ends
+            limits[side] = tighter(limits[side], float(end))
+    edges = [Edge.none if ends == [-inf, inf] else Edge.space] * 2
+
+    if param.choices is not None:
+        ends, edges = [-inf, inf], [Edge.none] * 2
+    elif trace.id(support[0]) == leaf.id:  # an end of the support ranges only up to the nearest observation
+        ends[1], edges[1] = np.minimum(seen.least, ends[1]), Edge.support
+    elif trace.id(support[1]) == leaf.id:
+        ends[0], edges[0] = np.maximum(seen.greatest, ends[0]), Edge.support
+    return {
+        "leaf": leaf.id,
+        "lower": trace.id(ends[0]),
+        "upper": trace.id(ends[1]),
+        "lower_edge": edges[0],
+        "upper_edge": edges[1],
+        "least": bounds[0],
+        "most": bounds[1],
+        "kinked": kinked,
+        "whole": domain.whole,
+        "choices": param.choices or (),
+        "guesses": tuple(
+            map(trace.id, _guesses(seen.typical, *ends) if param.choices is None else list(param.choices)[:8])
+        ),
+    }
+
+
+def is_regular(fields: dict[str, Any]) -> bool:
+    """Whether the information about a parameter means what it usually does."""
+    is_discrete = fields["whole"] or fields["choices"]
+    return not (is_discrete or Edge.support in (fields["lower_edge"], fields["upper_edge"]))
+
+
+def _guesses(y: Expr, lower: Value, upper: Value) -> list[Value]:
+    """Values worth trying for a parameter of unknown meaning: a shape, a location, a scale or a rate."""
+    has_lower, has_upper = y.trace.number(lower) != -inf, y.trace.number(upper) != inf
+    if has_lower and has_upper:
+        return [lower + share * (upper - lower) for share in (0.5, 0.1, 0.9)]
+    middle, spread = y.median(), y.std()
+    if not has_lower and not has_upper:
+        quantiles = [y.quantile(0.1), y.quantile(0.9), y.min() - spread, y.max() + spread]
+        return [middle, 0, np.log(abs(middle)), *quantiles, 1, -1]
+    distances = [1, spread, abs(middle), 1 / spread, spread**2, 0.3, 5, 2 * y.max()]
+    return [lower + distance if has_lower else upper - distance for distance in distances]

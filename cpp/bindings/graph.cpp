@@ -43,6 +43,10 @@ void bind_graph(py::module_& module) {
            [](Graph& graph, Id f, Id leaf) {
              return graph::Derivative(checked(graph, leaf), constant(graph, 1))(checked(graph, f)).id;
            })
+      .def("substitute",
+           [](Graph& graph, Id body, int level, Id value) {
+             return substitute(checked(graph, body), level, checked(graph, value)).id;
+           })
       .def("number",
            [](Graph& graph, Id id) {
              const graph::Node node = checked(graph, id).node();

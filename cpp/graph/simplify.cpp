@@ -72,6 +72,11 @@ Rewrite simplify_divide(Expr a, Expr b) {
   if (a == b) return a.number(1);
   if (a.op() == Op::multiply && a.arg(0) == b) return a.arg(1);
   if (a.op() == Op::multiply && a.arg(1) == b) return a.arg(0);
+  // Box and Cox's (y^b - 1) / b, whose derivatives would cancel near b = 0.
+  if (a.op() == Op::expm1 && a.arg(0).op() == Op::multiply) {
+    const Expr power = a.arg(0);
+    if (power.arg(0) == b || power.arg(1) == b) return power / b * apply(Op::expm1_ratio, power);
+  }
   return {};
 }
 

@@ -149,7 +149,7 @@ class Blueprint:
             "degenerate": node(self._degenerate()),
             "outside": self._ids(seen.outside),
             "invalid": self._ids([rule.broken for rule in self.rules]),
-            "outcome": seen.outcome if all(map(is_regular, parameters)) else None,
+            "outcome": seen.outcome if all(map(is_regular, parameters)) and not law.has_atom else None,
             "magnitude": node(np.maximum(seen.typical.max(), -seen.typical.min())),
             "is_constant": node(seen.is_constant),
             "starts": list(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from math import inf
 from numbers import Real
 from typing import Any, NoReturn, TypeAlias
 
@@ -27,6 +28,7 @@ class Trace:
         self.graph = _core.Graph()
         self._level = 0
         self._may_summarise = False
+        self.subset: Expr | None = None
 
     def id(self, value: Value) -> int:
         if type(value) is Expr:
@@ -63,6 +65,16 @@ class Trace:
         finally:
             self._may_summarise = before
 
+    @contextmanager
+    def among(self, rows: Value) -> Iterator[None]:
+        """Keeps summaries to the rows that meet a condition, so that a starting rule can see a part."""
+        before = self.subset
+        self.subset = self.lift(rows if before is None else before & rows)
+        try:
+            yield
+        finally:
+            self.subset = before
+
     def check_summary(self, name: str) -> None:
         if not self._may_summarise:
             raise TraceError(
@@ -78,6 +90,12 @@ class Trace:
             yield self.apply("variable", index=self._level - 1)
         finally:
             self._level -= 1
+
+    def slope(self, function: Callable[[Expr], Value], at: Value) -> Expr:
+        """The derivative of a function at any point."""
+        with self.variable() as t:
+            slope = self.lift(function(t)).derivative(t)
+        return Expr(self, self.graph.substitute(slope.id, self._level, self.id(at)))
 
     def integral(
         self, lower: Value, upper: Value, discrete: bool, *functions: Callable[[Expr], Value]
@@ -215,31 +233,47 @@ class Expr:
             )
         return RULES[name]
 
-    def _summary(self, op: str, *args: Value) -> Expr:
+    def _summary(self, op: str, elsewhere: Value, *args: Value) -> Expr:
+        """`elsewhere` stands in for the rows outside the trace's subset."""
         self.trace.check_summary(op)
-        return self.trace.apply(op, self, *args)
+        rows = self.trace.subset
+        return self.trace.apply(op, self if rows is None else np.where(rows, self, elsewhere), *args)
 
+<<<<<<< ours
     def sum(self, axis: int | None = None) -> Expr:
         return self._summary("sum")
+=======
+    def sum(self) -> Expr:
+        return self._summary("sum", 0)
+>>>>>>> theirs
 
     def min(self) -> Expr:
-        return self._summary("min")
+        return self._summary("min", inf)
 
     def max(self) -> Expr:
-        return self._summary("max")
+        return self._summary("max", -inf)
 
     def quantile(self, probability: Value) -> Expr:
-        return self._summary("quantile", probability)
+        if (rows := self.trace.subset) is None:
+            return self._summary("quantile", None, probability)
+        return self._summary(
+            "quantile", self.max(), probability * Expr(self.trace, self.trace.graph.mean(rows.id))
+        )
 
     def median(self) -> Expr:
         return self.quantile(0.5)
 
     def mean(self) -> Expr:
         self.trace.check_summary("mean")
+        if self.trace.subset is not None and self.on_rows:
+            return self.sum() / self.trace.lift(1).sum()
         return Expr(self.trace, self.trace.graph.mean(self.id))
 
     def std(self) -> Expr:
         self.trace.check_summary("standard deviation")
+        if self.trace.subset is not None:
+            unit = np.where(self.max() > self.min(), self.max() - self.min(), 1)
+            return self.trace.lift(unit * np.sqrt((((self - self.mean()) / unit) ** 2).mean()))
         return Expr(self.trace, self.trace.graph.standard_deviation(self.id))
 
     def var(self) -> Expr:

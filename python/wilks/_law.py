@@ -33,6 +33,7 @@ class Law(ABC):
     name: str
     domains: Mapping[str, Domain]
     discrete = False
+    has_atom = False  # beside its density, one value has a probability of its own
     pure = False  # its formulas capture nothing that could change between calls
     singular = False  # the likelihood is infinite somewhere, so the best regular maximum is the estimate
     kinks: tuple[str, ...] = ()  # parameters in which the likelihood is not smooth at its maximum

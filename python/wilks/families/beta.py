@@ -9,9 +9,14 @@ from ..special import LOG_SQRT_2PI, deviance, log_beta_lower, logit, ndtri, stir
 @family(a=positive, b=positive, support=(0, 1))
 def Beta(y: Value, a: Value, b: Value) -> Value:
     """The beta distribution with mean ``a / (a + b)``."""
-    errors = stirling_error(a + b) - stirling_error(a) - stirling_error(b)
-    constant = errors + 0.5 * np.log(a * (b / (a + b))) - LOG_SQRT_2PI
-    return constant - deviance(a, (a + b) * y) - deviance(b, (a + b) * (1 - y)) - np.log(y * (1 - y))
+    deviances = deviance(a, (a + b) * y) + deviance(b, (a + b) * (1 - y))
+    return log_peak(a, b, a + b) - deviances - np.log(y * (1 - y))
+
+
+def log_peak(a: Value, b: Value, total: Value) -> Value:
+    """The greatest log-density of the logit of a beta variable. `total` is ``a + b``."""
+    errors = stirling_error(total) - stirling_error(a) - stirling_error(b)
+    return errors + 0.5 * np.log(a * (b / total)) - LOG_SQRT_2PI
 
 
 @Beta.define

@@ -9,8 +9,12 @@ from ..special import deviance, log_beta_lower, log_factorial_rest, logit, ndtri
 @family(p=unit, trials=known_count, support=lambda trials: (0, trials), discrete=True)
 def Binomial(y: Value, p: Value, trials: Value) -> Value:
     """The successes in `trials` tries with probability `p`. `trials` is a number, an array or a column."""
-    constant = log_factorial_rest(trials) - log_factorial_rest(y) - log_factorial_rest(trials - y)
-    return constant - deviance(y, trials * p) - deviance(trials - y, trials * (1 - p))
+    return log_peak(y, trials) - deviance(y, trials * p) - deviance(trials - y, trials * (1 - p))
+
+
+def log_peak(y: Value, trials: Value) -> Value:
+    """The log-probability of `y` at ``p = y / trials``."""
+    return log_factorial_rest(trials) - log_factorial_rest(y) - log_factorial_rest(trials - y)
 
 
 @Binomial.define

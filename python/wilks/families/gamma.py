@@ -11,8 +11,12 @@ from ..special import LOG_SQRT_2PI, deviance, gammaln, log_gamma_lower, log_gamm
 @family(shape=positive, scale=positive, support=(0, inf))
 def Gamma(y: Value, shape: Value, scale: Value) -> Value:
     """The gamma distribution with mean ``shape * scale``."""
-    constant = 0.5 * np.log(shape) - stirling_error(shape) - LOG_SQRT_2PI
-    return constant - deviance(shape, y / scale) - np.log(y)
+    return log_peak(shape) - deviance(shape, y / scale) - np.log(y)
+
+
+def log_peak(shape: Value) -> Value:
+    """The greatest log-density of the logarithm of a gamma variable."""
+    return 0.5 * np.log(shape) - stirling_error(shape) - LOG_SQRT_2PI
 
 
 @Gamma.define
@@ -40,6 +44,11 @@ def mean(shape: Value, scale: Value) -> Value:
 @Gamma.define
 def std(shape: Value, scale: Value) -> Value:
     return np.sqrt(shape) * scale
+
+
+@Gamma.define
+def closed_form(y: Value, shape: Value) -> Value:
+    return None if shape is None else {"scale": y.mean() / shape}
 
 
 @Gamma.define

@@ -7,6 +7,7 @@ from .._expr import Value
 from .._family import family
 from .._renamed import limit
 from ..special import LOG_SQRT_2PI, expm1_ratio, log1mexp, log1pmx, log_beta_lower, ndtri, stirling_error
+from ._formulas import clusters, quartile_range
 from .normal import Normal
 
 
@@ -57,10 +58,9 @@ def std(df: Value, scale: Value) -> Value:
 
 @StudentT.define
 def start(y: Value, scale: Value) -> Value:
-    quartiles = [y.quantile(share) for share in (0.5, 0.25, 0.75)]
-    spread = np.maximum((quartiles[2] - quartiles[1]) / 1.5, (quartiles[2] == quartiles[1]) * y.std())
-    if scale is not None:  # any cluster can hold the best root
-        return [{"df": 3, "loc": y.quantile((k + 0.5) / 41)} for k in range(41)]
+    if scale is not None:
+        return [{"df": 3, "loc": loc} for loc in clusters(y)]
+    quartiles, spread = [y.quantile(share) for share in (0.5, 0.25, 0.75)], quartile_range(y) / 1.5
     # Below one degree of freedom, a narrow peak on a cluster can beat the overall fit.
     narrow = [{"df": 0.7, "loc": quartile, "scale": spread / 8} for quartile in quartiles]
     return [{"df": 5, "loc": quartiles[0], "scale": spread}, *narrow]

@@ -1,0 +1,107 @@
+from math import inf, log
+
+import numpy as np
+
+from .._domains import positive, real
+from .._expr import Value
+from .._family import family
+from .._law import only_where
+from .._renamed import limit
+from ..special import log_gamma_lower, log_gamma_upper
+from . import gamma
+from ._formulas import given_or, log_rising_rest, skewness
+from ._power_law import PowerLaw
+from .log_normal import LogNormal
+from .pareto import Pareto
+
+
+@family(a=positive, c=real, scale=positive, support=(0, inf))
+def GenGamma(y: Value, a: Value, c: Value, scale: Value) -> Value:
+    """Stacy's generalised gamma: ``(y / scale)**c`` is gamma with shape `a`. `c` has either sign, but is not 0."""
+    u = _log_gamma_variable(y, c, scale) - np.log(a)
+    return np.log(abs(c)) + gamma.log_peak(a) - a * (np.expm1(u) - u) - np.log(y)
+
+
+def _log_gamma_variable(y: Value, c: Value, scale: Value) -> Value:
+    return c * np.log(y / scale)
+
+
+def _log_tail(y: Value, a: Value, c: Value, scale: Value, is_gammas_lower: Value) -> Value:
+    log_x = _log_gamma_variable(y, c, scale)
+    lower = log_gamma_lower(a, only_where(is_gammas_lower, log_x))
+    return np.where(is_gammas_lower, lower, log_gamma_upper(a, only_where(~is_gammas_lower, log_x)))
+
+
+@GenGamma.define
+def logcdf(y: Value, a: Value, c: Value, scale: Value) -> Value:
+    return _log_tail(y, a, c, scale, c > 0)
+
+
+@GenGamma.define
+def logsf(y: Value, a: Value, c: Value, scale: Value) -> Value:
+    return _log_tail(y, a, c, scale, c < 0)
+
+
+@GenGamma.define
+def rough_ppf(p: Value, a: Value, c: Value, scale: Value) -> Value:
+    return scale * gamma.rough_ppf(np.where(c > 0, p, 1 - p), a, 1) ** (1 / c)
+
+
+@GenGamma.define
+def mean(a: Value, c: Value, scale: Value) -> Value:
+    return np.where(a + 1 / c > 0, np.exp(np.log(scale) + np.log(a) / c + log_rising_rest(a, 1 / c)), inf)
+
+
+@GenGamma.define
+def std(a: Value, c: Value, scale: Value) -> Value:
+    excess = np.expm1(log_rising_rest(a, 2 / c) - 2 * log_rising_rest(a, 1 / c))
+    return np.where(a + 2 / c > 0, mean(a, c, scale) * np.sqrt(excess), inf)
+
+
+def _with_power(y: Value, a: Value, c: Value, scale: Value) -> Value:
+    """The start of the gamma that ``y**c`` follows."""
+    unit = given_or(scale, np.where(c > 0, y.max(), y.min()))
+    powers = np.exp(np.clip(c * np.log(y / unit), -600, 600))
+    a = given_or(a, gamma.start(powers, None, None)["shape"])
+    return {"a": a, "c": c, "scale": unit * np.exp(np.log(powers.mean() / a) / c)}
+
+
+@GenGamma.define
+def closed_form(y: Value, a: Value, c: Value) -> Value:
+    return None if a is None or c is None else _with_power(y, a, c, None)
+
+
+@GenGamma.define
+def start(y: Value, a: Value, c: Value, scale: Value) -> Value:
+    if c is not None:
+        return _with_power(y, a, c, scale)
+    # The log of a gamma variable has a variance of about (1 + 1 / a) / a, and a skewness of -1 / sqrt(a).
+    shape = given_or(a, np.clip(abs(skewness(np.log(y))), 0.05, 2) ** -2)
+    size = np.sqrt((1 + 0.7 / shape) / shape) / np.log(y).std()
+    return [_with_power(y, a, side * size, scale) for side in (1, -1)]
+
+
+def _power_limit(law: Value, side: int) -> Value:
+    return limit(
+        law, {"a": 0, "c": side * inf}, lambda index: {"a": 1 / 30, "c": side * 30 * index}, shape="index"
+    )
+
+
+@GenGamma.define
+def limits() -> Value:
+    def near(mu: Value, sigma: Value) -> Value:
+        return {"a": 100, "c": 0.1 / sigma, "scale": np.exp(mu - 10 * log(100) * sigma)}
+
+    return [limit(LogNormal, {"a": inf, "c": 0}, near), _power_limit(PowerLaw, 1), _power_limit(Pareto, -1)]
+
+
+@GenGamma.define
+def draw(rng: Value, size: Value, a: Value, c: Value, scale: Value) -> Value:
+    # In logs, since a gamma variable of small shape underflows.
+    log_gamma = np.log(rng.standard_gamma(a + 1, size)) - rng.standard_exponential(size) / a
+    return np.exp(np.log(scale) + log_gamma / c)
+
+
+@GenGamma.define
+def to_scipy(stats: Value, a: Value, c: Value, scale: Value) -> Value:
+    return stats.gengamma(a, c, 0, scale)

@@ -7,8 +7,7 @@ from math import inf, pi
 import numpy as np
 
 from .._expr import Expr, Value, Values
-from .._law import Law
-from .._renamed import Renamed
+from .._family import FormulaLaw
 
 
 def _nearest_branch(angle: Value, centre: Value) -> Value:
@@ -16,23 +15,37 @@ def _nearest_branch(angle: Value, centre: Value) -> Value:
     return angle - 2 * pi * np.ceil((angle - centre - pi) / (2 * pi))
 
 
-class Circular(Renamed):
-    """A law on the turn around its parameter `centre`, with a periodic density, for angles on any branch."""
+class CircularLaw(FormulaLaw):
+    """Extends a law with a periodic density, from the turn around its `centre` to angles on any branch."""
 
-    def __init__(self, name: str, inner: Law, centre: str) -> None:
-        super().__init__(inner, {})
-        self.name, self.centre = name, centre
-
-    def support(self, p: Values) -> tuple[Value, Value]:
-        return -inf, inf
+    def __init__(self, name: str, turn: FormulaLaw, centre: str) -> None:
+        super().__init__(name, turn.domains)
+        self.formulas = {role: formula for role, formula in turn.formulas.items() if role != "support"}
+        self.turn, self.centre, self.pure = turn, centre, turn.pure
 
     def _range(self, p: Values) -> tuple[Value, Value]:
-        return self.inner.support(p)
+        return self.turn.support(p)
+
+    def _on_turn(self, angle: Value, p: Values) -> Value:
+        first, last = self._range(p)
+        moved = np.where(np.isinf(angle), np.clip(angle, first, last), _nearest_branch(angle, p[self.centre]))
+        return np.where((angle < first) | (angle > last), moved, angle)
 
     def log_tail_inside(self, y: Expr, p: Values, upper: bool) -> Value:
-        first, last = self._range(p)
-        on_turn = np.where((y < first) | (y > last), _nearest_branch(y, p[self.centre]), y)
-        return self.inner.log_tail(on_turn, p, upper)
+        return self.turn.log_tail(self._on_turn(y, p), p, upper)
+
+    def range_within(self, lower: Expr | None, upper: Expr | None, p: Values) -> tuple[Value, Value]:
+        """Two finite ends make an arc, which may cross the point opposite the centre."""
+        low, high = (
+            p[self.centre].trace.lift(-inf if lower is None else lower),
+            inf if upper is None else upper,
+        )
+        is_arc = np.isfinite(low) & np.isfinite(high)
+        last = np.where(is_arc, np.minimum(high, low + 2 * pi), self._on_turn(high, p))
+        return np.where(is_arc, low, self._on_turn(low, p)), last
+
+    def quantile_inside(self, share: Expr, p: Values, upper: bool) -> Value:
+        return self.turn.quantile_inside(share, p, upper)
 
     def report(self, p: Values, free: list[str]) -> Values:
         return super().report({**p, self.centre: _nearest_branch(p[self.centre], 0)}, free)

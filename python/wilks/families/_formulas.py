@@ -44,5 +44,5 @@ def quartile_range(y: Value) -> Value:
 
 
 def clusters(y: Value) -> list[Value]:
-    """Starts for the location of a heavy-tailed density of fixed width: any cluster can hold the best root."""
+    """Starts for the location of a narrow, heavy-tailed density: any cluster can hold the best root."""
     return [y.quantile((k + 0.5) / 41) for k in range(41)]

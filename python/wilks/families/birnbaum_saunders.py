@@ -11,7 +11,7 @@ from ._formulas import given_or
 
 @family(shape=positive, scale=positive, support=(0, inf))
 def BirnbaumSaunders(y: Value, shape: Value, scale: Value) -> Value:
-    """The fatigue-life distribution: ``sqrt(y / scale) - sqrt(scale / y)`` is normal with deviation `shape`."""
+    """Fatigue life: ``sqrt(y / scale) - sqrt(scale / y)`` is normal with deviation `shape`."""
     log_slope = np.log1p(y / scale) + 0.5 * np.log(scale) - 1.5 * np.log(y) - np.log(2 * shape)
     return log_slope - 0.5 * (_to_normal(y, scale) / shape) ** 2 - LOG_SQRT_2PI
 

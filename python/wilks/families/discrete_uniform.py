@@ -8,9 +8,9 @@ from .._family import family
 from . import uniform
 
 
-@family(high=Domain(1, inf, closed=True), support=lambda high: (1, high), discrete=True)
+@family(high=Domain(1, inf, closed=True, whole=True), support=lambda high: (1, high), discrete=True)
 def DiscreteUniform(y: Value, high: Value) -> Value:
-    """Each whole number from 1 to `high` alike. The estimate is the largest value, without a standard error."""
+    """Each whole number from 1 to `high` alike. The estimate is the largest value: no standard error."""
     return -np.log(high)
 
 

@@ -17,7 +17,7 @@ from .pareto import Pareto
 
 @family(a=positive, c=real, scale=positive, support=(0, inf))
 def GenGamma(y: Value, a: Value, c: Value, scale: Value) -> Value:
-    """Stacy's generalised gamma: ``(y / scale)**c`` is gamma with shape `a`. `c` has either sign, but is not 0."""
+    """Stacy's generalised gamma: ``(y / scale)**c`` is gamma with shape `a`. `c` may be negative."""
     u = _log_gamma_variable(y, c, scale) - np.log(a)
     return np.log(abs(c)) + gamma.log_peak(a) - a * (np.expm1(u) - u) - np.log(y)
 

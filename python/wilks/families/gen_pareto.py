@@ -15,7 +15,7 @@ def _support(scale: Value, shape: Value) -> Value:
 
 @family(scale=positive, shape=real, support=_support, singular=True)
 def GenPareto(y: Value, scale: Value, shape: Value) -> Value:
-    """The generalised Pareto distribution of excesses over a threshold. A positive `shape` is a heavy tail."""
+    """The generalised Pareto distribution of excesses. A positive `shape` is a heavy tail."""
     return -(1 + shape) * gev.to_gumbel(y / scale, shape) - np.log(scale)
 
 

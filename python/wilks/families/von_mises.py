@@ -6,7 +6,7 @@ from .._domains import nonnegative, real
 from .._expr import Value
 from .._family import Family, family
 from ..special import log_i0e, ndtri
-from ._circular import Circular
+from ._circular import CircularLaw
 from ._formulas import given_or
 
 
@@ -65,4 +65,4 @@ class VonMises(Family):
     ``mu - pi``; quantiles, moments and random values are on the turn that begins there.
     """
 
-    formula_law = Circular("VonMises", OneTurn.formula_law, "mu")
+    formula_law = CircularLaw("VonMises", OneTurn.formula_law, "mu")

@@ -51,6 +51,8 @@ void bind_estimate(py::module_& module) {
       .def_readonly("loglik", &Estimate::loglik)
       .def_readonly("observations", &Estimate::observations)
       .def_readonly("iterations", &Estimate::iterations)
+      .def_readonly("newton_steps", &Estimate::newton_steps)
+      .def_readonly("passes", &Estimate::passes)
       .def_readonly("parameters", &Estimate::parameters)
       .def_readonly("limits", &Estimate::limits)
       .def_readonly("estimates", &Estimate::estimates)

@@ -37,6 +37,7 @@ bool Ascent::is_on_boundary() const {
 
 bool Ascent::evaluate(Order order) {
   optimize::Held(*likelihood_, held_).evaluate(search_.x, order, search_.at);
+  ++search_.passes;
   return search_.at.is_finite(order);
 }
 
@@ -176,7 +177,9 @@ Status Ascent::search() {
     // Whichever method ran, Newton's judges the result, and goes on if it is no maximum.
     if (stop != Stop::bound) {
       if (!is_newton && !evaluate()) break;
+      const int before = search_.iterations;
       stop = newton_.run(objective, search_, observer, options_->good_enough);
+      out_->newton_steps += search_.iterations - before;
     }
     if (const auto status = judge(stop)) return *status;
   }
@@ -189,6 +192,7 @@ void Ascent::report() {
   out.value = search_.at.value;
   out.loglik = out.value - likelihood_->log_prior(search_.x);
   out.iterations = search_.iterations;
+  out.passes = search_.passes;
   out.active_constraints = static_cast<int>(std::ranges::count(holds_, Hold::bound));
   likelihood_->report(search_.x, out.estimates, &jacobian_);
   const Eigen::Index count = out.estimates.size();
@@ -216,7 +220,8 @@ void Ascent::run(likelihood::Likelihood& likelihood, const Vector& start, const 
   out.start = start;
   out.observations = likelihood.observations();
   likelihood.anchor_at(start, options.from_maximum, search_.x);
-  search_.iterations = 0;
+  search_.iterations = search_.passes = out.newton_steps = 0;
+  search_.typical.resize(0);
   start_x_ = reported_x_ = search_.x;
   holds_.assign(likelihood.size(), Hold::free);
   held_.clear();

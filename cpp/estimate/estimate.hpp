@@ -30,6 +30,8 @@ struct Estimate {
   double loglik = NAN;
   double observations = 0;
   int iterations = 0;
+  int newton_steps = 0;  // among them; a named method that converges by itself needs none
+  int passes = 0;        // evaluations of the objective in that search
 
   Vector start, parameters;  // the model's own; finite, even where the estimate is not
   std::vector<int> limits;   // the chain of limits that leads to the model they belong to

@@ -28,6 +28,11 @@ class Held final : public Objective {
     for (int i : held_) isolate(out, i, observations());
   }
 
+  void stiffness(const Vector& x, Vector& out) override {
+    inner_.stiffness(x, out);
+    for (int i : held_) out[i] = observations();
+  }
+
   double resolution(const Vector& x, int i) const override {
     return std::ranges::find(held_, i) == held_.end() ? inner_.resolution(x, i) : 0;
   }

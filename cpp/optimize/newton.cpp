@@ -28,6 +28,7 @@ void Newton::begin() {
     const double curvature = std::abs(search_->at.hessian(i, i));
     typical_[i] = objective_->axis(i).unit_free || curvature == 0 ? 1 : std::sqrt(observations_ / curvature);
   }
+  if (search_->typical.size() > 0) typical_ = typical_.cwiseMin(search_->typical);
   previous_pivots_.setZero(typical_.size());
   decrement_ = INFINITY;
   radius_ = 2;
@@ -128,6 +129,7 @@ double Newton::limit_step() {
 bool Newton::try_length(double length, Evaluation& at) {
   trial_x_ = search_->x + length * search_->step;
   objective_->evaluate(trial_x_, Order::hessian, at);
+  ++search_->passes;
   return at.is_finite(Order::hessian);
 }
 

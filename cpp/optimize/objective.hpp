@@ -47,6 +47,13 @@ class Objective {
   // Throws std::invalid_argument, with the reason, if the objective has no such matrix.
   virtual void information(const Vector& x, Information kind, Matrix& out) = 0;
 
+  // The sizes of the Hessian's diagonal, roughly. First-order methods take their units from them.
+  virtual void stiffness(const Vector& x, Vector& out) {
+    Evaluation at;
+    evaluate(x, Order::hessian, at);
+    out = at.hessian.diagonal().cwiseAbs();
+  }
+
   // The least change of x[i] that rounding lets through.
   virtual double resolution(const Vector& x, int i) const = 0;
 };

@@ -22,7 +22,11 @@ struct Search {
   Vector x;
   Evaluation at;  // at x
   Vector step;    // the last one proposed
+  // If another method ran before Newton's, the typical lengths at its start. On the way to infinity they grow
+  // until any step looks short.
+  Vector typical;
   int iterations = 0;
+  int passes = 0;  // evaluations of the objective, of any order
   int bound = -1;  // the coordinate of Stop::bound
 };
 

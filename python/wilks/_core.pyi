@@ -1,5 +1,5 @@
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -113,6 +113,8 @@ class Estimate:
     loglik: float
     observations: float
     iterations: int
+    newton_steps: int
+    passes: int
     parameters: _Doubles
     limits: list[int]
     estimates: _Doubles
@@ -134,3 +136,19 @@ class Estimator:
         /,
     ) -> Estimate: ...
     def disassemble(self) -> str: ...
+
+class Callback:
+    def __init__(
+        self,
+        f: Callable[..., Any],
+        gradient: Callable[..., Any] | None,
+        shapes: dict[str, tuple[int, ...]],
+        start: _Doubles,
+        bounds: tuple[_Doubles, _Doubles] | None,
+        /,
+    ) -> None: ...
+    def maximize(self, procedure: Procedure, /) -> Estimate: ...
+    def scores(self, parameters: _Doubles, /) -> _Doubles: ...
+    def label(self, index: int, /) -> str: ...
+
+def secant_inverse(method: str, diagonal: _Doubles, steps: _Doubles, changes: _Doubles, /) -> _Doubles: ...

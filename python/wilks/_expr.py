@@ -239,13 +239,8 @@ class Expr:
         rows = self.trace.subset
         return self.trace.apply(op, self if rows is None else np.where(rows, self, elsewhere), *args)
 
-<<<<<<< ours
     def sum(self, axis: int | None = None) -> Expr:
-        return self._summary("sum")
-=======
-    def sum(self) -> Expr:
         return self._summary("sum", 0)
->>>>>>> theirs
 
     def min(self) -> Expr:
         return self._summary("min", inf)

@@ -130,7 +130,7 @@ class Fit:
     def aicc(self) -> float:
         """`aic` corrected for small samples."""
         k = self.parameter_count
-        return self.aic + 2 * k * (k + 1) / (self.nobs - k - 1) if self.nobs > k + 1 else inf
+        return inf if self.nobs <= k + 1 else self.aic + 2 * k * (k + 1) / (self.nobs - k - 1)
 
     @property
     def bic(self) -> float:

@@ -19,10 +19,14 @@ _MAX_ROWS = 60
 
 def summarise(fit: Fit) -> str:
     omitted = fit.source.omitted_rows
-    head = f"{fit.source.title} fitted to {fit.nobs:,.15g} observation{'s' * (fit.nobs != 1)}"
+    head = fit.source.title
+    if isfinite(fit.nobs):
+        head += f" fitted to {fit.nobs:,.15g} observation{'s' * (fit.nobs != 1)}"
     if omitted:
         head += f" ({omitted:,} row{'s' * (omitted > 1)} with missing values omitted)"
-    criteria = f"log-likelihood {fit.loglik:.3f}   AIC {fit.aic:.3f}   BIC {fit.bic:.3f}"
+    criteria = f"log-likelihood {fit.loglik:.3f}   AIC {fit.aic:.3f}"
+    if isfinite(fit.nobs):
+        criteria += f"   BIC {fit.bic:.3f}"
     verdict = textwrap.fill(f"{fit.status}: {explain(fit)}", 100)
     return "\n".join([head, "", *_table(fit), "", criteria, verdict])
 

@@ -28,15 +28,19 @@ void bind_specification(py::module_& module) {
       .def(py::init<Id, Id, Id, bool>(), py::arg("log_density"), py::arg("lower"), py::arg("upper"),
            py::arg("discrete"));
 
+  py::class_<LeastSquares>(module, "LeastSquares")
+      .def(py::init<Id, int>(), py::arg("residual"), py::arg("sigma"));
+
   using Ids = std::vector<Id>;
   py::class_<Specification>(module, "Specification")
       .def(py::init<graph::Graph, int, int, std::vector<ParameterSpecification>, Id, Id, Id, Ids, Ids,
-                    std::optional<Outcome>, Id, Id, std::vector<Ids>, bool, bool, Ids, Ids>(),
+                    std::optional<Outcome>, Id, Id, std::vector<Ids>, bool, bool, Ids, Ids,
+                    std::optional<LeastSquares>>(),
            py::arg("graph"), py::arg("columns"), py::arg("responses"), py::arg("parameters"),
            py::arg("log_density"), py::arg("log_prior"), py::arg("degenerate"), py::arg("outside"),
            py::arg("invalid"), py::arg("outcome"), py::arg("magnitude"), py::arg("is_constant"),
            py::arg("starts"), py::arg("closed_form"), py::arg("singular"), py::arg("reported"),
-           py::arg("approach"));
+           py::arg("approach"), py::arg("curve"));
 }
 
 // A likelihood on the natural scale that keeps its data alive. Calls from several threads take turns.

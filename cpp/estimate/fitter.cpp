@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/subsample.hpp"
+#include "estimate/curve.hpp"
 #include "estimate/guesses.hpp"
 #include "estimate/kinks.hpp"
 #include "graph/kinks.hpp"
@@ -112,9 +113,12 @@ const Estimate& Fitter::climb(const Vector& start, bool from_maximum) {
   return result;
 }
 
-void Fitter::climb_with_each_choice(const Vector& origin, bool from_maximum) {
-  if (!has_choices_) return void(climb(origin, from_maximum));
+void Fitter::climb_from(const Vector& origin, bool from_maximum) {
+  if (!has_choices_ && !model_.curve) return void(climb(origin, from_maximum));
   Vector start = origin;
+  if (!has_choices_ && ascent_options_.procedure.method == optimize::Method::automatic) {
+    fit_curve(likelihood_, model_, start);
+  }
   for (std::size_t combination = 0;; ++combination) {
     std::size_t digits = combination;
     for (int i = 0; i < start.size(); ++i) {
@@ -132,8 +136,8 @@ void Fitter::climb_from_rules(const Vector& given) {
   for (int k = 0; k < starts_.cols(); ++k) {
     start_ = starts_.col(k);
     if (given.size() > 0) start_ = given.array().isNaN().select(start_, given);
-    climb_with_each_choice(start_,
-                           model_.closed_form && given.size() == 0 && !ascent_options_.procedure.constraints);
+    if (start_.hasNaN()) start_ = best_guesses(likelihood_, model_, start_, 1)[0];
+    climb_from(start_, model_.closed_form && given.size() == 0 && !ascent_options_.procedure.constraints);
     if (given.size() > 0) break;
   }
 }
@@ -142,14 +146,14 @@ void Fitter::climb_from_guesses(const Vector& given) {
   std::size_t tried = 0;
   for (const Vector& start : best_guesses(likelihood_, model_, given, kMostGuesses)) {
     if (tried++ >= kFirstGuesses && has_maximum()) break;
-    climb_with_each_choice(start);
+    climb_from(start);
   }
 }
 
 // A named method takes one path on all rows, and never begins at a closed form.
 void Fitter::climb_by_name(const Vector& given) {
   if (model_.closed_form || model_.starts.empty()) {
-    climb_with_each_choice(best_guesses(likelihood_, model_, given, 1)[0]);
+    climb_from(best_guesses(likelihood_, model_, given, 1)[0]);
   } else {
     climb_from_rules(given.size() > 0 ? given : Vector::Constant(likelihood_.size(), NAN));
   }

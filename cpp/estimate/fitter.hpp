@@ -27,7 +27,7 @@ class Fitter {
   void climb_from_subsample(const FitOptions& options);
   void climb_from_rules(const Vector& given);
   void climb_from_guesses(const Vector& given);
-  void climb_with_each_choice(const Vector& origin, bool from_maximum = false);
+  void climb_from(const Vector& origin, bool from_maximum = false);
   const Estimate& climb(const Vector& start, bool from_maximum = false);
   void climb_over_kinks(Estimate& result);
   void round_to_whole_numbers(Estimate& result);

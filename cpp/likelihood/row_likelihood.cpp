@@ -1,7 +1,6 @@
 #include "likelihood/row_likelihood.hpp"
 
 namespace wilks::likelihood {
-namespace {
 
 void unpack_triangle(const double* entries, int size, Matrix& out) {
   out.resize(size, size);
@@ -10,13 +9,11 @@ void unpack_triangle(const double* entries, int size, Matrix& out) {
   }
 }
 
-}  // namespace
-
 RowLikelihood::RowLikelihood(const RowModel& model)
     : model_(model),
       evaluator_(model.program()),
       facts_(model.program().plans[RowModel::kFacts].outputs.size()),
-      inputs_(2 * model.size(), 1) {
+      inputs_(3 * model.size(), 1) {
   coordinates_.resize(model.size());
   std::size_t most = 0;
   for (const engine::Plan& plan : model.program().plans) most = std::max(most, plan.outputs.size());
@@ -84,7 +81,8 @@ void RowLikelihood::evaluate(const Vector& x, Order order, Evaluation& at) {
 
 std::span<const double> RowLikelihood::run(RowModel::Plan plan, const Vector* parameters) {
   if (parameters) {
-    std::copy(parameters->begin(), parameters->end(), inputs_.begin());
+    for (int i = 0; i < size(); ++i)
+      inputs_[i] = (*parameters)[i], inputs_[size() + i] = coordinates_[i].unit;
     evaluator_.set_parameters(inputs_.data());
   }
   evaluator_.run(plan, outputs_.data());

@@ -14,6 +14,9 @@ struct Data {
   int threads = 0;
 };
 
+// A symmetric matrix from its lower triangle by rows.
+void unpack_triangle(const double* entries, int size, Matrix& out);
+
 class RowLikelihood final : public Likelihood {
  public:
   explicit RowLikelihood(const RowModel& model);
@@ -39,6 +42,9 @@ class RowLikelihood final : public Likelihood {
 
   // The outputs of a plan, valid until the next call. Those that depend on the parameters need them.
   std::span<const double> run(RowModel::Plan plan, const Vector* parameters = nullptr);
+
+  // For RowModel::kBend.
+  void set_direction(const Vector& direction) { std::ranges::copy(direction, inputs_.begin() + 2 * size()); }
 
  private:
   void move_to(const Vector& x, engine::Evaluator& evaluator);

@@ -50,13 +50,33 @@ std::vector<Derivative> RowModel::directions(Graph& graph, graph::Hoister* hoist
   return result;
 }
 
+// The direction of the bend is an input too, after the units.
+void RowModel::add_least_squares(Graph& graph, std::vector<Outputs>& plans) const {
+  std::vector<Derivative> d = directions(graph, nullptr);
+  const Expr r{&graph, specification_.curve->residual}, squares = apply(Op::sum, r * r);
+  plans[kSquares].scalars = {
+      squares.id, (Expr{&graph, specification_.magnitude} * sqrt(squares / total_weight(graph))).id};
+  const auto along = [&](Expr f) {
+    Expr total = f.number(0);
+    for (int i = 0; i < size(); ++i) total = total + leaf(graph, Op::parameter, 2 * size() + i) * d[i](f);
+    return total;
+  };
+  const Expr bend = along(along(r));
+  for (Derivative& by : d) {
+    plans[kLinearised].scalars.push_back(apply(Op::sum, by(r) * r).id);
+    plans[kBend].scalars.push_back(apply(Op::sum, by(r) * bend).id);
+  }
+  append_triangle(plans[kLinearised].scalars, size(),
+                  [&](int i, int j) { return apply(Op::sum, d[i](r) * d[j](r)); });
+}
+
 std::unique_ptr<Program> RowModel::compile() const {
   const Specification& model = specification_;
   Graph graph = model.graph;
   const auto at = [&](Id id) { return Expr{&graph, id}; };
   graph::Hoister hoister(graph);
   std::vector<Derivative> d = directions(graph, &hoister);
-  std::vector<Outputs> plans(kApproach + 1);
+  std::vector<Outputs> plans(kPlanCount);
 
   const Expr smooth = hoister.sum_of_formula(at(model.log_density)) + at(model.log_prior);
   Expr value = smooth;
@@ -84,6 +104,7 @@ std::unique_ptr<Program> RowModel::compile() const {
     for (Id estimate : model.reported) plans[kJacobian].scalars.push_back(by(at(estimate)).id);
   }
   plans[kApproach].scalars = model.approach;
+  if (model.curve) add_least_squares(graph, plans);
 
   std::vector<Id> shared = derivatives;
   shared.insert(shared.end(), facts.begin(), facts.end());

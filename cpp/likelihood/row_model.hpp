@@ -13,7 +13,21 @@ class RowModel {
  public:
   // The plans of the main program. Those of an Order come first, at its value, and yield the value, the
   // gradient and the Hessian's lower triangle by rows.
-  enum Plan { kFacts = 3, kStarts, kGuesses, kPrior, kDegenerate, kReport, kJacobian, kApproach };
+  enum Plan {
+    kFacts = 3,
+    kStarts,
+    kGuesses,
+    kPrior,
+    kDegenerate,
+    kReport,
+    kJacobian,
+    kApproach,
+    // For least squares: see optimize::Residuals. The first also yields the sigma that suits them.
+    kSquares,
+    kLinearised,
+    kBend,
+    kPlanCount
+  };
 
   // What kFacts yields before the rules, which each parameter's lower and upper end follow.
   enum Fact { kObservations, kMagnitude, kIsConstant, kFactCount };
@@ -33,6 +47,7 @@ class RowModel {
 
  private:
   std::vector<graph::Derivative> directions(graph::Graph& graph, graph::Hoister* hoister) const;
+  void add_least_squares(graph::Graph& graph, std::vector<engine::Outputs>& plans) const;
   std::unique_ptr<engine::Program> compile() const;
   std::unique_ptr<engine::Program> compile(Extra extra) const;
 

@@ -27,6 +27,12 @@ struct Outcome {
   bool discrete;
 };
 
+// A normal model whose mean is a curve.
+struct LeastSquares {
+  Id residual;  // over sigma if that is known, and else over the magnitude of the responses
+  int sigma;    // its index, or -1
+};
+
 struct Specification {
   graph::Graph graph;
   int columns = 0;
@@ -49,6 +55,7 @@ struct Specification {
 
   std::vector<Id> reported;  // the estimates that users see, if they are not the parameters
   std::vector<Id> approach;  // of a limit: parameters of the larger model that come close to this one
+  std::optional<LeastSquares> curve;
 };
 
 }  // namespace wilks::likelihood

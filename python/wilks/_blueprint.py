@@ -11,13 +11,23 @@ import numpy as np
 
 from . import _core
 from ._cache import CACHE_SIZE, cached
+from ._curves import Curve
+from ._domains import Domain, real
 from ._expr import Expr, Trace, Value, Values
 from ._law import Law, Limit
 from ._ranges import describe_parameter, is_regular
-from ._schemes import EXACT, Known, Observation, Rule, Scheme, missing_rule
+from ._schemes import EXACT, Known, Observation, Rule, Scheme, finite_rules, missing_rule
 from ._slots import FREE, MAX_CHOICES, Param
 
-Filling: TypeAlias = Param | Known
+
+class Predicted(NamedTuple):
+    """A slot that a curve fills."""
+
+    curve: Curve
+    columns: tuple[Known, ...]
+
+
+Filling: TypeAlias = Param | Known | Predicted
 
 
 class Structure(NamedTuple):
@@ -40,18 +50,20 @@ class Blueprint:
         self.law = law = structure.law
         self.trace = Trace()
         self.fillings = dict(zip(law.domains, structure.fillings, strict=True))
-        self.free = {name: filling for name, filling in self.fillings.items() if isinstance(filling, Param)}
-        self.values = {name: self._leaf(name) for name in law.domains}
+        self.free: dict[str, Param] = {}
+        self.domains: dict[str, Domain] = {}  # of the free parameters
+        self.leaves: dict[str, Expr] = {}
+        self.values = {name: self._fill(name) for name in law.domains}  # of the slots
         self.observation = Observation(structure.scheme, self.trace, law, self.values)
         self.rules = self._column_rules() + self.observation.rules
 
-        # For each parameter of the largest model, the one that it is here, or its value in this limit.
-        self.sources: dict[str, str | float] = {name: name for name in law.domains}
+        # For each slot and parameter of the largest model, the one that it is here, or its value in this limit.
+        self.sources: dict[str, str | float] = {name: name for name in self._named}
         self.largest: Blueprint = self if larger is None else larger.largest
         approach = []
         if larger is not None and limit is not None:
             self.sources = {name: self._source(source, limit) for name, source in larger.sources.items()}
-            near = {**self.values, **limit.near(self.values)}
+            near = {**self.values, **limit.near(self._central_values()), **self.leaves}
             approach = [near[name] for name in larger.free]
         self.reported = self._report()
         self.shapes: dict[str, tuple[int, ...]] = dict.fromkeys(self.reported, ())
@@ -59,11 +71,60 @@ class Blueprint:
             self._fields = self._specify(approach)
         self.limits = [self._limit(limit) for limit in law.limits() if self._can_reach(limit)]
 
-    def _leaf(self, name: str) -> Expr:
-        filling, positive = self.fillings[name], self.law.domains[name].is_positive
+    def _fill(self, name: str) -> Expr:
+        filling, domain = self.fillings[name], self.law.domains[name]
         if isinstance(filling, Known):
-            return filling.leaf(self.trace, positive)
-        return self.trace.apply("parameter", index=list(self.free).index(name), flag=positive)
+            return filling.leaf(self.trace, domain.is_positive)
+        if isinstance(filling, Param):
+            return self._add_parameter(name, domain, filling)
+        parameters = {}
+        for own, default in filling.curve.defaults.items():
+            if own != name and own in self.fillings:
+                raise ValueError(f"the function for {name} has a parameter {own!r}, like a slot; rename it")
+            param = default if isinstance(default, Param) else Param(start=default)
+            parameters[own] = (
+                self.leaves[own] if own in self.leaves else self._add_parameter(own, real, param)
+            )
+        return self.trace.lift(
+            filling.curve([known.leaf(self.trace) for known in filling.columns], parameters)
+        )
+
+    def _add_parameter(self, name: str, domain: Domain, param: Param) -> Expr:
+        self.leaves[name] = self.trace.apply("parameter", index=len(self.free), flag=domain.is_positive)
+        self.free[name], self.domains[name] = param, domain
+        return self.leaves[name]
+
+    @property
+    def _named(self) -> Values:
+        return self.values | self.leaves
+
+    def _central_values(self) -> Values:
+        """One number for each slot."""
+        with self.trace.summaries():
+            return {name: value.mean() for name, value in self.values.items()}
+
+    def _out_of_range(self) -> list[Value]:
+        """Conditions under which a curve has left the range of its slot."""
+        predicted = (name for name, filling in self.fillings.items() if isinstance(filling, Predicted))
+        domains = ((self.law.domains[name], self.values[name]) for name in predicted)
+        return [bad for domain, value in domains if domain != real for bad in domain.excludes(value)]
+
+    def _least_squares(self) -> tuple[int, int] | None:
+        """The residual and the index of sigma, if this is least squares with a curve."""
+        if self.law.least_squares is None or self.structure.scheme != EXACT:
+            return None
+        mean, sigma = self.law.least_squares
+        if not isinstance(self.fillings[mean], Predicted) or isinstance(self.fillings[sigma], Predicted):
+            return None
+        residual = self.observation.typical - self.values[mean]
+        if sigma in self.free:
+            return (residual / np.where(self._magnitude(), self._magnitude(), 1)).id, list(self.free).index(
+                sigma
+            )
+        return (residual / self.values[sigma]).id, -1
+
+    def _magnitude(self) -> Value:
+        return np.maximum(self.observation.typical.max(), -self.observation.typical.min())
 
     def _column_rules(self) -> list[Rule]:
         rules = []
@@ -80,25 +141,28 @@ class Blueprint:
                 rules += [
                     Rule(bad, filling.position, f"{name} must be {domain}") for bad in domain.excludes(value)
                 ]
+            for known in filling.columns if isinstance(filling, Predicted) else ():
+                value = known.leaf(self.trace)
+                rules += [missing_rule(value, known.position), *finite_rules(value, known.position)]
         return rules
 
     def _source(self, source: str | float, limit: Limit) -> str | float:
-        return source if not isinstance(source, str) or source in self.values else limit.at.get(source, nan)
+        return source if not isinstance(source, str) or source in self._named else limit.at.get(source, nan)
 
     def _report(self) -> Values:
         values = {
-            name: self.values[source] if isinstance(source, str) else self.trace.lift(source)
+            name: self._named[source] if isinstance(source, str) else self.trace.lift(source)
             for name, source in self.sources.items()
         }
         return self.largest.law.report(values, list(self.largest.free))
 
     def _reports_parameters(self) -> bool:
-        return self._ids(list(self.reported.values())) == self._ids([self.values[name] for name in self.free])
+        return self._ids(list(self.reported.values())) == self._ids(list(self.leaves.values()))
 
     def _can_reach(self, limit: Limit) -> bool:
         for name in self.fillings.keys() - limit.law.domains.keys():
-            param = self.free.get(name)
-            if param is None or param.prior is not None or param.choices is not None:
+            param = self.fillings[name]
+            if not isinstance(param, Param) or param.prior is not None or param.choices is not None:
                 return False
             if param != FREE and not param.least <= limit.at.get(name, nan) <= param.most:
                 return False
@@ -109,15 +173,16 @@ class Blueprint:
         return Blueprint(self.structure._replace(law=limit.law, fillings=fillings), self, limit)
 
     def _log_prior(self) -> Value:
-        priors = ((param.prior, self.values[name]) for name, param in self.free.items())
+        priors = ((param.prior, self.leaves[name]) for name, param in self.free.items())
         return sum(prior.logpdf(value) for prior, value in priors if prior is not None)
 
     def _starts(self) -> tuple[list[Values], bool]:
         """The starts, and whether they are the one maximum."""
         y = self.observation.typical
-        fixed = {name: value.mean() for name, value in self.values.items() if name not in self.free}
-        is_plain = all(param == FREE for param in self.free.values()) and not any(
-            value.on_rows for value in self.values.values()
+        fixed = {name: value.mean() for name, value in self.values.items() if not value.on_parameters}
+        is_plain = all(
+            filling == FREE or (isinstance(filling, Known) and filling.op == "setting")
+            for filling in self.fillings.values()
         )
         if not self.free:
             return [{}], True
@@ -129,7 +194,7 @@ class Blueprint:
         seen, node = self.observation, self.trace.id
         support, law = self.law.support(self.values), self.law
         parameters = [
-            describe_parameter(self.values[name], law.domains[name], param, seen, support, name in law.kinks)
+            describe_parameter(self.leaves[name], self.domains[name], param, seen, support, name in law.kinks)
             for name, param in self.free.items()
         ]
         if prod(len(fields["choices"]) or 1 for fields in parameters) > MAX_CHOICES:
@@ -147,10 +212,10 @@ class Blueprint:
             "log_density": node(seen.log_density),
             "log_prior": node(self._log_prior()),
             "degenerate": node(self._degenerate()),
-            "outside": self._ids(seen.outside),
+            "outside": self._ids(seen.outside + self._out_of_range()),
             "invalid": self._ids([rule.broken for rule in self.rules]),
             "outcome": seen.outcome if all(map(is_regular, parameters)) and not law.has_atom else None,
-            "magnitude": node(np.maximum(seen.typical.max(), -seen.typical.min())),
+            "magnitude": node(self._magnitude()),
             "is_constant": node(seen.is_constant),
             "starts": list(
                 dict.fromkeys(self._ids([start.get(name, nan) for name in self.free]) for start in starts)
@@ -159,6 +224,7 @@ class Blueprint:
             "singular": self.law.singular,
             "reported": () if self._reports_parameters() else self._ids(list(self.reported.values())),
             "approach": self._ids(approach),
+            "curve": self._least_squares(),
         }
 
     def _degenerate(self) -> Value:
@@ -170,7 +236,8 @@ class Blueprint:
     def _specification(self) -> _core.Specification:
         parameters = [_core.ParameterSpecification(**fields) for fields in self._fields["parameters"]]
         outcome = self._fields["outcome"] and _core.Outcome(*self._fields["outcome"])
-        fields: dict[str, Any] = self._fields | {"parameters": parameters, "outcome": outcome}
+        curve = self._fields["curve"] and _core.LeastSquares(*self._fields["curve"])
+        fields: dict[str, Any] = self._fields | {"parameters": parameters, "outcome": outcome, "curve": curve}
         return _core.Specification(self.trace.graph, **fields)
 
     @cached_property
@@ -198,6 +265,8 @@ _traced_once = lru_cache(CACHE_SIZE)(Blueprint)
 def blueprint_of(structure: Structure) -> Blueprint:
     """A user's formula is traced for every fit, because a value that it captures may have changed."""
     for filling in structure.fillings:
-        if type(filling) is Param and filling.prior is not None and not filling.prior.law.pure:
+        if type(filling) is Predicted or (
+            type(filling) is Param and filling.prior and not filling.prior.law.pure
+        ):
             return Blueprint(structure)
     return _traced_once(structure) if structure.law.pure else Blueprint(structure)

@@ -57,6 +57,9 @@ class ParameterSpecification:
 class Outcome:
     def __init__(self, log_density: int, lower: int, upper: int, discrete: bool) -> None: ...
 
+class LeastSquares:
+    def __init__(self, residual: int, sigma: int) -> None: ...
+
 class Specification:
     def __init__(
         self,
@@ -77,6 +80,7 @@ class Specification:
         singular: bool,
         reported: Sequence[int],
         approach: Sequence[int],
+        curve: LeastSquares | None,
     ) -> None: ...
 
 class NaturalModel:

@@ -7,11 +7,13 @@ from functools import cached_property
 from typing import Any, Literal
 
 from . import _core
+from ._blueprint import Predicted
 from ._family import Family
 from ._model import Model
 from ._problem import Problem
 from ._procedure import Method, procedure, thread_count
 from ._result import Fit
+from ._schemes import Known
 from ._verdicts import verified
 from .multivariate import fit_multivariate, is_multivariate
 
@@ -130,9 +132,12 @@ class RowSource:
     def distribution(self) -> Model:
         blueprint = self.problem.blueprint.limit_at(self.estimate.limits)
         values: dict[str, Any] = dict(zip(blueprint.free, self.estimate.parameters.tolist(), strict=True))
-        for name, known in blueprint.fillings.items():
-            if isinstance(known, tuple) and known.op == "column":
-                values[name] = self.problem.arrays[known.position]
+        arrays = self.problem.arrays
+        for name, filling in blueprint.fillings.items():
+            if isinstance(filling, Predicted):
+                values[name] = filling.curve([arrays[known.position] for known in filling.columns], values)
+            elif isinstance(filling, Known) and filling.op == "column":
+                values[name] = arrays[filling.position]
         return self.problem.model.at(blueprint.law, values)
 
     def diagnosis(self) -> str | None:

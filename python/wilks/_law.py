@@ -36,6 +36,7 @@ class Law(ABC):
     has_atom = False  # beside its density, one value has a probability of its own
     pure = False  # its formulas capture nothing that could change between calls
     singular = False  # the likelihood is infinite somewhere, so the best regular maximum is the estimate
+    least_squares: tuple[str, str] | None = None  # the mean and the deviation, if the law is the normal
     kinks: tuple[str, ...] = ()  # parameters in which the likelihood is not smooth at its maximum
 
     @abstractmethod

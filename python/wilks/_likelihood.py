@@ -35,7 +35,7 @@ class Likelihood:
     def __init__(self, problem: Problem, threads: int) -> None:
         blueprint = problem.blueprint
         self.names = list(blueprint.free)
-        self._ranges = [(problem.model.law.domains[name], param) for name, param in blueprint.free.items()]
+        self._ranges = [(blueprint.domains[name], param) for name, param in blueprint.free.items()]
         self._core = _core.NaturalLikelihood(
             blueprint.natural_model, problem.arrays, problem.settings, problem.weights, problem.omit, threads
         )

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._blueprint import Filling, Structure, blueprint_of
+from ._blueprint import Filling, Predicted, Structure, blueprint_of
 from ._censored import Censored, from_scipy, is_scipy_censored
 from ._columns import Array, Column, check_lengths, read_column
+from ._curves import Curve
 from ._errors import DataError
 from ._expr import Value
 from ._family import Family
@@ -100,6 +101,10 @@ class Problem:
                     f"{self.model.law.name} needs {name}=: a number, an array or the name of a column"
                 )
             return slot
+        if isinstance(slot, Curve):
+            return Predicted(
+                slot, tuple(self._known(column, data, f"{name}'s argument") for column in slot.columns)
+            )
         return self._known(slot, data, name)
 
     def _known(self, source: Any, data: Any, role: str) -> Known:
@@ -138,21 +143,24 @@ class Problem:
 
     def start(self, start: Mapping[str, float] | None) -> Array | None:
         """The user's starting values, with NaN for the parameters that have none."""
+        free = self.blueprint.free
+        params = self.model.slots | {
+            name: param for name, param in free.items() if name not in self.model.law.domains
+        }
         given = {
             name: slot.start
-            for name, slot in self.model.slots.items()
-            if getattr(slot, "start", None) is not None
+            for name, slot in params.items()
+            if type(slot) is Param and slot.start is not None
         }
         if start is None and not given:
             return None
-        free = self.blueprint.free
         if start is not None and not isinstance(start, Mapping):
             raise TypeError(f"start must map names to values, for any of {list(free)}")
         given.update(self.model.law.unreport(start or {}))
         for name, value in given.items():
             if name not in free:
                 raise ValueError(f"start has {name!r}, but the free parameters are {list(free)}")
-            checked_value(f"the start of {name}", self.model.law.domains[name], float(value))
+            checked_value(f"the start of {name}", self.blueprint.domains[name], float(value))
             if not free[name].least <= value <= free[name].most:
                 raise ValueError(f"the start of {name} is {value}, outside its bounds {free[name].bounds}")
         return np.array([given.get(name, np.nan) for name in free], float)

@@ -46,6 +46,10 @@ def missing_rule(value: Expr, column: int) -> Rule:
     return Rule(np.isnan(value), column, "it is missing; nan_policy='omit' leaves such rows out")
 
 
+def finite_rules(value: Expr, column: int) -> list[Rule]:
+    return [Rule(beyond, column, "it must be finite") for beyond in (value <= -inf, value >= inf)]
+
+
 class Observation:
     """A scheme, traced for a law."""
 
@@ -87,7 +91,7 @@ class Observation:
 
     def _check_exact(self, y: Expr, is_exact: Value) -> None:
         law, (after, through) = self._law, self._window
-        rules = [(beyond, "it must be finite") for beyond in (y <= -inf, y >= inf)]
+        rules = [(rule.broken, rule.text) for rule in finite_rules(y, 0)]
         for side, beyond in enumerate(law.outside(y, self._p)):
             if self._support[side].on_parameters:
                 self.outside.append(beyond & is_exact)

@@ -12,6 +12,9 @@ def Normal(y: Value, mu: Value, sigma: Value) -> Value:
     return -0.5 * ((y - mu) / sigma) ** 2 - np.log(sigma) - LOG_SQRT_2PI
 
 
+Normal.formula_law.least_squares = ("mu", "sigma")
+
+
 @Normal.define
 def logcdf(y: Value, mu: Value, sigma: Value) -> Value:
     return log_ndtr((y - mu) / sigma)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from math import inf
 from numbers import Real
 from typing import Any, NoReturn, TypeAlias
@@ -51,6 +52,13 @@ class Trace:
 
     def apply(self, op: str, *args: Value, index: int = 0, flag: bool = False) -> Expr:
         return Expr(self, self.graph.make(_core.OPS[op], tuple(map(self.id, args)), index, flag))
+
+    def as_array(self, value: Expr) -> Any:
+        raise TraceError(
+            "a traced value cannot become an array, as in np.asarray or scipy.stats; write the formula with "
+            "the functions of NumPy and scipy.special, or call a distribution such as "
+            "wk.Normal(mu, 1).logpdf(y)"
+        )
 
     def number(self, value: Value) -> float | None:
         """The value if it is a constant."""
@@ -203,12 +211,17 @@ class Expr:
         "a traced value is not a Python number; instead of the math module, float() or int(), "
         "use the functions of NumPy and scipy.special"
     )
-    __array__ = _refuse(
-        "a traced value cannot become an array, as in np.asarray or scipy.stats; write the formula with the "
-        "functions of NumPy and scipy.special, or call a distribution such as wk.Normal(mu, 1).logpdf(y)"
-    )
     __len__ = __iter__ = __getitem__ = __setitem__ = _refuse(_NOT_AN_ARRAY)
     shape = size = property(_refuse(_NOT_AN_ARRAY))
+
+    def __array__(self, *args: object, **options: object) -> Any:
+        return self.trace.as_array(self)
+
+    def __getattr__(self, name: str) -> Callable[..., Value]:
+        """On an array of objects, NumPy computes exp(x) as x.exp(), and so on."""
+        if name not in RULES:
+            raise AttributeError(f"a traced value has no attribute {name!r}")
+        return partial(RULES[name], self)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Value, **options: object) -> Value:
         if method != "__call__" or options:
@@ -218,10 +231,12 @@ class Expr:
     def __array_function__(
         self,
         function: Callable[..., object],
-        types: object,
+        types: tuple[type, ...],
         args: tuple[Value, ...],
         options: dict[str, Value],
     ) -> Value:
+        if function.__name__ not in RULES and set(types) - {Expr, np.ndarray}:
+            return NotImplemented  # an array of traced values knows it
         return self._rule(function.__name__)(*args, **options)
 
     @staticmethod

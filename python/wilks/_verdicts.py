@@ -21,6 +21,8 @@ def verified(fit: Fit) -> Fit:
 def explain(fit: Fit) -> str:
     names = fit.source.parameter_names
     culprits = [(names[index], direction) for index, direction in fit.estimate.culprits]
+    if len(fit.estimate.multipliers) and fit.status in ("converged", "boundary"):
+        return _explain_constrained(fit)
     if fit.status == "converged":
         if exact := [name for name, error in fit.se.items() if np.isnan(error).any()]:
             return f"The maximum is exact. The likelihood is not smooth in {_list(exact)}: no standard error."
@@ -52,6 +54,20 @@ def explain(fit: Fit) -> str:
         "The search ended without a verified maximum. Pass a better start=. If the formula has a kink, "
         "or a support that moves with a parameter, declare it in wk.family."
     )
+
+
+def _explain_constrained(fit: Fit) -> str:
+    sentences = ["The constraints are met; along them the score is zero and the Hessian negative definite."]
+    if fit.estimate.remark:
+        sentences.append(fit.estimate.remark)
+    if edges := [fit.source.parameter_names[index] for index, _ in fit.estimate.culprits]:
+        sentences.append(f"On an edge of the parameter space: {_list(edges)}.")
+    if fit.source.limit:
+        sentences.append(f"The model has reached its limit, {fit.source.limit}.")
+    missing = {name: np.isnan(error) for name, error in fit.se.items()}
+    if fixed := [name if nan.all() else f"part of {name}" for name, nan in missing.items() if nan.any()]:
+        sentences.append(f"Fixed, or on an edge or a kink, and so without standard error: {_list(fixed)}.")
+    return " ".join(sentences)
 
 
 def _list(items: list[str]) -> str:

@@ -29,6 +29,12 @@ def as_numbers(values: Any, label: str) -> Array:
     if isinstance(values, np.ma.MaskedArray):
         present = as_numbers(values.filled(0), label)
         return np.where(values.mask, np.nan, present) if values.mask.any() else present
+    arrow = sys.modules.get("pyarrow")
+    if arrow and isinstance(values, arrow.Table) and values.num_columns:
+        columns = [as_numbers(column, label) for column in values.columns]
+        return np.column_stack(columns) if len(columns) > 1 else columns[0][:, None]
+    if arrow and isinstance(values, arrow.ChunkedArray) and isinstance(values.type, arrow.DictionaryType):
+        values = values.cast(values.type.value_type)  # converted directly, its nulls would become numbers
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -53,7 +59,7 @@ def as_numbers(values: Any, label: str) -> Array:
 def _as_number(item: object, label: str, row: int) -> float:
     if item is None or item is getattr(sys.modules.get("pandas"), "NA", None):
         return np.nan
-    if isinstance(item, float | Real | Decimal | np.bool_):
+    if isinstance(item, float | Real | Decimal | np.bool_) and not isinstance(item, np.timedelta64):
         try:
             return float(item)
         except OverflowError:
@@ -73,12 +79,14 @@ def read_column(source: Any, data: Any, role: str) -> Column:
     if isinstance(source, str):
         label = f"column {source!r}"
         source = _look_up(source, data, role)
+    elif isinstance(name := getattr(source, "name", None), str) and name:
+        label = f"column {name!r}"
     values = as_numbers(source, label)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim == 0:
         raise DataError(
-            f"{label} is the single value {values}; pass a list or an array with one for each row"
+            f"{label} is the single value {source}; pass a list or an array with one for each row"
         )
     if values.ndim > 1:
         raise DataError(
@@ -91,10 +99,14 @@ def read_column(source: Any, data: Any, role: str) -> Column:
 def _look_up(name: str, data: Any, role: str) -> Any:
     if data is None:
         raise DataError(f"{role} is the text {name!r:.60}; to name a column, pass its table as data=")
+    if hasattr(data, "collect_schema") and hasattr(data, "collect"):
+        raise DataError("data is a lazy table; pass data.collect()")
     if hasattr(data, "column_names"):  # the columns of an Arrow table are its data
         names = data.column_names
     else:
         names = getattr(getattr(data, "dtype", None), "names", None) or getattr(data, "columns", data)
+    if names is data and not hasattr(data, "keys"):
+        raise DataError(f"data must be a table or a dict of columns, not {type(data).__name__}")
     if name not in names:
         raise DataError(f"data has no column {name!r} for {role}; it has {list(names)!r:.300}")
     return data[name]

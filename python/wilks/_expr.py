@@ -21,6 +21,8 @@ Values: TypeAlias = Mapping[str, Value]
 # NumPy's and scipy.special's functions by name, on traced values. Filled by _numpy_rules.
 RULES: dict[str, Callable[..., Value]] = {}
 
+_UNIT_FREE_ARGUMENT = {"power": 1, "gammaln": 0}
+
 
 class Trace:
     """One graph under construction."""
@@ -30,6 +32,7 @@ class Trace:
         self._level = 0
         self._may_summarise = False
         self.subset: Expr | None = None
+        self._unit_free: list[Value] = []
 
     def id(self, value: Value) -> int:
         if type(value) is Expr:
@@ -51,6 +54,8 @@ class Trace:
         return Expr(self, self.id(value))
 
     def apply(self, op: str, *args: Value, index: int = 0, flag: bool = False) -> Expr:
+        if op in _UNIT_FREE_ARGUMENT:
+            self._unit_free.append(args[_UNIT_FREE_ARGUMENT[op]])
         return Expr(self, self.graph.make(_core.OPS[op], tuple(map(self.id, args)), index, flag))
 
     def as_array(self, value: Expr) -> Any:
@@ -63,6 +68,17 @@ class Trace:
     def number(self, value: Value) -> float | None:
         """The value if it is a constant."""
         return self.graph.number(self.id(value))
+
+    def shapes_among(self, parameters: Mapping[str, Expr]) -> set[str]:
+        """Those that alone make up an exponent or the like, and so cannot be in the data's units."""
+        shapes: set[str] = set()
+        for value in self._unit_free:
+            if type(value) is Expr and value.on_parameters and not value.on_rows:
+                moving = [
+                    name for name, leaf in parameters.items() if self.number(value.derivative(leaf)) != 0
+                ]
+                shapes.update(moving if len(moving) == 1 else ())
+        return shapes
 
     @contextmanager
     def summaries(self) -> Iterator[None]:

@@ -36,7 +36,7 @@ def _unsigned(x: Value) -> Value:
 
 def _hypot(x: Value, y: Value) -> Value:
     x_is_larger = abs(x) > abs(y)
-    larger, smaller = np.where(x_is_larger, x, y), np.where(x_is_larger, y, x)
+    larger, smaller = _where(x_is_larger, x, y), _where(x_is_larger, y, x)
     return abs(larger) * np.sqrt(1 + np.where(larger == 0, smaller, smaller / larger) ** 2)
 
 

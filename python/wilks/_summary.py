@@ -28,7 +28,8 @@ def summarise(fit: Fit) -> str:
     if isfinite(fit.nobs):
         criteria += f"   BIC {fit.bic:.3f}"
     verdict = textwrap.fill(f"{fit.status}: {explain(fit)}", 100)
-    return "\n".join([head, "", *_table(fit), "", criteria, verdict])
+    table = [*_table(fit), ""] if fit.params else []
+    return "\n".join([head, "", *table, criteria, verdict])
 
 
 def _table(fit: Fit) -> list[str]:

@@ -46,6 +46,9 @@ class Renamed(Wrapper):
     def log_tail(self, y: Expr, p: Values, upper: bool) -> Value:
         return self.inner.log_tail(y, self.to_inner(p), upper)
 
+    def log_between(self, lower: Expr, upper: Expr, p: Values) -> Value:
+        return self.inner.log_between(lower, upper, self.to_inner(p))
+
     def expect(self, function: Callable[[Expr], Value], p: Values) -> Value:
         return self.inner.expect(function, self.to_inner(p))
 

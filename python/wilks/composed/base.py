@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
-from math import nan
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import reduce
+from math import inf, log, nan
 from typing import Any
 
+import numpy as np
+
 from .._domains import Domain
-from .._expr import Expr, Values
-from .._law import Law
-from .._model import Model
+from .._evaluate import evaluate
+from .._expr import Expr, Trace, Value, Values
+from .._law import Law, only_where
+from .._model import Model, _apply
 from .._renamed import Renamed
 from .._slots import Param
 from .._wrapper import Wrapper, arrange, describe, keywords, present
+from ..special import log1mexp
 
 
 class Composed(Model):
@@ -41,6 +46,7 @@ class Modifier(Wrapper):
     title: str
 
     def __init__(self, inner: Law, own: Mapping[str, Domain], *options: Hashable) -> None:
+        refuse_atom(self.title, inner)
         if clash := own.keys() & inner.domains.keys():
             raise TypeError(f"{self.title} adds the slot {clash.pop()!r}, which {inner.name} has already")
         super().__init__(inner, own, *options)
@@ -59,3 +65,42 @@ def known_support(law: Law, y: Expr, fixed: Values) -> tuple[Expr, Expr]:
     """The ends of the support, with NaN for one that free parameters set."""
     lower, upper = law.support({name: y.trace.lift(fixed.get(name, nan)) for name in law.domains})
     return y.trace.lift(lower), y.trace.lift(upper)
+
+
+def starts_of(law: Law, y: Expr, fixed: Values) -> list[Values]:
+    """The law's starts; none if it has free parameters and no starting rule."""
+    return [{}] if fixed.keys() >= law.domains.keys() else law.starts(y, fixed)
+
+
+def extreme(pick: Callable[[Value, Value], Value], ends: Sequence[Value], trace: Trace) -> Value:
+    """``np.minimum`` or ``np.maximum`` of supports' ends. A number or a lone parameter stays as it is."""
+    moving = {trace.id(end): end for end in ends if trace.number(end) is None}
+    neutral = -pick(-inf, inf)
+    number = float(reduce(pick, [trace.number(end) for end in ends if trace.id(end) not in moving], neutral))
+    if number == -neutral or not moving:
+        return number
+    return reduce(pick, moving.values()) if number == neutral else reduce(pick, moving.values(), number)
+
+
+def from_smaller_tail(tail: Callable[[Expr, bool], Value], y: Expr, upper: bool) -> Value:
+    """The log of a tail, accurate also near 0, from a formula that is so only for small tails."""
+    direct = tail(y, upper)
+    is_large = direct > log(0.9)
+    return np.where(is_large, log1mexp(tail(only_where(is_large, y), not upper)), direct)
+
+
+def compute(formula: Callable[..., Value], law: Law, p: Values, *args: Value) -> Value:
+    """``formula(law, p, *args)`` for numbers or traced values."""
+    return evaluate(_apply, (formula, law), *(p[name] for name in law.domains), *args, pure=law.pure)
+
+
+def draw(law: Law, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Value:
+    return Model(law, p).rvs(size, rng=rng)
+
+
+def refuse_atom(title: str, law: Law) -> None:
+    if law.has_atom:
+        raise TypeError(
+            f"{title} cannot take {law.name}, which has a point mass beside its density; "
+            "apply ZeroInflated last, around the rest of the model"
+        )

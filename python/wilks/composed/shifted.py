@@ -17,10 +17,10 @@ from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
 from ..families import Exponential
-from .base import Composed, Modifier, known_support
+from .base import Composed, Modifier, known_support, starts_of
 from .threshold_limits import threshold_limits
 
-_WHOLE = Domain(-inf, inf, known=True)
+_WHOLE = Domain(-inf, inf, whole=True, known=True)
 _RUNGS = 7
 
 
@@ -74,6 +74,9 @@ class ShiftedLaw(Modifier):
     def log_tail_inside(self, y: Expr, p: Values, upper: bool) -> Value:
         return self.inner.log_tail_inside(y - p["loc"], self.to_inner(p), upper)
 
+    def log_between(self, lower: Expr, upper: Expr, p: Values) -> Value:
+        return self.inner.log_between(lower - p["loc"], upper - p["loc"], self.to_inner(p))
+
     def quantile_inside(self, share: Expr, p: Values, upper: bool) -> Value:
         return p["loc"] + self.inner.quantile_inside(share, self.to_inner(p), upper)
 
@@ -89,9 +92,9 @@ class ShiftedLaw(Modifier):
     def starts(self, y: Expr, fixed: Values) -> list[Values]:
         known = self.to_inner(fixed)
         thresholds = [fixed["loc"]] if "loc" in fixed else self._thresholds(y, known)
-        if known.keys() == self.inner.domains.keys():
-            return [{"loc": loc} for loc in thresholds]
-        return [{**start, "loc": loc} for loc in thresholds for start in self.inner.starts(y - loc, known)]
+        return [
+            {**start, "loc": loc} for loc in thresholds for start in starts_of(self.inner, y - loc, known)
+        ]
 
     def _thresholds(self, y: Expr, known: Values) -> list[Value]:
         """A ladder of distances below the data, from well beyond their spread to within their spacing."""

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import families
 from .._domains import positive, real
 from .._expr import Value, Values
 from .._family import Family, family
 from .._law import Law, Limit
-from .._renamed import limit
+from .._renamed import Renamed, limit
 from ..families import Logistic, Normal, gumbel
 
 # How many of the limit's scales a threshold lies below its centre, to be near it.
@@ -80,33 +81,41 @@ def _power_of_scale(distance: Value) -> Values:
     return {"shape": _FAR, "scale": distance}
 
 
-_TABLE = {
-    "Weibull": _Entry(GumbelOfMinima, {"shape": inf, "scale": inf}, _power_of_scale),
-    "LogLogistic": _Entry(Logistic, {"shape": inf, "scale": inf}, _power_of_scale),
-    "Gamma": _Entry(Normal, {"shape": inf, "scale": 0}, lambda d: {"shape": _FAR**2, "scale": d / _FAR**2}),
-    "InverseGamma": _Entry(
+_TABLE: Mapping[Law, _Entry] = {
+    families.Weibull.formula_law: _Entry(GumbelOfMinima, {"shape": inf, "scale": inf}, _power_of_scale),
+    families.LogLogistic.formula_law: _Entry(Logistic, {"shape": inf, "scale": inf}, _power_of_scale),
+    families.Gamma.formula_law: _Entry(
+        Normal, {"shape": inf, "scale": 0}, lambda d: {"shape": _FAR**2, "scale": d / _FAR**2}
+    ),
+    families.InverseGamma.formula_law: _Entry(
         Normal, {"shape": inf, "scale": inf}, lambda d: {"shape": _FAR**2, "scale": d * _FAR**2}
     ),
-    "LogNormal": _Entry(Normal, {"mu": inf, "sigma": 0}, lambda d: {"mu": np.log(d), "sigma": 1 / _FAR}),
-    "BirnbaumSaunders": _Entry(Normal, {"shape": 0, "scale": inf}, lambda d: {"shape": 1 / _FAR, "scale": d}),
-    "InverseGaussian": _Entry(
+    families.LogNormal.formula_law: _Entry(
+        Normal, {"mu": inf, "sigma": 0}, lambda d: {"mu": np.log(d), "sigma": 1 / _FAR}
+    ),
+    families.BirnbaumSaunders.formula_law: _Entry(
+        Normal, {"shape": 0, "scale": inf}, lambda d: {"shape": 1 / _FAR, "scale": d}
+    ),
+    families.InverseGaussian.formula_law: _Entry(
         Normal, {"mean": inf, "shape": inf}, lambda d: {"mean": d, "shape": d * _FAR**2}
     ),
-    "Nakagami": _Entry(Normal, {"m": inf, "omega": inf}, lambda d: {"m": _FAR**2 / 4, "omega": d**2}),
-    "Rice": _Entry(Normal, {"nu": inf}, lambda d: {"nu": d}, far=30, kept="sigma"),
-    "Gompertz": _Entry(GumbelOfMinima, {"shape": 0}, lambda d: {"shape": np.exp(-20)}, far=20, kept="scale"),
+    families.Nakagami.formula_law: _Entry(
+        Normal, {"m": inf, "omega": inf}, lambda d: {"m": _FAR**2 / 4, "omega": d**2}
+    ),
+    families.Rice.formula_law: _Entry(Normal, {"nu": inf}, lambda d: {"nu": d}, far=30, kept="sigma"),
 }
 
 
 def threshold_limits(law: Law) -> list[Limit]:
-    entry = _TABLE.get(law.name) if law.pure else None
+    renamed = law if isinstance(law, Renamed) else Renamed(law, {})
+    entry = _TABLE.get(renamed.inner)
     if entry is None:
         return []
-    scale = entry.kept or "limit_scale"
+    scale = renamed.names.get(entry.kept, entry.kept) if entry.kept else "limit_scale"
 
     def near(**p: Value) -> Values:
         distance = entry.far * p[scale]
-        return {"loc": p["limit_centre"] - distance, **entry.near(distance)}
+        return {"loc": p["limit_centre"] - distance, **renamed.to_outer(entry.near(distance))}
 
     names = dict(zip(entry.family.formula_law.domains, ("limit_centre", scale), strict=True))
-    return [limit(entry.family, {"loc": -inf, **entry.at}, near, **names)]
+    return [limit(entry.family, {"loc": -inf, **renamed.to_outer(entry.at)}, near, **names)]

@@ -1,0 +1,115 @@
+"""A model renormalised to a window."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from math import inf
+from numbers import Real
+
+import numpy as np
+
+from .._domains import real
+from .._expr import Expr, Value, Values
+from .._family import Family
+from .._law import Law
+from .._model import Model
+from .._problem import as_model
+from .._slots import Slot
+from .base import Composed, Modifier, extreme, from_smaller_tail, starts_of
+
+
+class Truncated(Composed):
+    """The distribution of `model` given that ``lower < y <= upper``.
+
+    Unlike ``truncation=`` in `fit`, which describes the sampling, it makes the window a part of ``fit.dist``.
+
+    Parameters
+    ----------
+    model : family or model
+        Its slots keep their names.
+    lower, upper : number, array, column name or Param, optional
+        The window. An end that is left out, or is an infinite number, is open. A continuous value may equal
+        `lower`; a count may not, so ``Truncated(Poisson, 0)`` is the Poisson without zeros.
+
+    Examples
+    --------
+    >>> Truncated(Normal(0, 1), lower=0).support()
+    (0.0, inf)
+    """
+
+    def __init__(self, model: Model | type[Family], lower: Slot = None, upper: Slot = None) -> None:
+        inner = as_model(model)
+        if isinstance(lower, Real) and isinstance(upper, Real) and float(lower) >= float(upper):
+            raise ValueError(f"Truncated needs lower < upper, not {lower} and {upper}")
+        ends = {
+            name: end
+            for name, end, open_end in (("lower", lower, -inf), ("upper", upper, inf))
+            if not (end is None or (isinstance(end, Real) and end == open_end))
+        }
+        super().__init__(TruncatedLaw(inner.law, tuple(ends)), {**inner.slots, **ends})
+
+
+class TruncatedLaw(Modifier):
+    title = "Truncated"
+
+    def __init__(self, inner: Law, ends: tuple[str, ...]) -> None:
+        super().__init__(inner, dict.fromkeys(ends, real), ends)
+
+    def around(self, inner: Law) -> TruncatedLaw:
+        return TruncatedLaw(inner, tuple(self.own))
+
+    @cached_property
+    def closed_ends(self) -> tuple[bool, bool]:
+        lower, upper = self.inner.closed_ends
+        return lower or "lower" in self.own, upper or "upper" in self.own
+
+    def _window(self, p: Values) -> tuple[Value, Value]:
+        trace = next(iter(p.values())).trace
+        return trace.lift(p.get("lower", -inf)), trace.lift(p.get("upper", inf))
+
+    def support(self, p: Values) -> tuple[Value, Value]:
+        (lower, upper), (first, last) = self._window(p), super().support(p)
+        trace = lower.trace
+        if self.discrete:
+            lower = np.floor(lower) + 1 if "lower" in p else lower
+            upper = np.floor(upper) if "upper" in p else upper
+        return extreme(np.maximum, [first, lower], trace), extreme(np.minimum, [last, upper], trace)
+
+    def outside(self, y: Value, p: Values) -> tuple[Value, Value]:
+        (lower, upper), (below, above) = self._window(p), self.inner.outside(y, self.to_inner(p))
+        if "lower" in p:
+            below = below | (y <= lower if self.discrete else y < lower)
+        return below, (above | (y > upper) if "upper" in p else above)
+
+    def _log_mass(self, lower: Value, upper: Value, p: Values) -> Value:
+        """Under the inner law."""
+        if lower.trace.number(lower) == -inf:
+            return self.inner.log_tail(upper, self.to_inner(p), upper=False)
+        if upper.trace.number(upper) == inf:
+            return self.inner.log_tail(lower, self.to_inner(p), upper=True)
+        return self.inner.log_between(lower, upper, self.to_inner(p))
+
+    def _log_total(self, p: Values) -> Value:
+        return self._log_mass(*self._window(p), p) if self.own else 0
+
+    def logpdf_inside(self, y: Expr, p: Values) -> Value:
+        return self.inner.logpdf_inside(y, self.to_inner(p)) - self._log_total(p)
+
+    def log_tail_inside(self, y: Expr, p: Values, upper: bool) -> Value:
+        first, last = self._window(p)
+
+        def tail(at: Expr, of_upper: bool) -> Value:
+            low, high = (at, last) if of_upper else (first, at)
+            return self._log_mass(low, high, p) - self._log_total(p)
+
+        return from_smaller_tail(tail, y, upper)
+
+    def log_between(self, lower: Expr, upper: Expr, p: Values) -> Value:
+        first, last = self._window(p)
+        low, high = np.maximum(lower, first), np.minimum(upper, last)
+        return np.where(low >= high, -inf, self._log_mass(low, high, p) - self._log_total(p))
+
+    def starts(self, y: Expr, fixed: Values) -> list[Values]:
+        margin = (y.max() - y.min()) / 100
+        ends = self.own_of({"lower": y.min() - margin, "upper": y.max() + margin})
+        return [{**start, **ends} for start in starts_of(self.inner, y, self.to_inner(fixed))]

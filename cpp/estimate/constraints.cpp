@@ -1,9 +1,288 @@
+// The method of multipliers. Each round maximises the augmented Lagrangian by an ordinary ascent, which deals
+// with bounds, edges and saddles, and then takes a Newton step on the KKT conditions. A definite Hessian of
+// the augmented Lagrangian proves the reduced Hessian definite, so the last ascent's verdict carries over.
 #include "estimate/constraints.hpp"
+
+#include "estimate/delta_method.hpp"
+#include "estimate/feasibility.hpp"
+#include "estimate/kkt.hpp"
 
 namespace wilks::estimate {
 
-void ascend_constrained(likelihood::Likelihood&, const Vector&, const AscentOptions&, Estimate&) {
-  throw std::invalid_argument("constraints are not available");
+using optimize::Order;
+
+namespace {
+
+constexpr int kMaxRounds = 40;
+constexpr int kMaxFailures = 4;  // ascents without a maximum
+constexpr int kPatience = 3;     // slow rounds before asking whether the constraints can be met at all
+
+// Firmer penalties need fewer rounds, but make narrower valleys and cost digits.
+constexpr double kFirstFirmness = 30, kMostFirmness = 1e9;
+
+class ConstrainedAscent {
+ public:
+  ConstrainedAscent(likelihood::Likelihood& likelihood, const AscentOptions& options, Estimate& out)
+      : likelihood_(likelihood),
+        constraints_(*options.procedure.constraints),
+        problem_(likelihood, constraints_, options.kinked),
+        kkt_(problem_),
+        options_(options),
+        out_(out) {
+    options_.procedure.constraints = nullptr;
+    options_.good_enough = 0;
+  }
+
+  void run(const Vector& start);
+
+ private:
+  void search();
+  bool ascend();
+  bool is_slow();
+  void start_from(const Vector& x);
+  std::vector<int> start_from_feasible();
+  void tighten(double factor) { firmness_ = std::min(factor * firmness_, kMostFirmness); }
+  void conclude();
+  void set_value();
+  void judge(const Matrix& jacobian);
+  void give_up();
+  void fail(std::string remark);
+  void fail_to_meet(const std::vector<int>& unmet);
+  std::string named(const std::vector<int>& which) const;
+
+  likelihood::Likelihood& likelihood_;
+  const Constraints& constraints_;
+  Augmented problem_;
+  Kkt kkt_;
+  AscentOptions options_;
+  Estimate& out_;
+  Ascent ascent_;
+  double firmness_ = kFirstFirmness;
+  Vector start_, x_, previous_residuals_;
+  std::vector<double> history_;
+  int iterations_ = -1, newton_steps_ = 0;  // each round but the first begins with a step
+};
+
+std::string ConstrainedAscent::named(const std::vector<int>& which) const {
+  constexpr std::size_t kMostNamed = 8;
+  std::string text;
+  for (std::size_t k = 0; k < which.size(); ++k) {
+    if (k == kMostNamed) return text + " and " + std::to_string(which.size() - k) + " more";
+    text += (k == 0 ? "" : k + 1 == which.size() ? " and " : ", ") + constraints_.labels[which[k]];
+  }
+  return text;
+}
+
+// The value of a point that breaks the constraints must not count against a maximum from another start.
+void ConstrainedAscent::fail(std::string remark) {
+  out_.status = Status::failed;
+  out_.value = -INFINITY;
+  out_.remark = std::move(remark);
+}
+
+void ConstrainedAscent::fail_to_meet(const std::vector<int>& unmet) {
+  fail("No point was found that meets " + named(unmet) +
+       ": the constraints seem to contradict each other, the bounds or the range of a parameter. "
+       "If they can be met, pass a start= that meets them.");
+}
+
+// Returns false, with the reason as the verdict, if there was nowhere to start from.
+bool ConstrainedAscent::ascend() {
+  problem_.anchor_at(start_, options_.from_maximum, x_);
+  const bool is_finite = problem_.weigh(x_, firmness_);
+  std::vector<int> undefined = is_finite ? problem_.violated() : std::vector<int>();
+  std::erase_if(undefined, [&](int j) { return std::isfinite(problem_.values()[j]); });
+  if (!is_finite || !undefined.empty()) {
+    out_.parameters = start_;
+    likelihood_.report(x_, out_.estimates, nullptr);
+    out_.loglik = NAN;
+    fail(is_finite ? named(undefined) + " is not finite at the start. Pass a start= at which it is." : "");
+    return false;
+  }
+  ascent_.run(problem_, start_, options_, out_);
+  x_ = ascent_.x();
+  iterations_ += out_.iterations + 1;
+  newton_steps_ += out_.newton_steps;
+  for (std::size_t row = 0; row < out_.history.size(); row += 1 + out_.estimates.size()) {
+    out_.history[row] += problem_.penalty_at(&out_.history[row + 1]);
+  }
+  history_.insert(history_.end(), out_.history.begin(), out_.history.end());
+  return true;
+}
+
+// Whether this round has brought the constraints much less near to zero than Newton's method should.
+bool ConstrainedAscent::is_slow() {
+  const bool slow =
+      previous_residuals_.size() > 0 &&
+      kkt_.residuals().norm() > 0.2 * previous_residuals_.cwiseQuotient(problem_.scales()).norm();
+  previous_residuals_.setZero(constraints_.size());
+  for (int j : kkt_.active()) previous_residuals_[j] = problem_.values()[j];
+  return slow;
+}
+
+// A coordinate that has run to an edge starts over, since other multipliers may keep it inside.
+void ConstrainedAscent::start_from(const Vector& x) {
+  const Vector before = start_;
+  problem_.parameters(x, start_);
+  for (int i : ascent_.held()) {
+    const optimize::Axis axis = problem_.axis(i);
+    if (!std::isfinite(x[i]) || (x[i] != axis.lower && x[i] != axis.upper)) start_[i] = before[i];
+  }
+}
+
+// Returns the constraints that could not be met, and then leaves the start as it is.
+std::vector<int> ConstrainedAscent::start_from_feasible() {
+  Vector x;
+  problem_.anchor_at(start_, options_.from_maximum, x);
+  problem_.forget_multipliers();
+  previous_residuals_.resize(0);
+  problem_.weigh(x, firmness_);
+  const std::vector<int> unmet = restore_feasibility(problem_, x);
+  if (unmet.empty()) problem_.parameters(x, start_);
+  return unmet;
+}
+
+// The constraints are nearly met: one more step gives the estimate.
+void ConstrainedAscent::conclude() {
+  Vector before, after;
+  Matrix jacobian;
+  likelihood_.report(x_, before, nullptr);
+  x_ = kkt_.newton_step();
+  kkt_.correct(x_);
+  likelihood_.report(x_, after, &jacobian);
+  // Where the ascent has reported an edge instead of the point near it, that stands.
+  out_.estimates = (out_.estimates.array() == before.array()).select(after, out_.estimates);
+  likelihood_.parameters(x_, out_.parameters);
+  set_value();
+  std::isfinite(out_.value) ? judge(jacobian) : fail("");
+}
+
+void ConstrainedAscent::set_value() {
+  optimize::Evaluation at;
+  likelihood_.evaluate(x_, Order::value, at);
+  out_.value = at.value;
+  out_.loglik = at.value - likelihood_.log_prior(x_);
+}
+
+void ConstrainedAscent::judge(const Matrix& jacobian) {
+  std::vector<int> equalities, binding;
+  for (int j : kkt_.active()) (constraints_.is_inequality[j] ? binding : equalities).push_back(j);
+  // An edge, a bound or a limit may meet an equality by itself, through no fault of the user's.
+  const bool is_inside = ascent_.held().empty() && out_.estimates.allFinite();
+  const std::vector<int> redundant = is_inside ? kkt_.dependent(equalities) : std::vector<int>();
+  if (redundant.size() == 1) {
+    return fail(named(redundant) + " is redundant: it has no slope at the estimate, as when the model " +
+                "meets it anyway. Leave it out, or write it so that it crosses zero.");
+  }
+  if (!redundant.empty()) {
+    return fail(named(redundant) + " are redundant: their gradients are linearly dependent, so that " +
+                "one follows from the others. Keep an independent set.");
+  }
+  if (const std::vector<int> flat = kkt_.undetermined(); !flat.empty()) {
+    out_.status = Status::unidentified;
+    out_.culprits.clear();
+    for (int i : flat) out_.culprits.push_back({i});
+    return;
+  }
+
+  Matrix factor = kkt_.covariance_factor(jacobian);
+  set_errors(factor, Matrix::Identity(x_.size(), x_.size()), out_);
+  out_.active_constraints += kkt_.rank();
+  if (binding.empty()) return;
+  out_.status = Status::boundary;
+  out_.remark = named(binding) + (binding.size() == 1 ? " binds." : " bind.");
+  if (kkt_.rank() < std::ssize(kkt_.active())) {
+    out_.remark += " Some that bind are redundant there, so the multipliers are not unique.";
+  }
+}
+
+// The last ascent's verdict holds only if it ended near the constraints.
+void ConstrainedAscent::give_up() {
+  problem_.constraints_at(x_);
+  double distance = 0;
+  for (int j : problem_.violated()) distance += std::pow(problem_.values()[j] / problem_.scales()[j], 2);
+  const bool is_near = !out_.is_maximum() && distance < 1e-4 * firmness_ * problem_.observations();
+  set_value();
+  if (is_near) {
+    const bool is_met = restore_feasibility(problem_, x_).empty();
+    out_.value = -INFINITY;
+    if (is_met) set_value();
+    if (is_met || out_.status == Status::unbounded) return;
+  }
+  if (const std::vector<int> unmet = start_from_feasible(); !unmet.empty()) return fail_to_meet(unmet);
+  fail(
+      "The search ended without a verified maximum under the constraints. Each must be smooth, have a slope "
+      "where it is zero, and leave alone parameters in which the likelihood has kinks. If they do, pass a "
+      "better start=.");
+}
+
+void ConstrainedAscent::search() {
+  int failures = 0, slow_rounds = 0;
+  for (int round = 1;; ++round) {
+    if (!ascend()) return;
+    const bool has_maximum = out_.is_maximum() && kkt_.linearise(x_, ascent_.held());
+    const auto is_zero = [&](int j) { return problem_.is_zero(j); };
+    if (has_maximum && std::ranges::all_of(kkt_.active(), is_zero)) return conclude();
+    if (round == kMaxRounds || (!has_maximum && ++failures == kMaxFailures)) return give_up();
+    if (!has_maximum) {
+      // The likelihood may have outrun the penalty, off the constraints.
+      start_from_feasible();
+      tighten(30);
+      continue;
+    }
+
+    const bool slow = is_slow();
+    const Vector predicted = kkt_.newton_step();
+    optimize::Evaluation here, there;
+    problem_.evaluate(x_, Order::value, here);
+    problem_.evaluate(predicted, Order::value, there);
+    start_from(there.value >= here.value ? predicted : x_);
+    if (!slow) continue;
+    tighten(10);
+    if (++slow_rounds != kPatience) continue;
+    if (const std::vector<int> unmet = start_from_feasible(); !unmet.empty()) return fail_to_meet(unmet);
+  }
+}
+
+void ConstrainedAscent::run(const Vector& start) {
+  out_ = {};
+  // What was a maximum on an edge need not be one under the constraints.
+  problem_.anchor_at(start, false, x_);
+  problem_.parameters(x_, start_);
+  for (int i : options_.kinked) start_[i] = start[i];
+  search();
+  out_.start = start;
+  out_.observations = likelihood_.observations();
+  out_.iterations = std::max(iterations_, 0);
+  out_.newton_steps = newton_steps_;
+  out_.passes = problem_.passes();
+  out_.history = std::move(history_);
+  out_.multipliers = problem_.multipliers();
+  if (out_.is_maximum()) return;
+  const Eigen::Index count = out_.estimates.size();
+  out_.errors.setConstant(count, NAN);
+  out_.correlation.setConstant(count, count, NAN);
+  out_.multipliers.setConstant(NAN);
+}
+
+}  // namespace
+
+bool binds_any(const Constraints& constraints, likelihood::Likelihood& likelihood, const Estimate& estimate,
+               const std::vector<int>& coordinates) {
+  Vector x;
+  likelihood.anchor_at(estimate.parameters, true, x);
+  DerivedEvaluator function(constraints.function, likelihood);
+  function.move_to(x, Order::gradient);
+  for (int j = 0; j < constraints.size(); ++j) {
+    if (constraints.is_inequality[j] && estimate.multipliers[j] == 0) continue;
+    if (std::ranges::any_of(coordinates, [&](int i) { return function.jacobian()(j, i) != 0; })) return true;
+  }
+  return false;
+}
+
+void ascend_constrained(likelihood::Likelihood& likelihood, const Vector& start, const AscentOptions& options,
+                        Estimate& out) {
+  ConstrainedAscent(likelihood, options, out).run(start);
 }
 
 }  // namespace wilks::estimate

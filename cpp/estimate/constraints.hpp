@@ -1,10 +1,23 @@
+// Estimation under equalities and inequalities on the reported estimates.
 #pragma once
 
 #include "estimate/ascent.hpp"
+#include "estimate/derived.hpp"
 
 namespace wilks::estimate {
 
-class Constraints {};
+class Constraints {
+ public:
+  Derived function;
+  std::vector<bool> is_inequality;  // the value must be at least zero, rather than zero
+  std::vector<std::string> labels;  // for messages
+
+  int size() const { return function.size(); }
+};
+
+// Whether a constraint that binds at the estimate involves one of the coordinates.
+bool binds_any(const Constraints& constraints, likelihood::Likelihood& likelihood, const Estimate& estimate,
+               const std::vector<int>& coordinates);
 
 // Ascent::run for a procedure that has constraints.
 void ascend_constrained(likelihood::Likelihood& likelihood, const Vector& start, const AscentOptions& options,

@@ -1,10 +1,88 @@
-from collections.abc import Mapping
+"""Equalities and inequalities on the estimates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from . import _core
+from ._cache import cached
+from ._traced_estimates import EstimateTrace
 
-__all__: list[str] = []
+__all__ = ["AtLeast", "Equal"]
+
+
+@dataclass(frozen=True)
+class Constraint:
+    function: Callable[..., Any]
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise TypeError(
+                f"{type(self).__name__} takes a function of the parameters, such as "
+                f"lambda mu, sigma: mu - 2 * sigma, not {type(self.function).__name__}"
+            )
+
+
+class Equal(Constraint):
+    """The constraint ``function(...) == 0``.
+
+    Parameters
+    ----------
+    function : callable
+        A smooth NumPy formula. It names free parameters as its arguments, or takes ``params``, a mapping
+        of them all. If it returns several values, each is a constraint.
+
+    Examples
+    --------
+    >>> wk.fit(wk.Gamma, y, constraints=[wk.Equal(lambda shape, scale: shape * scale - 10)])
+    """
+
+
+class AtLeast(Constraint):
+    """The constraint ``function(...) >= 0``. If it binds, the fit has the status ``"boundary"``.
+
+    Parameters
+    ----------
+    function : callable
+        As for `Equal`.
+
+    Examples
+    --------
+    >>> wk.fit(wk.Normal, y, constraints=[wk.AtLeast(lambda mu, sigma: mu - 3 * sigma)])
+    """
 
 
 def compile_constraints(constraints: Any, shapes: Mapping[str, tuple[int, ...]]) -> _core.Constraints | None:
-    return None
+    """The constraints as the core takes them, for estimates of these names and shapes."""
+    if constraints is None:
+        return None
+    trace = EstimateTrace(shapes)
+    nodes: list[int] = []
+    is_inequality: list[bool] = []
+    labels: list[str] = []
+    for k, constraint in enumerate(constraints if isinstance(constraints, Iterable) else [constraints]):
+        label = f"constraints[{k}]"
+        if not isinstance(constraint, Constraint):
+            raise TypeError(f"{label} must be a wk.Equal or a wk.AtLeast, not {type(constraint).__name__}")
+        values = trace.call(constraint.function, label)
+        nodes += values
+        is_inequality += [isinstance(constraint, AtLeast)] * len(values)
+        labels += [label] if len(values) == 1 else [f"{label}[{j}]" for j in range(len(values))]
+    if not nodes:
+        return None
+
+    compiled = cached(
+        ("constraints", trace.graph.fingerprint(), trace.size, *nodes, *is_inequality, *labels),
+        lambda: _core.Constraints(trace.graph, nodes, trace.size, is_inequality, labels),
+    )
+    for j, label in enumerate(labels):
+        if not trace.graph.on_parameters(nodes[j]):
+            raise ValueError(f"{label} involves no free parameter: it is {trace.graph.number(nodes[j])}")
+        if not compiled.varies(j):
+            raise ValueError(
+                f"{label} has no slope in any free parameter; return a difference such as a - b, "
+                "not a comparison such as a >= b"
+            )
+    return compiled

@@ -1,0 +1,94 @@
+#include "estimate/kkt.hpp"
+
+#include "estimate/feasibility.hpp"
+#include "optimize/held.hpp"
+
+namespace wilks::estimate {
+namespace {
+
+constexpr int kMaxCorrections = 4;
+
+// A quantity with less than this share of its standard error left is fixed by the constraints.
+constexpr double kFixed = 1e-10;
+
+// Curvature that is not this many times its own error may be none at all.
+constexpr double kLeastSignal = 100;
+
+}  // namespace
+
+// In coordinates that have unit curvature, and without the held ones.
+Matrix Kkt::whitened(Matrix gradients) const {
+  for (int i : held_) gradients.row(i).setZero();
+  curvature_.matrixL().solveInPlace(gradients);
+  return gradients;
+}
+
+Vector Kkt::unwhitened(const Vector& step) const {
+  Vector result = curvature_.matrixU().solve(step);
+  for (int i : held_) result[i] = 0;
+  return result;
+}
+
+bool Kkt::linearise(const Vector& x, const std::vector<int>& held) {
+  x_ = x, held_ = held;
+  optimize::Evaluation at;
+  optimize::Held(problem_, held_).evaluate(x, optimize::Order::hessian, at);
+  if (!at.is_finite(optimize::Order::hessian)) return false;
+  if (curvature_.compute(-at.hessian).info() != Eigen::Success) return false;
+  gradient_ = at.gradient;
+  curvature_errors_ = problem_.curvature_errors();
+  active_ = problem_.active();
+  normals_ = optimize::Normals(whitened(problem_.gradients(active_)));
+  return true;
+}
+
+Vector Kkt::residuals() const { return problem_.values()(active_).cwiseQuotient(problem_.scales()(active_)); }
+
+Vector Kkt::newton_step() {
+  const Vector free_step = whitened(gradient_);
+  const Vector excess = residuals() + whitened(problem_.gradients(active_)).transpose() * free_step;
+  problem_.shift_multipliers(active_, normals_.coefficients(excess));
+  return within_bounds(problem_, x_ + unwhitened(free_step - normals_.step(excess)));
+}
+
+void Kkt::correct(Vector& x) {
+  problem_.constraints_at(x);
+  for (int count = 0; count < kMaxCorrections && !residuals().isZero(0); ++count) {
+    const double before = residuals().stableNorm();
+    const Vector corrected = within_bounds(problem_, x - unwhitened(normals_.step(residuals())));
+    problem_.constraints_at(corrected);
+    if (!(residuals().stableNorm() < before)) break;
+    x = corrected;
+  }
+  problem_.constraints_at(x);
+  normals_ = optimize::Normals(whitened(problem_.gradients(active_)));
+}
+
+std::vector<int> Kkt::dependent(const std::vector<int>& which) const {
+  std::vector<int> found = optimize::Normals(whitened(problem_.gradients(which))).dependent();
+  for (int& k : found) k = which[k];
+  return found;
+}
+
+Matrix Kkt::covariance_factor(const Matrix& jacobian) const {
+  const Matrix all = whitened(jacobian.transpose());
+  Matrix along = all - normals_.basis() * (normals_.basis().transpose() * all);
+  for (int k = 0; k < along.cols(); ++k) {
+    if (along.col(k).stableNorm() <= kFixed * all.col(k).stableNorm()) along.col(k).setZero();
+  }
+  return along.transpose();
+}
+
+std::vector<int> Kkt::undetermined() const {
+  std::vector<int> found;
+  if (curvature_errors_.isZero(0)) return found;
+  const Vector variances = covariance_factor(Matrix::Identity(x_.size(), x_.size())).rowwise().squaredNorm();
+  if (!(kLeastSignal * curvature_errors_.dot(variances) > 1)) return found;
+  const Vector inflations = variances.cwiseProduct(curvature_.reconstructedMatrix().diagonal());
+  for (int i = 0; i < x_.size(); ++i) {
+    if (inflations[i] > 1e-6 * inflations.maxCoeff()) found.push_back(i);
+  }
+  return found;
+}
+
+}  // namespace wilks::estimate

@@ -20,12 +20,17 @@ pickle.dump({key: getattr(_core, name)(*args) for key, (name, *args) in calls.it
 
 def run_kernels(calls, instruction_set="", emulator=()):
     """Turn {key: (function of _core, *arguments)} into {key: result}. A failure raises RuntimeError."""
+    return run_child(CHILD, calls, instruction_set, emulator)
+
+
+def run_child(script, given, instruction_set, emulator):
+    """Run a script that unpickles `given` from its input and pickles its result to its output."""
     environment = {**os.environ, "WILKS_ISA": instruction_set, "OPENBLAS_NUM_THREADS": "1"}
     if emulator:
         environment.pop("OPENBLAS_CORETYPE", None)  # a setting for the real processor would crash NumPy
     child = subprocess.run(
-        [*emulator, sys.executable, "-c", CHILD],
-        input=pickle.dumps(calls),
+        [*emulator, sys.executable, "-c", script],
+        input=pickle.dumps(given),
         capture_output=True,
         env=environment,
         timeout=300,

@@ -6,7 +6,7 @@ from statsmodels.tools.numdiff import approx_hess3
 
 
 def assert_is_maximum(fit, loglik, *, errors=True):
-    """`loglik(**params)` agrees with the fit at the estimate, and a search from there finds nothing higher."""
+    """`loglik(**params)` agrees with the fit, and a search from the estimate finds nothing higher."""
     names, estimate = list(fit.params), np.array(list(fit.params.values()))
     se = np.array(list(fit.se.values()))
     units = np.where(np.isfinite(se), se, 0.01 * np.abs(estimate))

@@ -64,6 +64,24 @@ bool Ascent::release_a_bound() {
   return false;
 }
 
+// Far from zero, the gap to the nearest observation runs out of digits before the search is seen to drift.
+bool Ascent::reach_the_support() {
+  for (int i = 0; i < likelihood_->size(); ++i) {
+    const likelihood::Coordinate& coordinate = likelihood_->coordinate(i);
+    const bool is_upper = coordinate.upper_edge == Edge::support;
+    if (holds_[i] != Hold::free || !(is_upper || coordinate.lower_edge == Edge::support)) continue;
+    if (likelihood_->resolution(search_.x, i) < 1e-3) continue;
+    Vector x = search_.x;
+    x[i] = is_upper ? INFINITY : -INFINITY;
+    optimize::Evaluation at;
+    likelihood_->evaluate(x, Order::value, at);
+    if (!std::isfinite(at.value) || at.value < search_.at.value) continue;
+    hold(i, Hold::exact, search_.x[i] = x[i]);
+    return true;
+  }
+  return false;
+}
+
 std::optional<Status> Ascent::judge_maximum() {
   if (release_a_bound()) return {};
   newton_.curvature().invert(covariance_);
@@ -110,6 +128,7 @@ std::optional<Status> Ascent::judge_drift() {
 }
 
 std::optional<Status> Ascent::judge_flat() {
+  if (judge_failure() == Status::unbounded) return Status::unbounded;
   const std::vector<int> flat = optimize::Curvature::undetermined(search_.at, likelihood_->observations());
   const bool has_edge = std::ranges::find(holds_, Hold::edge) != holds_.end();
   bool progress = false;
@@ -140,6 +159,7 @@ Status Ascent::judge_failure() {
 
 // A verdict, or nothing if the search is to go on with other coordinates held.
 std::optional<Status> Ascent::judge(Stop stop) {
+  if (stop != Stop::bound && stop != Stop::halted && reach_the_support()) return {};
   switch (stop) {
     case Stop::maximum:
       return judge_maximum();

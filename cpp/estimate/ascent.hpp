@@ -46,6 +46,7 @@ class Ascent {
   std::optional<Status> judge_flat();
   Status judge_failure();
   bool release_a_bound();
+  bool reach_the_support();
   bool is_on_boundary() const;
   bool evaluate(optimize::Order order = optimize::Order::hessian);
   void record();

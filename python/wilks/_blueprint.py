@@ -193,8 +193,11 @@ class Blueprint:
     def _specify(self, approach: list[Value]) -> dict[str, Any]:
         seen, node = self.observation, self.trace.id
         support, law = self.law.support(self.values), self.law
+        shapes = self.trace.shapes_among({name: self.leaves[name] for name in self.free})
         parameters = [
-            describe_parameter(self.leaves[name], self.domains[name], param, seen, support, name in law.kinks)
+            describe_parameter(
+                self.leaves[name], self.domains[name], param, seen, support, name in law.kinks, name in shapes
+            )
             for name, param in self.free.items()
         ]
         if prod(len(fields["choices"]) or 1 for fields in parameters) > MAX_CHOICES:

@@ -15,7 +15,13 @@ from ._slots import Param
 
 
 def describe_parameter(
-    leaf: Expr, domain: Domain, param: Param, seen: Observation, support: tuple[Value, Value], kinked: bool
+    leaf: Expr,
+    domain: Domain,
+    param: Param,
+    seen: Observation,
+    support: tuple[Value, Value],
+    kinked: bool,
+    is_shape: bool,
 ) -> dict[str, Any]:
     """The fields of a _core.ParameterSpecification."""
     trace = leaf.trace
@@ -47,7 +53,10 @@ def describe_parameter(
         "whole": domain.whole,
         "choices": param.choices or (),
         "guesses": tuple(
-            map(trace.id, _guesses(seen.typical, *ends) if param.choices is None else list(param.choices)[:8])
+            map(
+                trace.id,
+                _guesses(seen.typical, ends, is_shape) if param.choices is None else list(param.choices)[:8],
+            )
         ),
     }
 
@@ -58,14 +67,17 @@ def is_regular(fields: dict[str, Any]) -> bool:
     return not (is_discrete or Edge.support in (fields["lower_edge"], fields["upper_edge"]))
 
 
-def _guesses(y: Expr, lower: Value, upper: Value) -> list[Value]:
+def _guesses(y: Expr, ends: list[Value], is_shape: bool) -> list[Value]:
     """Values worth trying for a parameter of unknown meaning: a shape, a location, a scale or a rate."""
+    lower, upper = ends
     has_lower, has_upper = y.trace.number(lower) != -inf, y.trace.number(upper) != inf
     if has_lower and has_upper:
         return [lower + share * (upper - lower) for share in (0.5, 0.1, 0.9)]
     middle, spread = y.median(), y.std()
     if not has_lower and not has_upper:
         quantiles = [y.quantile(0.1), y.quantile(0.9), y.min() - spread, y.max() + spread]
-        return [middle, 0, np.log(abs(middle)), *quantiles, 1, -1]
+        return [0.1, -0.1, 0.5, 1, -1, 3] if is_shape else [middle, 0, np.log(abs(middle)), *quantiles, 1, -1]
     distances = [1, spread, abs(middle), 1 / spread, spread**2, 0.3, 5, 2 * y.max()]
+    if is_shape:  # in the data's units it could be 1e18, where a textbook formula is all rounding
+        distances = [1, 0.3, 2, 5, 30]
     return [lower + distance if has_lower else upper - distance for distance in distances]

@@ -130,6 +130,11 @@ def make_case(number, most_rows=100_000):
     rows = min(most_rows, round(np.exp(rng.uniform(np.log(low), np.log(high)))))
     scheme = str(rng.choice(list(SCHEMES), p=list(SCHEMES.values())))
     draws = truth.rvs((1 if scheme == "exact" else 3, rows), rng=rng).astype(float)
+    if name == "VonMises" and scheme != "exact":  # a circle has no open ends, so angles are rounded instead
+        width = min(0.5, float(truth.std()))
+        lower = np.floor(draws[0] / width) * width
+        lower, counts = np.unique(lower, return_counts=True)
+        return Case(name, "binned", rows, model, truth, wk.Censored(lower, lower + width), counts)
     return Case(name, scheme, rows, model, truth, *censor(draws[0], draws[1:], scheme, rng))
 
 
@@ -169,7 +174,8 @@ def outcome(case, with_scipy=False):
     truth = likelihood.value([case.truth.params[name] for name in likelihood.names])
     slack = 1e-6 + 1e-9 * abs(fit.loglik)
     if not fit.loglik >= truth - slack:
-        return "below truth"
+        # Beside a singularity, a limit is only the highest of the regular candidates.
+        return "local limit" if fit.status == "boundary" and case.model.law.singular else "below truth"
     return "below scipy" if with_scipy and scipy_loglik(case) > fit.loglik + 100 * slack else fit.status
 
 

@@ -109,21 +109,21 @@ class IntegralCall final : public BinderCall {
            int n) const override {
     if (!state) state = std::make_unique<Density>(*program_);
     Density& density = static_cast<Density&>(*state);
-    std::vector<double> inputs(is_scalar_.size()), previous, values(1 + factors_), skipped(1 + factors_, NAN);
+    const bool single = std::ranges::find(is_scalar_, false) == is_scalar_.end();
+    const int padded = single ? 1 : (n + kernels::kPadding - 1) / kernels::kPadding * kernels::kPadding;
+    for (std::size_t k = 0; k < results_.size(); ++k) std::fill_n(out[k], padded, NAN);
+    std::vector<double> inputs(is_scalar_.size()), previous, values(1 + factors_);
     for (int row = 0; row < n; ++row) {
+      if (std::isnan(input(args, 0, row)) || std::isnan(input(args, 1, row))) continue;
       for (std::size_t k = 0; k < inputs.size(); ++k) inputs[k] = input(args, k, row);
-      const bool needed = !std::isnan(inputs[0]) && !std::isnan(inputs[1]);
-      if (needed && inputs != previous) {  // rows often share one limit of censoring
+      if (inputs != previous) {  // rows often share one limit of censoring
         density.set_parameters(inputs.data() + 2);
         values[0] =
             calculus::integrate(density, inputs[0], inputs[1], discrete_, std::span(values).subspan(1));
         previous = inputs;
       }
-      for (std::size_t k = 0; k < results_.size(); ++k)
-        out[k][row] = (needed ? values : skipped)[results_[k]];
+      for (std::size_t k = 0; k < results_.size(); ++k) out[k][row] = values[results_[k]];
     }
-    if (std::ranges::find(is_scalar_, false) == is_scalar_.end()) return;
-    for (std::size_t k = 0; k < results_.size(); ++k) pad(out[k], n);
   }
 
  private:

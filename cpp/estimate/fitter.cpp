@@ -17,6 +17,8 @@ namespace {
 // From a subsample this much smaller, Newton's method needs about three passes.
 constexpr std::int64_t kThinning = 24;
 constexpr std::int64_t kLeastSubsample = 1536;
+// It is a copy, so that this bounds the extra memory of a fit.
+constexpr std::int64_t kMostSubsampleCells = 1 << 22;
 
 constexpr std::size_t kFirstGuesses = 4, kMostGuesses = 12;
 
@@ -162,7 +164,8 @@ void Fitter::climb_by_name(const Vector& given) {
 // Climbs from each distinct maximum of a subsample that chance alone may have put behind the best.
 void Fitter::climb_from_subsample(const FitOptions& options) {
   likelihood::Data data = likelihood_.data();
-  const std::int64_t size = std::max(kLeastSubsample, data.table->rows / kThinning);
+  const std::int64_t most = kMostSubsampleCells / (std::ssize(data.table->columns) + 1);
+  const std::int64_t size = std::max(kLeastSubsample, std::min(data.table->rows / kThinning, most));
   const engine::Subsample subsample(*data.table, size, data.threads);
   data.table = &subsample.table();
   const double row_weight = likelihood_.observations() / static_cast<double>(size);
@@ -204,7 +207,8 @@ void Fitter::explore(const likelihood::Data& data, const FitOptions& options, do
   const bool is_given = options.start.size() > 0 && !model_.closed_form;
   if (is_given) model_.starts.empty() ? climb_from_guesses(options.start) : climb_from_rules(options.start);
   if (model_.starts.size() != 1 || !has_maximum()) climb_from_rules({});
-  const bool is_hopeless = found_ > 0 && likelihood_.is_constant();
+  // A limit is one candidate among several, and not worth a blind search.
+  const bool is_hopeless = found_ > 0 && (likelihood_.is_constant() || !model_.approach.empty());
   if ((model_.starts.empty() || !has_maximum()) && !is_hopeless) climb_from_guesses({});
 }
 

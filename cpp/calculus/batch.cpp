@@ -70,7 +70,8 @@ int place_remainder(const Piece& piece, double* points, double* log_jacobian) {
   const double finest = spacing(piece.ray.anchor);
   // Wide steps fix the rate best, where there is room for them.
   const bool roomy = piece.to > 0 || piece.from > 0x1p32 * finest;
-  const double ratio = piece.to > 0 ? 16 : roomy ? 1. / 16 : 1. / 4;
+  const bool cramped = piece.from < kLeastRemainder * finest;
+  const double ratio = piece.to > 0 ? 16 : roomy ? 1. / 16 : cramped ? 1. / 2 : 1. / 4;
   int n = 0;
   for (double distance = piece.from; n < (roomy ? 8 : PowerLaw::kMaxSamples); distance *= ratio) {
     if (n >= PowerLaw::kMinSamples && piece.to == 0 && distance < finest) break;

@@ -17,8 +17,10 @@ double Bracket::next_to(double point, double direction) const {
 }
 
 void Bracket::narrow(double point, bool reached, bool certain) {
-  // A function may well be undefined at a bound itself.
-  (reached ? above_ : below_) = {point, true, certain || point == lower_ || point == upper_};
+  // A function may well be undefined at a bound itself, or so near it that an integral has too few points.
+  const double margin = discrete_ ? 0 : 64 * spacing(point);
+  const bool at_bound = point <= lower_ + margin || point >= upper_ - margin;
+  (reached ? above_ : below_) = {point, true, certain || at_bound};
   (reached ? last_ : first_) = next_to(point, reached ? -1 : 1);
 }
 

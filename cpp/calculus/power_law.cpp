@@ -64,10 +64,13 @@ class Model {
       for (int k = degree_; k >= 0; --k) moments = (moments * (k + 1) + coefficient_[k]) / (rate + order);
       value += term * moments;
     }
-    // A polynomial that misses the next sample may be as wrong between those that it meets.
+    // A model that misses the next sample may be as wrong between those that it meets, and its envelope
+    // may have been made to meet the second.
     const int next = degree_ + 1;
-    double error =
-        misfit(next) > 0 ? std::abs(value) * std::min(misfit(next) / std::abs(values_[next]), 1.0) : 0;
+    const auto relative_misfit = [&](int i) {
+      return misfit(i) > 0 ? std::min(misfit(i) / std::abs(values_[i]), 1.0) : 0;
+    };
+    double error = std::abs(value) * std::max(relative_misfit(next), relative_misfit(std::max(next, 2)));
     for (int i = next; i < law_.size; ++i) {
       // Beyond a sample, the misfit goes on growing like the first power that the polynomial lacks.
       double growth = 1 / rate;

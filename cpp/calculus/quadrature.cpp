@@ -2,6 +2,7 @@
 #include "calculus/quadrature.hpp"
 
 #include "calculus/partition.hpp"
+#include "calculus/power_law.hpp"
 
 namespace wilks::calculus {
 namespace {
@@ -15,6 +16,7 @@ constexpr double kTermsInBlock = 32;
 constexpr double kNarrow = 2048;
 // In a wider one, the terms are smooth from this distance on.
 constexpr double kSmoothFrom = 128;
+constexpr double kFewDoubles = 1 << 20;
 
 // Covers a side from the distance `from` > 0 to `to`, which is its length or less.
 void cover_outwards(Partition& partition, const Side& side, double from, double to) {
@@ -93,6 +95,19 @@ void lay_out_sum(Partition& partition, Integrand& integrand, double below, doubl
   }
 }
 
+// A range of few doubles leaves no room for panels beside a pole at one end, but is a pure power law.
+double integrate_beside_pole(Integrand& integrand, double lower, double upper, std::span<double> means) {
+  for (const Ray ray : {Ray{lower, 1}, Ray{upper, -1}}) {
+    const double doubles = (upper - lower) / spacing(ray.anchor);
+    if (!(doubles >= 1 << (PowerLaw::kMinSamples - 1) && doubles <= kFewDoubles)) continue;
+    Partition partition(integrand, 1 + static_cast<int>(means.size()));
+    partition.add({Rule::kRemainder, ray, upper - lower, 0});
+    partition.refine();
+    if (const double log_mass = partition.log_mass_and_means(means); !std::isnan(log_mass)) return log_mass;
+  }
+  return kNaN;
+}
+
 }  // namespace
 
 double integrate(Integrand& integrand, double lower, double upper, bool discrete, std::span<double> means) {
@@ -104,7 +119,8 @@ double integrate(Integrand& integrand, double lower, double upper, bool discrete
   if (lower < upper && discrete) lay_out_sum(partition, integrand, std::floor(lower), std::floor(upper) + 1);
   if (lower < upper && !discrete) lay_out_integral(partition, integrand, lower, upper);
   partition.refine();
-  return partition.log_mass_and_means(means);
+  const double log_mass = partition.log_mass_and_means(means);
+  return std::isnan(log_mass) && !discrete ? integrate_beside_pole(integrand, lower, upper, means) : log_mass;
 }
 
 }  // namespace wilks::calculus

@@ -259,4 +259,21 @@ def map_operands(name):
 
 def calls_of_every_kernel():
     calls = {name: ("map_kernel", name, map_operands(name)) for name in [*EXACT_MAPS, *MAPS]}
-    return calls | {name: ("jet_kernel", name, [jet.points], 4) for name, jet in JETS.items()}
+    calls |= {name: ("jet_kernel", name, [jet.points], 4) for name, jet in JETS.items()}
+    return calls | {
+        name: ("jet_kernel", name, operands, 3) for name, operands in incomplete_operands().items()
+    }
+
+
+def incomplete_operands():
+    """Points in every regime of the jets of several arguments; test_incomplete_functions.py has their truth."""
+    rng = np.random.default_rng(0)
+    a, b = 10 ** rng.uniform(-3, 6, (2, 301))
+    deviation = 3 * rng.normal(size=301)
+    gamma = [a, np.log1p(a) + deviation / np.sqrt(1 + a)]
+    return {
+        "log_gamma_lower": gamma,
+        "log_gamma_upper": gamma,
+        "log_beta_lower": [a, b, np.log((1 + a) / (1 + b)) + deviation * np.sqrt(1 / (1 + a) + 1 / (1 + b))],
+        "log_zeta": [1 + np.sqrt(a) / 10, 1 + b],
+    }

@@ -266,7 +266,7 @@ def calls_of_every_kernel():
 
 
 def incomplete_operands():
-    """Points in every regime of the jets of several arguments; test_incomplete_functions.py has their truth."""
+    """Points for the jets of several arguments, whose accuracy test_incomplete_functions.py checks."""
     rng = np.random.default_rng(0)
     a, b = 10 ** rng.uniform(-3, 6, (2, 301))
     deviation = 3 * rng.normal(size=301)

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from kernel_runner import INSTRUCTION_SETS, run_kernels
+
 from wilks import _core
 
 ROWS = (0, 1, 7, 8, 41, 255, 256)

@@ -1,13 +1,10 @@
-from typing import Any
+"""Families whose observations are rows and whose parameters are arrays."""
 
-from .._result import Fit
+from ._elliptical import MultivariateNormal as MultivariateNormal
+from ._elliptical import MultivariateT as MultivariateT
+from ._fit import fit_multivariate as fit_multivariate
+from ._model import is_multivariate as is_multivariate
+from ._simplex import Dirichlet as Dirichlet
+from ._simplex import Multinomial as Multinomial
 
-__all__: list[str] = []
-
-
-def is_multivariate(model: object) -> bool:
-    return False
-
-
-def fit_multivariate(model: Any, y: Any, **options: Any) -> Fit:
-    raise NotImplementedError
+__all__ = ["Dirichlet", "Multinomial", "MultivariateNormal", "MultivariateT"]

@@ -1,0 +1,88 @@
+#include "multivariate/elliptical_search.hpp"
+#include "multivariate/normal.hpp"
+#include "multivariate/student.hpp"
+
+namespace wilks::multivariate {
+namespace {
+
+constexpr double kFirstDf = 4, kNearlyNormalDf = 300;
+constexpr double kNormalMedianDeviation = 0.6745;
+
+// Values closer than this are the same maximum.
+double tie(const Result& result) { return 1e-7 + 1e-12 * (std::abs(result.value) + result.observations); }
+
+// The normal distribution is the answer if nothing else is higher, not even a search that starts beside it.
+Result with_limit(Result found, StudentLikelihood& likelihood, const EllipticalRequest& request,
+                  const Scatter& scatter) {
+  Ellipse frame = request.fill({INFINITY, scatter.mean, {}});
+  const Vector gap = scatter.mean - frame.centre;
+  if (!request.scatter.is_fixed)
+    frame.factor = lower_root(scatter.products / scatter.weight + gap * gap.transpose());
+  if (!request.dependence(frame.factor).columns.empty()) return found;
+
+  Layout layout = request.layout();
+  layout.df = false;
+  NormalLikelihood normal(request.sample, layout, {as_pattern(scatter)});
+  normal.set_frame(frame);
+  // Constraints can only lower the limit, so the free one may settle the matter without them.
+  Matrix unused;
+  const double highest = normal.moments(frame, Order::value, unused).value;
+  if (found.is_maximum() && found.value > highest + tie(found)) return found;
+
+  Result limit = climb(normal, request, frame);
+  const double ceiling = limit.value + tie(limit);
+  if (!limit.is_maximum() || (found.is_maximum() && found.value > ceiling)) return found;
+  const bool was_approached = found.value <= ceiling && found.value > limit.value - 1e3 * tie(limit);
+  if (!was_approached) {
+    Ellipse near = normal.ellipse_at(limit.parameters);
+    near.df = kNearlyNormalDf;
+    likelihood.set_frame(near);
+    const Result beside = ascend(likelihood, likelihood.locate(near), request.procedure);
+    if (beside.value > ceiling) return beside.is_maximum() || found.is_maximum() ? beside : found;
+  }
+  limit.status = Status::boundary;
+  limit.limits = {0};
+  limit.errors[0] = NAN;
+  return limit;
+}
+
+// Outliers can make the sample's covariance singular to rounding, so the search begins from medians.
+Result fit_rows(const EllipticalRequest& request, const Scatter& scatter, const Vector& median_deviations) {
+  const Layout layout = request.layout();
+  const Vector gap = scatter.mean - request.fill({INFINITY, scatter.mean, {}}).centre;
+  const Vector deviations = (scatter.products.diagonal() / scatter.weight + gap.cwiseAbs2()).cwiseSqrt();
+  const Dependence constant = request.dependence(deviations.asDiagonal());
+  const bool is_short = layout.factor && scatter.rows < layout.d + layout.centre;
+  if ((constant.is_constant || is_short) && !request.procedure.constraints) {
+    return request.singular(constant, scatter.rows);
+  }
+
+  StudentLikelihood likelihood(request.sample, layout, scatter.weight);
+  if (layout.df) likelihood.bound_df(request.df.least, request.df.most);
+  const Ellipse upright = request.upright(
+      kFirstDf, Vector::Zero(layout.d),
+      (median_deviations.array() > 0).select(median_deviations / kNormalMedianDeviation, deviations));
+  Ellipse frame = upright;
+  if (const Dependence found = approach(likelihood, request, frame); !found.columns.empty()) {
+    if (!request.procedure.constraints) return request.singular(found, scatter.rows);
+    frame = upright;
+  }
+  Result found = climb(likelihood, request, frame);
+  if (!layout.df || request.df.most < INFINITY) return found;
+  return with_limit(std::move(found), likelihood, request, scatter);
+}
+
+}  // namespace
+
+Result fit_student(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure) {
+  if (slots[0].is_fixed_at(INFINITY)) return fit_normal(sample, {slots[1], slots[2]}, procedure);
+  const EllipticalRequest request{sample, slots[0], slots[1], slots[2], procedure};
+  require_room_for_square("the shape matrix", sample.dimension(), 12);
+  require_room_to_search(request.layout().size(), request.layout().reported_size());
+  const Vector median_deviations = place_origin(sample, kManyValues);
+  const Scatter scatter = scatter_of(sample);
+  if (!scatter.is_usable()) return no_estimate(Status::invalid, 0);
+  return fit_rows(request, scatter, median_deviations).counted(scatter.rows, scatter.weight);
+}
+
+}  // namespace wilks::multivariate

@@ -1,0 +1,225 @@
+// The multinomial likelihood, in deviances about the pooled shares, which do not cancel at large counts.
+#include "multivariate/natural.hpp"
+
+namespace wilks::multivariate {
+namespace {
+
+using optimize::Evaluation;
+using optimize::Order;
+
+struct Counts {
+  Vector cells;  // summed over the rows; NaN if any is no count
+  double weight;
+  std::int64_t rows;
+  double highest = 0;  // the log-likelihood at the pooled shares
+
+  bool is_valid() const { return rows > 0 && std::isfinite(cells.sum()); }
+
+  double value(const Vector& p) const {
+    const double total = cells.sum();
+    double deviance = 0;
+    for (int j = 0; j < cells.size(); ++j) deviance += operations().deviance(cells[j], total * p[j]);
+    return highest - deviance;
+  }
+};
+
+Counts sum_counts(const Sample& sample) {
+  const int d = sample.dimension();
+  const auto add = [&](Vector& sums, const RowBlock& block, int n, const Panel& scratch) {
+    for (int j = 0; j < d; ++j) {
+      const double* counts = block.values()[j];
+      operations().floor(scratch[0], counts, n);
+      operations().not_equal(scratch[0], scratch[0], counts, n);
+      sums[j] += sum(scratch[0], n) == 0 && least(counts, n) >= 0 ? dot(counts, block.weights(), n) : NAN;
+    }
+    sums[d] += sum(block.weights(), n);
+    sums[d + 1] += n;
+  };
+  const Vector sums = sum_rows<Vector>(sample, Vector::Zero(d + 2), 1, add);
+  return {sums.head(d), sums[d], static_cast<std::int64_t>(sums[d + 1])};
+}
+
+enum Scratch { kTotals, kFirst, kSecond, kScratchColumns };
+
+// The weighted sum of log(k!) - k log(k) + k: what a deviance leaves of a factorial.
+double sum_factorial_rests(const double* counts, const double* weights, int n, const Panel& scratch) {
+  const Operations& op = operations();
+  op.maximum(scratch[kFirst], counts, 1.0, n);
+  stirling_error(scratch[kSecond], scratch[kFirst], n);
+  op.log(scratch[kFirst], scratch[kFirst], n);
+  scratch.column(kSecond, n) += scratch.column(kFirst, n) / 2 + kLogSqrt2Pi;
+  op.minimum(scratch[kFirst], counts, 1.0, n);
+  op.multiply(scratch[kFirst], scratch[kFirst], scratch[kSecond], n);
+  return dot(scratch[kFirst], weights, n);
+}
+
+double loglik_of_rows(const Sample& sample, const Vector& p) {
+  const Operations& op = operations();
+  const auto add = [&](Vector& loglik, const RowBlock& block, int n, const Panel& scratch) {
+    const Panel& counts = block.values();
+    scratch.column(kTotals, n) = 0;
+    for (int j = 0; j < counts.count(); ++j) op.add(scratch[kTotals], scratch[kTotals], counts[j], n);
+    double of_block = sum_factorial_rests(scratch[kTotals], block.weights(), n, scratch);
+    for (int j = 0; j < counts.count(); ++j) {
+      of_block -= sum_factorial_rests(counts[j], block.weights(), n, scratch);
+      op.multiply(scratch[kFirst], scratch[kTotals], p[j], n);
+      op.deviance(scratch[kFirst], counts[j], scratch[kFirst], n);
+      of_block -= dot(scratch[kFirst], block.weights(), n);
+    }
+    loglik[0] += of_block;
+  };
+  return sum_rows<Vector>(sample, Vector::Zero(1), kScratchColumns, add)[0];
+}
+
+Counts pool_counts(const Sample& sample) {
+  Counts counts = sum_counts(sample);
+  const double total = counts.cells.sum();
+  if (counts.is_valid() && total > 0) counts.highest = loglik_of_rows(sample, counts.cells / total);
+  return counts;
+}
+
+// The parameters are the odds of each cell against the fullest one. Its observations are single trials.
+class MultinomialLikelihood final : public likelihood::Likelihood {
+ public:
+  explicit MultinomialLikelihood(const Counts& counts) : counts_(counts), total_(counts.cells.sum()) {
+    counts.cells.maxCoeff(&fullest_);
+    coordinates_.resize(counts.cells.size() - 1);
+    for (likelihood::Coordinate& odds : coordinates_)
+      odds.lower = 0, odds.lower_edge = likelihood::Edge::space;
+  }
+
+  Vector odds_of(const Vector& p) const { return others(p) / p[fullest_]; }
+  int cell_of(int coordinate) const { return coordinate + (coordinate >= fullest_); }
+  double observations() const override { return total_; }
+
+  void evaluate(const Vector& x, Order order, Evaluation& at) override {
+    const Vector p = probabilities(x);
+    at.value = counts_.value(p);
+    if (order >= Order::gradient) at.gradient = others(counts_.cells - total_ * p);
+    if (order == Order::hessian) at.hessian = -total_ * trial_covariance(others(p));
+  }
+
+  void information(const Vector& x, optimize::Information kind, Matrix& out) override {
+    const Vector p = others(probabilities(x));
+    const Vector seen = kind == optimize::Information::expected ? p : others(counts_.cells / total_);
+    out = total_ * (trial_covariance(seen) + (seen - p) * (seen - p).transpose());
+  }
+
+  void report(const Vector& x, Vector& estimates, Matrix* jacobian) override {
+    estimates = probabilities(x);
+    if (!jacobian) return;
+    *jacobian = -estimates * others(estimates).transpose();
+    for (int i = 0; i < size(); ++i) (*jacobian)(cell_of(i), i) += estimates[cell_of(i)];
+  }
+
+ private:
+  static Matrix trial_covariance(const Vector& p) { return Matrix(p.asDiagonal()) - p * p.transpose(); }
+
+  Vector others(const Vector& cells) const {
+    return Vector::NullaryExpr(size(), [&](Eigen::Index i) { return cells[cell_of(static_cast<int>(i))]; });
+  }
+
+  Vector probabilities(const Vector& x) const {
+    Vector odds = Vector::Ones(size() + 1);
+    for (int i = 0; i < size(); ++i) odds[cell_of(i)] = coordinates_[i].value(x[i]);
+    return odds / odds.sum();
+  }
+
+  const Counts& counts_;
+  double total_;
+  int fullest_ = 0;
+};
+
+class NaturalMultinomial final : public Natural {
+ public:
+  NaturalMultinomial(const Sample& sample, Counts counts)
+      : sample_(sample), counts_(std::move(counts)), last_(sample.dimension() - 1) {}
+
+  Evaluation evaluate(const Point& point, Order order) const override {
+    const Vector& p = point[0].value;
+    const Vector slopes = ratios(counts_.cells, p);
+    return {counts_.value(p), slopes.head(last_).array() - slopes[last_],
+            order == Order::hessian ? on_simplex(-ratios(slopes, p)) : Matrix()};
+  }
+
+  Matrix expected_information(const Point& point) const override {
+    return on_simplex(counts_.cells.sum() * point[0].value.cwiseInverse());
+  }
+
+  Matrix scores(const Point& point) const override {
+    return collect_rows(sample_, last_, [&](const RowBlock& block, int n, const Panel& out) {
+      for (int i = 0; i < n; ++i) {
+        const Vector slopes = ratios(block.values().row(i), point[0].value);
+        out.row(i) = slopes.head(last_).array() - slopes[last_];
+      }
+    });
+  }
+
+ private:
+  // An empty cell adds nothing, even where its probability is zero.
+  static Vector ratios(const Vector& counts, const Vector& p) {
+    return (counts.array() == 0).select(0, counts.cwiseQuotient(p));
+  }
+
+  // The last probability falls as any other rises.
+  Matrix on_simplex(const Vector& curvatures) const {
+    require_room_for_square("the Hessian", last_, 2);
+    Matrix matrix = Matrix::Constant(last_, last_, curvatures[last_]);
+    matrix.diagonal() += curvatures.head(last_);
+    return matrix;
+  }
+
+  const Sample& sample_;
+  Counts counts_;
+  int last_;
+};
+
+Result closed_form(const Counts& counts) {
+  const double total = counts.cells.sum();
+  const Eigen::ArrayXd p = counts.cells / total, rest = (total - counts.cells.array()) / total;
+  const auto is_inside = p > 0 && rest > 0;
+  const Vector root_odds = is_inside.select((p / rest).sqrt(), NAN);
+  Result result = exact_result(is_inside.all() ? Status::converged : Status::boundary, counts.highest, p,
+                               is_inside.select((p * rest / total).sqrt(), NAN));
+  result.form_correlation = [root_odds] {
+    Matrix correlation = -root_odds * root_odds.transpose();
+    correlation.diagonal().setOnes();
+    return correlation;
+  };
+  return result;
+}
+
+Result fit_probabilities(const Counts& counts, const Slot& p, const Procedure& procedure) {
+  const auto d = static_cast<int>(counts.cells.size());
+  if (p.is_fixed) {
+    const double loglik = counts.value(p.value);
+    return exact_result(std::isfinite(loglik) ? Status::converged : Status::invalid, loglik, {}, {});
+  }
+  if (counts.cells.sum() == 0) return no_estimate(Status::unidentified, d, Flaw::no_trials);
+  if (is_plain(procedure)) return closed_form(counts);
+
+  require_room_to_search(d - 1, d);
+  MultinomialLikelihood likelihood(counts);
+  // Inside the simplex, and for a named method well away from the closed form.
+  const double padding = procedure.method == optimize::Method::automatic ? 0.5 : counts.cells.mean();
+  const Vector start = p.is_given() ? p.value : Vector(counts.cells.array() + padding);
+  Result result = ascend(likelihood, likelihood.odds_of(start), procedure);
+  for (estimate::Culprit& culprit : result.culprits)
+    culprit.parameter = likelihood.cell_of(culprit.parameter);
+  return result;
+}
+
+}  // namespace
+
+std::unique_ptr<Natural> natural_multinomial(Sample& sample, const std::vector<Slot>&) {
+  Counts counts = pool_counts(sample);
+  return counts.is_valid() ? std::make_unique<NaturalMultinomial>(sample, std::move(counts)) : nullptr;
+}
+
+Result fit_multinomial(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure) {
+  const Counts counts = pool_counts(sample);
+  if (!counts.is_valid()) return no_estimate(Status::invalid, 0);
+  return fit_probabilities(counts, slots[0], procedure).counted(counts.rows, counts.weight);
+}
+
+}  // namespace wilks::multivariate

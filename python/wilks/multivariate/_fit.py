@@ -1,0 +1,98 @@
+"""The fit of a multivariate model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._procedure import procedure
+from .._result import Fit
+from .._verdicts import _list, verified
+from ._model import MultivariateModel
+from ._problem import Problem
+from ._rows import Rows
+
+
+def fit_multivariate(
+    model: Any,
+    y: Any,
+    *,
+    data: Any,
+    weights: Any,
+    constraints: Any,
+    start: Mapping[str, Any] | None,
+    method: str,
+    nan_policy: str,
+    threads: int | None,
+) -> Fit:
+    problem = Problem(model, y, data, weights, nan_policy, threads)
+    estimate = problem.model.core.fit(
+        problem.rows.sample, problem.slots(start), procedure(method, constraints, problem.shapes)
+    )
+    if estimate.status == "invalid" or (
+        estimate.flaw == "constant" and _has_underflowed(estimate, problem.rows)
+    ):
+        raise problem.data_error()
+    return verified(Fit(MultivariateSource(problem, estimate), estimate))
+
+
+def _has_underflowed(estimate: _core.MultivariateEstimate, rows: Rows) -> bool:
+    """Whether a column seems constant only because its squares are too small for doubles."""
+    used = rows.used()
+    seen = (rows.columns[j].values[used] for j in estimate.columns)
+    return any(np.nanmin(values) < np.nanmax(values) for values in seen)
+
+
+class MultivariateSource:
+    """What a `Fit` of a multivariate model needs to know of it."""
+
+    def __init__(self, problem: Problem, estimate: _core.MultivariateEstimate) -> None:
+        self.problem = problem
+        self.model, self.rows, self.shapes = problem.model, problem.rows, problem.shapes
+        self.estimate = estimate
+        self.omitted_rows = self.rows.omitted(estimate.rows)
+
+    @property
+    def title(self) -> str:
+        return repr(self.model).removesuffix("()")
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(kind.count(self.problem.dimension) for kind in self.problem.free.values())
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return self.problem.entry_names()
+
+    @property
+    def limit(self) -> str | None:
+        return "MultivariateNormal" if self.estimate.limits else None
+
+    @cached_property
+    def distribution(self) -> MultivariateModel:
+        return self.model.at(Fit(self, self.estimate).params, self.rows)
+
+    def diagnosis(self) -> str | None:
+        labels = [self.rows.columns[j].label for j in self.estimate.columns]
+        return _DIAGNOSES.get(self.estimate.flaw, "").format(
+            columns=_list(labels), rows=self.estimate.rows, dimension=self.problem.dimension
+        )
+
+
+_DIAGNOSES = {
+    "few_rows": "The sample is singular: {rows} row(s) cannot determine the spread of {dimension} columns, "
+    "namely {columns}. Use more rows than columns, or fix or constrain the matrix.",
+    "constant": "The sample is singular: there is no spread in {columns}. Drop what is constant.",
+    "collinear": "The sample is singular: {columns} are collinear. Drop one of them.",
+    "collapsing": "The likelihood keeps rising as the matrix becomes singular in {columns}: too few rows "
+    "hold them all, or too many lie on one plane. Drop one of them, or fix a parameter.",
+    "unseen": "No row has a value in {columns}. Drop what is empty.",
+    "never_together": "No row has values in both {columns}, so the data do not determine their covariance. "
+    "Drop one of them, or constrain it.",
+    "same_rows": "The rows are all the same: there is no spread to estimate.",
+    "no_trials": "Every count is 0, so the data do not determine p.",
+}

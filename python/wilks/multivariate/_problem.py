@@ -1,0 +1,69 @@
+"""A multivariate model together with its data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._columns import Array, read_column
+from .._errors import DataError
+from .._procedure import thread_count
+from .._slots import FREE, Param
+from ._model import MultivariateModel
+from ._rows import Rows, read_columns
+
+
+class Problem:
+    def __init__(
+        self, model: Any, y: Any, data: Any, weights: Any, nan_policy: str, threads: int | None
+    ) -> None:
+        self.model: MultivariateModel = model() if isinstance(model, type) else model
+        family = type(self.model).__name__
+        policies = ("raise", "omit", "marginalize")[: 2 + self.model.marginalizes]
+        if nan_policy not in policies:
+            raise ValueError(f"nan_policy must be one of {policies} for {family}, not {nan_policy!r}")
+        columns = read_columns(y, data, vector_is_row=self.model.discrete)
+        self.dimension = len(columns)
+        if self.dimension < self.model.least_dimension:
+            raise DataError(f"y has one column, but {family} needs one for each of at least two categories")
+        frequencies = None if weights is None else read_column(weights, data, "weights")
+        self.rows = Rows(columns, frequencies, nan_policy, thread_count(threads))
+        self.free = {
+            name: kind for name, kind in self.model.kinds.items() if isinstance(self.model.slots[name], Param)
+        }
+        self.shapes = {name: (self.dimension,) * kind.rank for name, kind in self.free.items()}
+        self.model.check(self.rows)
+
+    def entry_names(self) -> list[str]:
+        return [entry for name, kind in self.free.items() for entry in kind.entry_names(name, self.dimension)]
+
+    def slots(self, start: Mapping[str, Any] | None) -> list[_core.MultivariateSlot]:
+        """The slots with the starts of those that are free."""
+        if start is not None and not isinstance(start, Mapping):
+            raise TypeError(f"start must map the names {list(self.free)} to values")
+        if unknown := (start or {}).keys() - self.free.keys():
+            raise ValueError(f"start has {unknown.pop()!r}, but the free parameters are {list(self.free)}")
+        values = {}
+        for name, kind in self.free.items():
+            if (value := (start or {}).get(name, self.param(name).start)) is not None:
+                values[name] = kind.checked(f"the start of {name}", value)
+        return self.slots_at(values)
+
+    def slots_at(self, values: Mapping[str, Array]) -> list[_core.MultivariateSlot]:
+        slots = []
+        for name, slot in self.model.slots.items():
+            value = values.get(name) if isinstance(slot, Param) else slot
+            flat = np.empty(0) if value is None else self.model.kinds[name].sized(name, value, self.dimension)
+            param = self.param(name)
+            slots.append(_core.MultivariateSlot(flat.ravel(), name not in self.free, param.least, param.most))
+        return slots
+
+    def param(self, name: str) -> Param:
+        slot = self.model.slots[name]
+        return slot if isinstance(slot, Param) else FREE
+
+    def data_error(self) -> DataError:
+        return self.model.data_error(self.rows) or self.rows.unusable()

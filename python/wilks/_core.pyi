@@ -166,3 +166,38 @@ class Callback:
     def label(self, index: int, /) -> str: ...
 
 def secant_inverse(method: str, diagonal: _Doubles, steps: _Doubles, changes: _Doubles, /) -> _Doubles: ...
+
+class MultivariateSample:
+    share_tolerance: float
+    def __init__(
+        self, columns: _Columns, has_weights: bool, omit_missing: bool, marginalize: bool, threads: int, /
+    ) -> None: ...
+
+class MultivariateSlot:
+    def __init__(self, value: _Doubles, is_fixed: bool, least: float, most: float, /) -> None: ...
+
+class MultivariateEstimate(Estimate):
+    rows: int
+    columns: list[int]
+    flaw: str
+
+class MultivariateFamily:
+    def fit(
+        self, sample: MultivariateSample, slots: Sequence[MultivariateSlot], procedure: Procedure, /
+    ) -> MultivariateEstimate: ...
+
+MULTIVARIATE_NORMAL: MultivariateFamily
+MULTIVARIATE_T: MultivariateFamily
+DIRICHLET: MultivariateFamily
+MULTINOMIAL: MultivariateFamily
+
+class MultivariateLikelihood:
+    def __init__(
+        self, family: MultivariateFamily, sample: MultivariateSample, slots: Sequence[MultivariateSlot], /
+    ) -> None: ...
+    def has_valid_rows(self) -> bool: ...
+    def evaluate(
+        self, point: Sequence[MultivariateSlot], order: int, /
+    ) -> tuple[float, _Doubles, _Doubles]: ...
+    def expected_information(self, point: Sequence[MultivariateSlot], /) -> _Doubles: ...
+    def scores(self, point: Sequence[MultivariateSlot], /) -> _Doubles: ...

@@ -15,6 +15,7 @@ from ._family import Family
 from ._model import Model
 from ._problem import Problem
 from ._procedure import thread_count
+from .multivariate import is_multivariate
 
 Point: TypeAlias = Mapping[str, float] | ArrayLike
 
@@ -91,8 +92,16 @@ def likelihood(
     data: Any = None,
     weights: Any = None,
     truncation: tuple[Any, Any] | None = None,
-    nan_policy: Literal["raise", "omit"] = "raise",
+    nan_policy: Literal["raise", "omit", "marginalize"] = "raise",
     threads: int | None = None,
 ) -> Likelihood:
     """The log-likelihood of a model with its exact derivatives. The arguments are those of `fit`."""
+    if is_multivariate(model):
+        from .multivariate._likelihood import multivariate_likelihood  # which extends this module's class
+
+        if truncation is not None:
+            raise ValueError("truncation is for univariate models")
+        return multivariate_likelihood(
+            model, y, data=data, weights=weights, nan_policy=nan_policy, threads=threads
+        )
     return Likelihood(Problem(model, y, data, weights, truncation, nan_policy), thread_count(threads))

@@ -67,6 +67,10 @@ def test_impossible_point(model, point):
     assert np.isnan(likelihood.hessian(point)).all()
 
 
+def test_information_out_of_range():
+    assert np.isnan(wk.likelihood(wk.Normal, Y).information([0, -1])).all()
+
+
 def test_fixed_slots_weights_and_missing_rows():
     table = {"y": np.r_[Y, np.nan, 1], "count": np.r_[np.arange(1, 51), 1, 0]}
     likelihood = wk.likelihood(wk.Gamma(shape=SHAPE), "y", data=table, weights="count", nan_policy="omit")

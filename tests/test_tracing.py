@@ -242,6 +242,16 @@ def test_untaken_branch_on_a_parameter():
     assert (likelihood.value(0), likelihood.gradient(0), likelihood.hessian(0)) == (1, 0.5, 0)
 
 
+@pytest.mark.parametrize("name", ["gammaln", "betaln", "log_ndtr", "ndtri", "logit", "xlogy", "xlog1py"])
+@pytest.mark.parametrize(
+    "values", [0.3, [0.3, 0.9], np.array([1, 100], "i1"), np.float32([[0.3], [0.9]])], ids=str
+)
+def test_special_functions_take_any_numbers(name, values):
+    real = getattr(special, name)
+    expected = real(*[np.asarray(values, float)] * real.nin)
+    np.testing.assert_allclose(getattr(wk.special, name)(*[values] * real.nin), expected, rtol=1e-14)
+
+
 def assign_by_mask(y, a):
     result = a * y
     result[y < 0] = 0

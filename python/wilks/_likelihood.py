@@ -82,7 +82,8 @@ class Likelihood:
 
     def information(self, p: Point) -> Array:
         """The expected (Fisher) information of all the rows."""
-        return self._core.expected_information(self._vector(p))
+        vector = self._vector(p)
+        return self._core.expected_information(vector) * (nan if np.isnan(vector).any() else 1)
 
 
 def likelihood(

@@ -46,6 +46,10 @@ def softplus(x: Value) -> Value:
 
 def logit(p: Value) -> Value:
     """``log(p / (1 - p))``."""
+    return evaluate(_logit, (), p, pure=True)
+
+
+def _logit(p: Value) -> Value:
     return np.log(p) - np.log1p(-p)
 
 
@@ -85,6 +89,10 @@ def _log_factorial_rest(n: Value) -> Value:
 
 def betaln(a: Value, b: Value) -> Value:
     """The log of the beta function, for positive arguments of any sizes."""
+    return evaluate(_betaln, (), a, b, pure=True)
+
+
+def _betaln(a: Value, b: Value) -> Value:
     errors = stirling_error(a) + stirling_error(b) - stirling_error(a + b)
     return errors - (a - 0.5) * np.log1p(b / a) - b * np.log1p(a / b) - 0.5 * np.log(b) + LOG_SQRT_2PI
 

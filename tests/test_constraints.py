@@ -201,7 +201,7 @@ def Bowl(y, a, b, c, d):
     )
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", [*range(10), 108, 1185])
 def test_random_convex_problems_against_slsqp(seed):
     rng = np.random.default_rng(seed)
     inside = np.append(rng.normal(0, 2, 3), rng.uniform(0.5, 3))

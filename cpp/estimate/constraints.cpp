@@ -15,7 +15,8 @@ namespace {
 
 constexpr int kMaxRounds = 40;
 constexpr int kMaxFailures = 4;  // ascents without a maximum
-constexpr int kPatience = 3;     // slow rounds before asking whether the constraints can be met at all
+constexpr int kPatience = 3;     // slow rounds before a jump onto the constraints
+constexpr int kMaxSlowRounds = 12;
 
 // Firmer penalties need fewer rounds, but make narrower valleys and cost digits.
 constexpr double kFirstFirmness = 30, kMostFirmness = 1e9;
@@ -33,19 +34,21 @@ class ConstrainedAscent {
     options_.good_enough = 0;
   }
 
-  void run(const Vector& start);
+  // `from_feasible` first moves the start onto the constraints, and fails unless that gives a new start.
+  void run(const Vector& start, bool from_feasible);
 
  private:
   void search();
   bool ascend();
   bool is_slow();
   void start_from(const Vector& x);
+  void forget_progress();
   std::vector<int> start_from_feasible();
   void tighten(double factor) { firmness_ = std::min(factor * firmness_, kMostFirmness); }
   void conclude();
   void set_value();
   void judge(const Matrix& jacobian);
-  void give_up();
+  void give_up(bool had_maximum);
   void fail(std::string remark);
   void fail_to_meet(const std::vector<int>& unmet);
   std::string named(const std::vector<int>& which) const;
@@ -130,16 +133,21 @@ void ConstrainedAscent::start_from(const Vector& x) {
   }
 }
 
-// Returns the constraints that could not be met, and then leaves the start as it is.
+void ConstrainedAscent::forget_progress() {
+  problem_.forget_multipliers();
+  previous_residuals_.resize(0);
+}
+
+// Returns the constraints that could not be met, and then changes nothing.
 std::vector<int> ConstrainedAscent::start_from_feasible() {
   Vector x;
   problem_.anchor_at(start_, options_.from_maximum, x);
-  problem_.forget_multipliers();
-  previous_residuals_.resize(0);
-  problem_.weigh(x, firmness_);
+  if (!problem_.weigh(x, firmness_)) return {};
   const std::vector<int> unmet = restore_feasibility(problem_, x);
-  if (unmet.empty()) problem_.parameters(x, start_);
-  return unmet;
+  if (!unmet.empty()) return unmet;
+  problem_.parameters(x, start_);
+  forget_progress();
+  return {};
 }
 
 // The constraints are nearly met: one more step gives the estimate.
@@ -196,14 +204,15 @@ void ConstrainedAscent::judge(const Matrix& jacobian) {
   }
 }
 
-// The last ascent's verdict holds only if it ended near the constraints.
-void ConstrainedAscent::give_up() {
+// The last ascent's verdict holds only if it ended near the constraints. And once an ascent has had a
+// maximum, which lies above the constrained one, a likelihood that seems unbounded is a search gone astray.
+void ConstrainedAscent::give_up(bool had_maximum) {
   problem_.constraints_at(x_);
   double distance = 0;
   for (int j : problem_.violated()) distance += std::pow(problem_.values()[j] / problem_.scales()[j], 2);
   const bool is_near = !out_.is_maximum() && distance < 1e-4 * firmness_ * problem_.observations();
   set_value();
-  if (is_near) {
+  if (is_near && !(had_maximum && out_.status == Status::unbounded)) {
     const bool is_met = restore_feasibility(problem_, x_).empty();
     out_.value = -INFINITY;
     if (is_met) set_value();
@@ -223,9 +232,13 @@ void ConstrainedAscent::search() {
     const bool has_maximum = out_.is_maximum() && kkt_.linearise(x_, ascent_.held());
     const auto is_zero = [&](int j) { return problem_.is_zero(j); };
     if (has_maximum && std::ranges::all_of(kkt_.active(), is_zero)) return conclude();
-    if (round == kMaxRounds || (!has_maximum && ++failures == kMaxFailures)) return give_up();
+    if (!has_maximum) ++failures;
+    if (round == kMaxRounds || failures == kMaxFailures || slow_rounds == kMaxSlowRounds) {
+      return give_up(failures < round);
+    }
     if (!has_maximum) {
       // The likelihood may have outrun the penalty, off the constraints.
+      forget_progress();
       start_from_feasible();
       tighten(30);
       continue;
@@ -239,17 +252,20 @@ void ConstrainedAscent::search() {
     start_from(there.value >= here.value ? predicted : x_);
     if (!slow) continue;
     tighten(10);
-    if (++slow_rounds != kPatience) continue;
-    if (const std::vector<int> unmet = start_from_feasible(); !unmet.empty()) return fail_to_meet(unmet);
+    if (++slow_rounds == kPatience) start_from_feasible();
   }
 }
 
-void ConstrainedAscent::run(const Vector& start) {
+void ConstrainedAscent::run(const Vector& start, bool from_feasible) {
   out_ = {};
   // What was a maximum on an edge need not be one under the constraints.
   problem_.anchor_at(start, false, x_);
   problem_.parameters(x_, start_);
   for (int i : options_.kinked) start_[i] = start[i];
+  if (from_feasible) {
+    const Vector given = start_;
+    if (!start_from_feasible().empty() || start_ == given) return;
+  }
   search();
   out_.start = start;
   out_.observations = likelihood_.observations();
@@ -282,7 +298,14 @@ bool binds_any(const Constraints& constraints, likelihood::Likelihood& likelihoo
 
 void ascend_constrained(likelihood::Likelihood& likelihood, const Vector& start, const AscentOptions& options,
                         Estimate& out) {
-  ConstrainedAscent(likelihood, options, out).run(start);
+  ConstrainedAscent(likelihood, options, out).run(start, false);
+  if (options.procedure.constraints->function.is_linear()) return;
+  // A curved constraint may come in pieces. That search was drawn to the one nearest the likelihood's peak;
+  // this one keeps to the one nearest the start.
+  Estimate other;
+  ConstrainedAscent(likelihood, options, other).run(start, true);
+  const double tie = 1e-9 * (std::abs(other.value) + other.observations);
+  if (other.is_maximum() && !(out.is_maximum() && out.value > other.value - tie)) out = std::move(other);
 }
 
 }  // namespace wilks::estimate

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kMaxSteps = 200;
 constexpr int kMaxHalvings = 30;
-constexpr double kLongestStep = 4;  // of a logarithm or a logit
+constexpr double kLongestStep = 2;  // of a logarithm or a logit
 
 // The sum of the squared violations, each in its own unit.
 double violation(const Augmented& problem, const Vector& units) {
@@ -16,21 +16,28 @@ double violation(const Augmented& problem, const Vector& units) {
   return total;
 }
 
-// Leaves alone the coordinates that it would push through a bound on which they stand.
+// The part of a step that a coordinate may take: none through a bound on which it stands.
+double allowed(const optimize::Axis& axis, double x, double step) {
+  if (x == (step > 0 ? axis.upper : axis.lower)) return 0;
+  return axis.unit_free ? std::clamp(step, -kLongestStep, kLongestStep) : step;
+}
+
+// A coordinate that cannot take its whole step takes what it may, and the others make up for the rest.
 Vector gauss_newton_step(const Augmented& problem, const Vector& x, const std::vector<int>& which) {
-  Matrix columns = problem.deviations().asDiagonal() * problem.gradients(which);
-  const Vector change = -problem.values()(which).cwiseQuotient(problem.scales()(which));
-  std::vector<int> blocked;
+  const Matrix gradients = problem.gradients(which);
+  Vector change = -problem.values()(which).cwiseQuotient(problem.scales()(which));
+  Vector lengths = problem.deviations(), taken = Vector::Zero(x.size());
   for (;;) {
-    Vector step = optimize::Normals(columns).step(change).cwiseProduct(problem.deviations());
-    for (int i : blocked) step[i] = 0;
-    const std::size_t before = blocked.size();
+    const Vector step =
+        optimize::Normals(lengths.asDiagonal() * gradients).step(change).cwiseProduct(lengths);
+    bool is_cut = false;
     for (int i = 0; i < x.size(); ++i) {
-      if (step[i] == 0 || x[i] != (step[i] > 0 ? problem.axis(i).upper : problem.axis(i).lower)) continue;
-      blocked.push_back(i);
-      columns.row(i).setZero();
+      const double part = allowed(problem.axis(i), x[i], step[i]);
+      if (!(std::abs(part) < std::abs(step[i]))) continue;
+      taken[i] = part, lengths[i] = 0, is_cut = true;
+      change -= part * gradients.row(i).transpose();
     }
-    if (blocked.size() == before) return step;
+    if (!is_cut) return taken + step;
   }
 }
 
@@ -40,9 +47,6 @@ bool advance(Augmented& problem, Vector& x, const std::vector<int>& which) {
   for (int j : which) {
     const double slope = problem.gradients({j}).col(0).cwiseProduct(problem.deviations()).stableNorm();
     if (slope > 0) units[j] *= slope;
-  }
-  for (int i = 0; i < x.size(); ++i) {
-    if (problem.axis(i).unit_free) step *= std::min(1.0, kLongestStep / std::abs(step[i]));
   }
   const double before = violation(problem, units);
   optimize::Evaluation at;

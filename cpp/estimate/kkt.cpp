@@ -7,6 +7,7 @@ namespace wilks::estimate {
 namespace {
 
 constexpr int kMaxCorrections = 4;
+constexpr double kMostGain = 10;
 
 // A quantity with less than this share of its standard error left is fixed by the constraints.
 constexpr double kFixed = 1e-10;
@@ -47,8 +48,13 @@ Vector Kkt::residuals() const { return problem_.values()(active_).cwiseQuotient(
 Vector Kkt::newton_step() {
   const Vector free_step = whitened(gradient_);
   const Vector excess = residuals() + whitened(problem_.gradients(active_)).transpose() * free_step;
-  problem_.shift_multipliers(active_, normals_.coefficients(excess));
-  return within_bounds(problem_, x_ + unwhitened(free_step - normals_.step(excess)));
+  const Vector change = normals_.coefficients(excess);
+  const Vector forces = problem_.multipliers()(active_).cwiseProduct(problem_.scales()(active_));
+  // Gradients that are nearly dependent here would send the multipliers far off. The excess itself is a
+  // slower change, but a safe one.
+  const bool is_trusted = change.norm() <= kMostGain * excess.norm() + forces.norm() / 4;
+  problem_.shift_multipliers(active_, is_trusted ? change : excess);
+  return within_bounds(problem_, x_ + unwhitened(is_trusted ? free_step - normals_.step(excess) : free_step));
 }
 
 void Kkt::correct(Vector& x) {

@@ -6,6 +6,7 @@
 #include "estimate/constraints.hpp"
 #include "estimate/delta_method.hpp"
 #include "optimize/held.hpp"
+#include "optimize/ridge.hpp"
 
 namespace wilks::estimate {
 
@@ -182,6 +183,21 @@ std::optional<Status> Ascent::judge(Stop stop) {
   }
 }
 
+Stop Ascent::finish(optimize::Objective& objective, const optimize::Observer& observer) {
+  const int before = search_.iterations;
+  Stop stop = newton_.run(objective, search_, observer, options_->good_enough, false);
+  const bool is_in_doubt = stop == Stop::drifting || stop == Stop::flat;
+  if (stop == Stop::exhausted || (is_in_doubt && newton_.has_crawled())) {
+    search_.typical =
+        Vector::NullaryExpr(objective.size(), [&](Eigen::Index i) { return newton_.typical(i); });
+    stop = optimize::follow_ridge(objective, search_, observer)
+               ? newton_.run(objective, search_, observer, options_->good_enough)
+               : Stop::halted;
+  }
+  out_->newton_steps += search_.iterations - before;
+  return stop;
+}
+
 Status Ascent::search() {
   const optimize::Observer observer = [this](const optimize::Search& search) {
     record();
@@ -197,9 +213,7 @@ Status Ascent::search() {
     // Whichever method ran, Newton's judges the result, and goes on if it is no maximum.
     if (stop != Stop::bound) {
       if (!is_newton && !evaluate()) break;
-      const int before = search_.iterations;
-      stop = newton_.run(objective, search_, observer, options_->good_enough);
-      out_->newton_steps += search_.iterations - before;
+      stop = finish(objective, observer);
     }
     if (const auto status = judge(stop)) return *status;
   }

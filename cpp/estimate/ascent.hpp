@@ -40,6 +40,7 @@ class Ascent {
 
   void hold(int i, Hold why, double reported);
   Status search();
+  optimize::Stop finish(optimize::Objective& objective, const optimize::Observer& observer);
   std::optional<Status> judge(optimize::Stop stop);
   std::optional<Status> judge_maximum();
   std::optional<Status> judge_drift();

@@ -6,6 +6,7 @@ namespace wilks::optimize {
 namespace {
 
 constexpr int kMaxIterations = 500;
+constexpr int kCrawling = 25;  // shortened steps
 
 // Newton decrements for each observation. At the first, one more step leaves an error of 1e-14 deviations.
 constexpr double kConverged = 1e-14;
@@ -32,7 +33,7 @@ void Newton::begin() {
   previous_pivots_.setZero(typical_.size());
   decrement_ = INFINITY;
   radius_ = 2;
-  quiet_ = slow_ = cramped_ = 0;
+  quiet_ = slow_ = cramped_ = shortened_ = 0;
 }
 
 void Newton::propose() {
@@ -169,6 +170,7 @@ bool Newton::advance() {
   if (!(length >= 0)) return false;
   if (length == first && trusted <= 1 + 1e-9) radius_ = std::min(2 * radius_, 64.0);
   if (length < first) radius_ = std::max(radius_ / 2, 1.0);
+  shortened_ += length < first;
   cramped_ = length < 1e-4 * first ? cramped_ + 1 : 0;
   const bool linear = length == 1 && quiet_ == 0 && trial_.gradient.dot(search_->step) > 0.25 * slope_;
   slow_ = linear ? slow_ + 1 : 0;
@@ -180,7 +182,8 @@ bool Newton::advance() {
   return true;
 }
 
-Stop Newton::run(Objective& objective, Search& search, const Observer& observer, double good_enough) {
+Stop Newton::run(Objective& objective, Search& search, const Observer& observer, double good_enough,
+                 bool is_patient) {
   objective_ = &objective, search_ = &search;
   begin();
   const double absurd = 1e9 * (std::abs(search.at.value) + observations_);
@@ -206,6 +209,7 @@ Stop Newton::run(Objective& objective, Search& search, const Observer& observer,
     if (search.bound >= 0) return Stop::bound;
     if (search.at.value > absurd) return Stop::diverged;
     if (cramped_ == 3) return Stop::stalled;
+    if (shortened_ == kCrawling && !is_patient) return Stop::exhausted;
   }
   return Stop::exhausted;
 }

@@ -10,8 +10,13 @@ namespace wilks::optimize {
 class Newton {
  public:
   // `search.at` must hold a finite Hessian at `search.x`. A positive `good_enough` ends the search as soon as
-  // the Newton decrement is that small, with less proof.
-  Stop run(Objective& objective, Search& search, const Observer& observer, double good_enough = 0);
+  // the Newton decrement is that small, with less proof. Unless `is_patient`, it gives up after many short
+  // steps.
+  Stop run(Objective& objective, Search& search, const Observer& observer, double good_enough = 0,
+           bool is_patient = true);
+
+  // Several steps of the last search had to be shortened, as on a curved ridge.
+  bool has_crawled() const { return shortened_ >= 3; }
 
   // At the last iterate.
   const Curvature& curvature() const { return curvature_; }
@@ -43,6 +48,7 @@ class Newton {
   double slope_ = 0, radius_ = 0;
   int quiet_ = 0, slow_ = 0,
       cramped_ = 0;  // iterations in a row with next to no gain, linear gain, tiny steps
+  int shortened_ = 0;
 };
 
 }  // namespace wilks::optimize

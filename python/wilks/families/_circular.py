@@ -8,6 +8,7 @@ import numpy as np
 
 from .._expr import Expr, Value, Values
 from .._family import FormulaLaw
+from .._law import only_where
 
 
 def _nearest_branch(angle: Value, centre: Value) -> Value:
@@ -33,6 +34,16 @@ class CircularLaw(FormulaLaw):
 
     def log_tail_inside(self, y: Expr, p: Values, upper: bool) -> Value:
         return self.turn.log_tail(self._on_turn(y, p), p, upper)
+
+    def log_between(self, lower: Expr, upper: Expr, p: Values) -> Value:
+        first, last = self.range_within(lower, upper, p)
+        start = self._on_turn(first, p)
+        end, seam = start + (last - first), self._range(p)[1]
+        up_to_seam = self.turn.log_between(only_where(start < seam, start), end, p)
+        past_seam = self.turn.log_tail(end - 2 * pi, p, upper=False)
+        return np.where(
+            start < seam, np.where(end > seam, np.logaddexp(up_to_seam, past_seam), up_to_seam), past_seam
+        )
 
     def range_within(self, lower: Expr | None, upper: Expr | None, p: Values) -> tuple[Value, Value]:
         """Two finite ends make an arc, which may cross the point opposite the centre."""

@@ -54,7 +54,7 @@ def start(y: Value) -> Value:
 
 @Beta.define
 def draw(rng: Value, size: Value, a: Value, b: Value) -> Value:
-    return rng.beta(a, b, size)
+    return np.clip(rng.beta(a, b, size), 2.0**-1022, 1 - 2.0**-53)  # rounding must not leave the support
 
 
 @Beta.define

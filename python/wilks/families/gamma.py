@@ -3,9 +3,10 @@ from math import inf
 import numpy as np
 
 from .._domains import positive
-from .._expr import Value
+from .._expr import Value, apply
 from .._family import family
 from ..special import LOG_SQRT_2PI, deviance, gammaln, log_gamma_lower, log_gamma_upper, ndtri, stirling_error
+from ._formulas import given_or
 
 
 @family(shape=positive, scale=positive, support=(0, inf))
@@ -51,19 +52,26 @@ def closed_form(y: Value, shape: Value) -> Value:
     return None if shape is None else {"scale": y.mean() / shape}
 
 
+def best_shape(gap: Value) -> Value:
+    """Solves ``log(shape) - digamma(shape) = gap``, the log of a sample's mean less the mean of its logs."""
+    shape = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
+    for _ in range(3):  # Newton's method, in the reciprocal
+        first, second = (apply("stirling_error", shape, index=order) for order in (1, 2))
+        shape = 1 / (1 / shape - (0.5 / shape - first - gap) / (0.5 + shape**2 * second))
+    return shape
+
+
 @Gamma.define
 def start(y: Value, shape: Value, scale: Value) -> Value:
     if shape is None and scale is not None:
         return {"shape": y.mean() / scale}
-    if shape is None:
-        gap = deviance(1, y / y.mean()).mean()  # log of the mean less mean of the logs
-        shape = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
+    shape = given_or(shape, best_shape(deviance(1, y / y.mean()).mean()))
     return {"shape": shape, "scale": y.mean() / shape}
 
 
 @Gamma.define
 def draw(rng: Value, size: Value, shape: Value, scale: Value) -> Value:
-    return rng.gamma(shape, scale, size)
+    return np.maximum(rng.gamma(shape, scale, size), 2.0**-1022)  # underflow must not leave the support
 
 
 @Gamma.define

@@ -58,27 +58,50 @@ def std(a: Value, c: Value, scale: Value) -> Value:
     return np.where(a + 2 / c > 0, mean(a, c, scale) * np.sqrt(excess), inf)
 
 
-def _with_power(y: Value, a: Value, c: Value, scale: Value) -> Value:
-    """The start of the gamma that ``y**c`` follows."""
-    unit = given_or(scale, np.where(c > 0, y.max(), y.min()))
-    powers = np.exp(np.clip(c * np.log(y / unit), -600, 600))
-    a = given_or(a, gamma.start(powers, None, None)["shape"])
-    return {"a": a, "c": c, "scale": unit * np.exp(np.log(powers.mean() / a) / c)}
+def _with_power(y: Value, a: Value, c: Value) -> Value:
+    """The best `scale` for `c`, and the best `a` too unless it is given: ``y**c`` is gamma."""
+    unit = np.where(c > 0, y.max(), y.min())
+    logs = c * np.log(y / unit)
+    log_mean = np.log(np.exp(logs).mean())
+    a = given_or(a, gamma.best_shape(log_mean - logs.mean()))
+    return {"a": a, "c": c, "scale": np.exp(np.log(unit) + (log_mean - np.log(a)) / c)}
+
+
+def _refined_power(y: Value, guess: Value) -> Value:
+    """Solves the profile likelihood's equation for `c`, which is nearly linear close to the log-normal.
+
+    There the three parameters lie on a ridge so narrow and bent that a search can only creep along it.
+    """
+    spread = np.log(y).std()
+    t = (np.log(y) - np.log(y).mean()) / spread
+
+    def imbalance(c: Value) -> Value:
+        rise = np.expm1(c * t)
+        excess = (rise - c * t).mean()
+        return (c * (t * rise).mean() / (1 + excess) - 1 / gamma.best_shape(np.log1p(excess))) / c**3
+
+    old, new = guess * spread, 0.9 * guess * spread
+    for _ in range(5):
+        step = imbalance(new) * (new - old) / (imbalance(new) - imbalance(old))
+        old, new = new, np.where(abs(step) < 0.5, new - step, new)
+    return new / spread
 
 
 @GenGamma.define
 def closed_form(y: Value, a: Value, c: Value) -> Value:
-    return None if a is None or c is None else _with_power(y, a, c, None)
+    return None if a is None or c is None else _with_power(y, a, c)
 
 
 @GenGamma.define
 def start(y: Value, a: Value, c: Value, scale: Value) -> Value:
     if c is not None:
-        return _with_power(y, a, c, scale)
+        return _with_power(y, a, c)
     # The log of a gamma variable has a variance of about (1 + 1 / a) / a, and a skewness of -1 / sqrt(a).
-    shape = given_or(a, np.clip(abs(skewness(np.log(y))), 0.05, 2) ** -2)
-    size = np.sqrt((1 + 0.7 / shape) / shape) / np.log(y).std()
-    return [_with_power(y, a, side * size, scale) for side in (1, -1)]
+    skew = skewness(np.log(y))
+    shape = given_or(a, np.clip(abs(skew), 0.05, 2) ** -2)
+    power = np.where(skew > 0, -1, 1) * np.sqrt((1 + 0.7 / shape) / shape) / np.log(y).std()
+    first = _refined_power(y, power) if a is None and scale is None else power
+    return [_with_power(y, a, first), _with_power(y, a, -power)]
 
 
 def _power_limit(law: Value, side: int) -> Value:

@@ -71,7 +71,7 @@ def start(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
     if shape is not None:
         return with_shape(np.where(shape < 1.5, y.median(), y.mean()), shape)
     # Below shape 1 every observation is a cusp, whose peak can beat the smooth maximum.
-    return [with_shape(y.mean(), 2), with_shape(y.median(), 0.8)]
+    return [with_shape(y.median(), 0.8), with_shape(y.mean(), 2)]
 
 
 @GenNormal.define

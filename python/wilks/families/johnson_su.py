@@ -7,7 +7,7 @@ from .._expr import Value
 from .._family import family
 from .._renamed import limit
 from ..special import LOG_SQRT_2PI, log_ndtr, ndtri
-from ._formulas import given_or, quartile_range
+from ._formulas import clusters, given_or, quartile_range
 from ._johnson_limits import OffsetNormal, shifted_log_normal
 from .normal import Normal
 
@@ -70,7 +70,14 @@ def start(y: Value, a: Value, b: Value, loc: Value, scale: Value) -> Value:
 
     # A narrow peak on a cluster can beat the overall fit.
     spread = quartile_range(y)
+    if scale is not None:
+        return [around(centre, scale) for centre in clusters(y)]
     return [around(y.median(), spread), *(around(y.quantile(p), spread / 8) for p in (0.25, 0.5, 0.75))]
+
+
+@JohnsonSU.define
+def degenerate(y: Value, b: Value, loc: Value, scale: Value) -> Value:
+    return (b < 0.02) | (scale < 1e-15 * abs(loc))  # on the way to an infinite spike on one observation
 
 
 def _log_normal_limit(side: int) -> Value:

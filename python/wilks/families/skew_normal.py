@@ -3,11 +3,12 @@ from math import inf, log, pi, sqrt
 import numpy as np
 
 from .._domains import positive, real
-from .._expr import Value
+from .._expr import Value, apply
 from .._family import family
 from .._renamed import limit
-from ..special import LOG_SQRT_2PI, log_ndtr, ndtri
-from ._formulas import given_or, skewness
+from ..special import LOG_SQRT_2PI, log1mexp, log_ndtr, ndtri
+from ._bell_tail import log_mass, normal_reach
+from ._formulas import from_smaller_tail, given_or, skewness
 from ._half_normal import half_normal
 from .normal import Normal
 
@@ -21,6 +22,30 @@ def SkewNormal(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
 
 def _standard_mean(shape: Value) -> Value:
     return sqrt(2 / pi) * np.sin(np.arctan(shape))
+
+
+def _standard_logcdf(z: Value, shape: Value) -> Value:
+    # The densities at z and -z, and also those of opposite shapes, add up to a half-normal's.
+    # So every tail follows from the light one.
+    distance, size = np.where(z < 0, -z, z), np.where(shape < 0, -shape, shape)
+    steepness = np.hypot(1, size)
+    reach = normal_reach(steepness * distance) / steepness
+    light = log_mass(lambda t: log_ndtr(-size * t) - 0.5 * t**2, distance, reach) + log(2) - LOG_SQRT_2PI
+    both = log(2) + log_ndtr(-distance)
+    heavy = both + log1mexp(np.minimum(light - both, 0.5 * log(0.5)))
+    left, right = np.where(shape < 0, heavy, light), np.where(shape < 0, light, heavy)
+    through_middle = np.log(apply("erf", distance / sqrt(2)) + np.exp(left))
+    return np.where(z < 0, left, from_smaller_tail(through_middle, right))
+
+
+@SkewNormal.define
+def logcdf(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    return _standard_logcdf((y - loc) / scale, shape)
+
+
+@SkewNormal.define
+def logsf(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    return _standard_logcdf(-((y - loc) / scale), -shape)
 
 
 @SkewNormal.define

@@ -5,7 +5,8 @@ import numpy as np
 from .._domains import nonnegative, real
 from .._expr import Value
 from .._family import Family, family
-from ..special import log_i0e, ndtri
+from ..special import log1mexp, log_i0e, ndtri
+from ._bell_tail import DROP, log_mass
 from ._circular import CircularLaw
 from ._formulas import given_or
 
@@ -23,6 +24,25 @@ def _versine(angle: Value) -> Value:
 
 def _direction(y: Value) -> Value:
     return np.arctan2(np.sin(y).mean(), np.cos(y).mean())
+
+
+def _centred_logcdf(angle: Value, kappa: Value) -> Value:
+    distance = np.where(angle < 0, -angle, angle)
+    haversine = (_versine(distance) + DROP / kappa) / 2
+    end = np.where(haversine < 1, 2 * np.arcsin(np.sqrt(haversine)), pi)
+    mass = log_mass(lambda t: -kappa * _versine(t), distance, np.maximum(end - distance, 0))
+    smaller = mass - log_i0e(kappa) - log(2 * pi)
+    return np.where(angle < 0, smaller, log1mexp(smaller))
+
+
+@OneTurn.define
+def logcdf(y: Value, mu: Value, kappa: Value) -> Value:
+    return _centred_logcdf(y - mu, kappa)
+
+
+@OneTurn.define
+def logsf(y: Value, mu: Value, kappa: Value) -> Value:
+    return _centred_logcdf(mu - y, kappa)
 
 
 @OneTurn.define

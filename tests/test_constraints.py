@@ -333,3 +333,26 @@ def test_untouched_estimates_get_no_nodes():
     trace = EstimateTrace({"mean": (316,), "cov": (316, 316)})
     (node,) = trace.call(lambda mean, cov: cov[3, 4] - np.diag(cov)[7] * mean[0], "f")
     assert node < 10
+
+
+def test_best_of_two_feasible_points():
+    fit = wk.fit(wk.Exponential, POSITIVE, constraints=[wk.Equal(lambda scale: (scale - 2) * (scale - 16))])
+    assert stats.expon(0, 16).logpdf(POSITIVE).sum() > stats.expon(0, 2).logpdf(POSITIVE).sum()
+    assert fit.params["scale"] == pytest.approx(16, rel=1e-15)
+
+
+def test_start_counts_despite_a_closed_form():
+    fit = wk.fit(wk.Normal, Y, constraints=[wk.Equal(lambda mu: np.log(mu - 1000))], start={"mu": 1100})
+    assert fit.params["mu"] == pytest.approx(1001, rel=1e-15)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_constrained_kink_is_right_or_refused(seed):
+    y = np.round(np.random.default_rng(seed).laplace(3, 1.5, 40))
+    best = max(stats.laplace(loc, loc / 3).logpdf(y).sum() for loc in np.linspace(1, 6, 501))
+    try:
+        fit = wk.fit(wk.Laplace, y, constraints=[wk.Equal(lambda loc, scale: loc - 3 * scale)])
+    except wk.EstimationError as error:
+        assert error.status == "failed"
+    else:
+        assert fit.loglik >= best - 1e-9

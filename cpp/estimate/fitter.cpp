@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/subsample.hpp"
+#include "estimate/constraints.hpp"
 #include "estimate/curve.hpp"
 #include "estimate/guesses.hpp"
 #include "estimate/kinks.hpp"
@@ -33,6 +34,11 @@ bool is_better(const Estimate& a, const Estimate& b) {
     return std::abs(a.value - b.value) > tie(a) ? a.value > b.value : a.limits.size() > b.limits.size();
   }
   return a.status != b.status ? a.status < b.status : a.value > b.value || std::isnan(b.value);
+}
+
+// A curved constraint can have several maxima where the likelihood has one.
+bool is_curved(const Procedure& procedure) {
+  return procedure.constraints && !procedure.constraints->function.is_linear();
 }
 
 }  // namespace
@@ -147,7 +153,7 @@ void Fitter::climb_from_rules(const Vector& given) {
 void Fitter::climb_from_guesses(const Vector& given) {
   std::size_t tried = 0;
   for (const Vector& start : best_guesses(likelihood_, model_, given, kMostGuesses)) {
-    if (tried++ >= kFirstGuesses && has_maximum()) break;
+    if (tried++ >= kFirstGuesses && has_maximum() && !is_curved(ascent_options_.procedure)) break;
     climb_from(start);
   }
 }
@@ -204,12 +210,13 @@ void Fitter::explore(const likelihood::Data& data, const FitOptions& options, do
     // The subsample has tried every start, unless it has missed something rare.
     if (found_ > 0 && best().status != Status::failed) return;
   }
-  const bool is_given = options.start.size() > 0 && !model_.closed_form;
+  const bool is_given = options.start.size() > 0 && (!model_.closed_form || options.procedure.constraints);
   if (is_given) model_.starts.empty() ? climb_from_guesses(options.start) : climb_from_rules(options.start);
   if (model_.starts.size() != 1 || !has_maximum()) climb_from_rules({});
   // A limit is one candidate among several, and not worth a blind search.
   const bool is_hopeless = found_ > 0 && (likelihood_.is_constant() || !model_.approach.empty());
-  if ((model_.starts.empty() || !has_maximum()) && !is_hopeless) climb_from_guesses({});
+  if ((model_.starts.empty() || is_curved(options.procedure) || !has_maximum()) && !is_hopeless)
+    climb_from_guesses({});
 }
 
 // A limit is the answer if nothing else is higher, not even a search that starts right beside it.

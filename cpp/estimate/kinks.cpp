@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "estimate/constraints.hpp"
+
 namespace wilks::estimate {
 namespace {
 
@@ -163,6 +165,10 @@ void ascend_over_kinks(likelihood::RowLikelihood& likelihood, const std::vector<
       if (line.is_at_kink()) at_kinks.push_back(i);
     }
   }
+  // The searches along the lines know nothing of constraints.
+  const Constraints* constraints = options.procedure.constraints.get();
+  if (constraints && binds_any(*constraints, likelihood, out, kinked))
+    return void(out.status = Status::failed);
   if (at_kinks.size() < options.kinked.size()) {
     options.kinked = at_kinks;
     ascent.run(likelihood, start, options, out);

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._columns import Array
 from .._domains import Domain, unit
-from .._expr import Expr, Value, Values
+from .._expr import Expr, Trace, Value, Values
 from .._law import Law, Limit, _probes
 from .._model import _show
 from .._renamed import Renamed
@@ -82,8 +82,9 @@ class MixtureLaw(Composite):
             np.log(next(iter(p.values())).trace.lift(fraction)) + logarithm(component.law)
             for component, fraction in zip(self.components, self.fractions(p), strict=True)
         ]
-        total = reduce(np.logaddexp, [np.where(term < _NOTHING, _NOTHING, term) for term in terms])
-        return total + np.where(total <= _NOTHING, -inf, 0)
+        terms = [np.where(term < _NOTHING, _NOTHING, term) for term in terms]
+        peak = np.floor(reduce(np.maximum, terms))  # any shift serves, and this one has no derivative
+        return np.log(sum(np.exp(term - peak) for term in terms)) + np.where(peak > _NOTHING, peak, -inf)
 
     def _average(self, value: Callable[[Law], Value], p: Values) -> Value:
         pairs = zip(self.components, self.fractions(p), strict=True)
@@ -167,7 +168,10 @@ class MixtureLaw(Composite):
             if (stage := count - k) >= self.stage and self._can_vanish(self.components[k]):
                 limits.append(self._without(self.components[k], stage))
             if (stage := 2 * count - k) >= self.stage:
-                limits += [self._with_limit(k, limit, stage) for limit in self.components[k].law.limits()]
+                own = self.components[k].law.limits()
+                limits += [
+                    self._with_limit(k, limit, stage) for limit in own if not _has_moving_end(limit.law)
+                ]
         return limits
 
     def _can_vanish(self, component: Component) -> bool:
@@ -282,6 +286,17 @@ class MixtureLaw(Composite):
 
 def _only(law: Law, p: Values) -> Values:
     return {name: p[name] for name in law.domains if name in p}
+
+
+def _has_moving_end(law: Law) -> bool:
+    """In a mixture, such an end makes the likelihood jump at every observation."""
+    trace = Trace()
+    p = {
+        name: trace.apply("parameter", index=k)
+        for k, name in enumerate(law.domains)
+        if not law.domains[name].known
+    }
+    return any(end.on_parameters for end in known_support(law, trace.lift(0), p))
 
 
 def _sort_keys(component: Component, p: Values) -> list[Value]:

@@ -356,3 +356,11 @@ def test_constrained_kink_is_right_or_refused(seed):
         assert error.status == "failed"
     else:
         assert fit.loglik >= best - 1e-9
+
+
+@pytest.mark.parametrize("unit", [1e3, 1e9, 1e12])
+def test_constraint_that_curves_within_a_standard_error(unit):
+    fit = wk.fit(wk.Normal, Y * unit, constraints=[wk.Equal(lambda mu: mu**2 - 2)])
+    assert abs(fit.params["mu"]) == pytest.approx(np.sqrt(2), rel=1e-15)
+    with pytest.raises(wk.EstimationError):
+        wk.fit(wk.Normal, Y * unit, constraints=[wk.Equal(lambda mu: mu**2 + 1)])

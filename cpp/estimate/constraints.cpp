@@ -41,11 +41,12 @@ class ConstrainedAscent {
   void search();
   bool ascend();
   bool is_slow();
+  bool gains(const Vector& x);
   void start_from(const Vector& x);
   void forget_progress();
   std::vector<int> start_from_feasible();
   void tighten(double factor) { firmness_ = std::min(factor * firmness_, kMostFirmness); }
-  void conclude();
+  void conclude(const Vector& x);
   void set_value();
   void judge(const Matrix& jacobian);
   void give_up(bool had_maximum);
@@ -123,6 +124,13 @@ bool ConstrainedAscent::is_slow() {
   return slow;
 }
 
+bool ConstrainedAscent::gains(const Vector& x) {
+  optimize::Evaluation here, there;
+  problem_.evaluate(x_, Order::value, here);
+  problem_.evaluate(x, Order::value, there);
+  return there.value >= here.value;
+}
+
 // A coordinate that has run to an edge starts over, since other multipliers may keep it inside.
 void ConstrainedAscent::start_from(const Vector& x) {
   const Vector before = start_;
@@ -150,12 +158,12 @@ std::vector<int> ConstrainedAscent::start_from_feasible() {
   return {};
 }
 
-// The constraints are nearly met: one more step gives the estimate.
-void ConstrainedAscent::conclude() {
+// x is where the last Newton step leads.
+void ConstrainedAscent::conclude(const Vector& x) {
   Vector before, after;
   Matrix jacobian;
   likelihood_.report(x_, before, nullptr);
-  x_ = kkt_.newton_step();
+  x_ = x;
   kkt_.correct(x_);
   likelihood_.report(x_, after, &jacobian);
   // Where the ascent has reported an edge instead of the point near it, that stands.
@@ -227,16 +235,9 @@ void ConstrainedAscent::give_up(bool had_maximum) {
 
 void ConstrainedAscent::search() {
   int failures = 0, slow_rounds = 0;
-  for (int round = 1;; ++round) {
-    if (!ascend()) return;
-    const bool has_maximum = out_.is_maximum() && kkt_.linearise(x_, ascent_.held());
-    const auto is_zero = [&](int j) { return problem_.is_zero(j); };
-    if (has_maximum && std::ranges::all_of(kkt_.active(), is_zero)) return conclude();
-    if (!has_maximum) ++failures;
-    if (round == kMaxRounds || failures == kMaxFailures || slow_rounds == kMaxSlowRounds) {
-      return give_up(failures < round);
-    }
-    if (!has_maximum) {
+  for (int round = 1; ascend(); ++round) {
+    if (!out_.is_maximum() || !kkt_.linearise(x_, ascent_.held())) {
+      if (++failures == kMaxFailures || round == kMaxRounds) return give_up(failures < round);
       // The likelihood may have outrun the penalty, off the constraints.
       forget_progress();
       start_from_feasible();
@@ -244,12 +245,12 @@ void ConstrainedAscent::search() {
       continue;
     }
 
+    const bool is_near = std::ranges::all_of(kkt_.active(), [&](int j) { return problem_.is_zero(j); });
     const bool slow = is_slow();
     const Vector predicted = kkt_.newton_step();
-    optimize::Evaluation here, there;
-    problem_.evaluate(x_, Order::value, here);
-    problem_.evaluate(predicted, Order::value, there);
-    start_from(there.value >= here.value ? predicted : x_);
+    if (is_near && kkt_.holds_at(predicted)) return conclude(predicted);
+    if (round == kMaxRounds || slow_rounds == kMaxSlowRounds) return give_up(true);
+    start_from(is_near || gains(predicted) ? predicted : x_);
     if (!slow) continue;
     tighten(10);
     if (++slow_rounds == kPatience) start_from_feasible();

@@ -8,6 +8,7 @@ namespace {
 
 constexpr int kMaxCorrections = 4;
 constexpr double kMostGain = 10;
+constexpr double kSteady = 1e-6;
 
 // A quantity with less than this share of its standard error left is fixed by the constraints.
 constexpr double kFixed = 1e-10;
@@ -39,7 +40,8 @@ bool Kkt::linearise(const Vector& x, const std::vector<int>& held) {
   gradient_ = at.gradient;
   curvature_errors_ = problem_.curvature_errors();
   active_ = problem_.active();
-  normals_ = optimize::Normals(whitened(problem_.gradients(active_)));
+  gradients_ = whitened(problem_.gradients(active_));
+  normals_ = optimize::Normals(gradients_);
   return true;
 }
 
@@ -47,14 +49,20 @@ Vector Kkt::residuals() const { return problem_.values()(active_).cwiseQuotient(
 
 Vector Kkt::newton_step() {
   const Vector free_step = whitened(gradient_);
-  const Vector excess = residuals() + whitened(problem_.gradients(active_)).transpose() * free_step;
+  const Vector excess = residuals() + gradients_.transpose() * free_step;
   const Vector change = normals_.coefficients(excess);
   const Vector forces = problem_.multipliers()(active_).cwiseProduct(problem_.scales()(active_));
   // Gradients that are nearly dependent here would send the multipliers far off. The excess itself is a
   // slower change, but a safe one.
   const bool is_trusted = change.norm() <= kMostGain * excess.norm() + forces.norm() / 4;
   problem_.shift_multipliers(active_, is_trusted ? change : excess);
-  return within_bounds(problem_, x_ + unwhitened(is_trusted ? free_step - normals_.step(excess) : free_step));
+  return within_bounds(problem_, x_ + unwhitened(free_step - normals_.step(excess)));
+}
+
+bool Kkt::holds_at(const Vector& x) {
+  problem_.constraints_at(x);
+  const Matrix change = whitened(problem_.gradients(active_)) - gradients_;
+  return (change.colwise().norm().array() <= kSteady * gradients_.colwise().norm().array()).all();
 }
 
 void Kkt::correct(Vector& x) {

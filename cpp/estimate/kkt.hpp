@@ -25,6 +25,9 @@ class Kkt {
   // Updates the problem's multipliers, and returns the point that goes with them.
   Vector newton_step();
 
+  // Whether the active constraints have the same gradients at x: if not, a step to x proves nothing.
+  bool holds_at(const Vector& x);
+
   // Moves x until the active constraints, which are nearly zero, are so to rounding.
   void correct(Vector& x);
 
@@ -46,7 +49,8 @@ class Kkt {
   std::vector<int> held_, active_;
   Vector x_, gradient_, curvature_errors_;
   Eigen::LLT<Matrix> curvature_;
-  optimize::Normals normals_;  // whitened
+  Matrix gradients_;  // of the active constraints, whitened
+  optimize::Normals normals_;
 };
 
 }  // namespace wilks::estimate

@@ -1,0 +1,77 @@
+"""Constraints on estimates that are arrays."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, stats
+
+import wilks as wk
+
+RNG = np.random.default_rng(6)
+X = RNG.normal(size=(200, 3)) @ RNG.normal(size=(3, 3)) + [1, 2, 3]
+N, MEAN, SCATTER = len(X), X.mean(axis=0), np.cov(X.T, bias=True)
+
+
+def test_equal_means():
+    fit = wk.fit(wk.MultivariateNormal, X, constraints=[wk.Equal(lambda mean: np.diff(mean))])
+    weights = np.linalg.solve(SCATTER, np.ones(3))
+    gap = MEAN - weights @ MEAN / weights.sum()
+    cov = SCATTER + np.outer(gap, gap)
+    assert_allclose(fit.params["mean"], MEAN - gap, rtol=1e-12)
+    assert_allclose(fit.params["cov"], cov, rtol=1e-11)
+    assert_allclose(np.diff(np.eye(3)) @ fit.multipliers, N * np.linalg.solve(cov, gap), rtol=1e-9)
+    assert fit.parameter_count == 7
+
+
+def test_diagonal_covariance():
+    above = np.triu_indices(3, 1)
+    fit = wk.fit(wk.MultivariateNormal, X, constraints=[wk.Equal(lambda cov: cov[above])])
+    variances = np.diag(SCATTER)
+    assert_allclose(fit.params["cov"], np.diag(variances), rtol=1e-12, atol=1e-14)
+    assert_allclose(fit.se["cov"], np.where(np.eye(3), variances * np.sqrt(2 / N), np.nan), rtol=1e-7)
+    assert_allclose(fit.multipliers, (N * SCATTER / np.outer(variances, variances))[above], rtol=1e-9)
+
+
+def test_mirrored_entries_are_redundant():
+    with pytest.raises(wk.EstimationError, match="are redundant"):
+        wk.fit(wk.MultivariateNormal, X, constraints=[wk.Equal(lambda cov: [cov[0, 1], cov[1, 0]])])
+
+
+def test_dirichlet_against_trust_constr():
+    shares = np.random.default_rng(7).dirichlet([1, 2, 3], 100)
+    fit = wk.fit(wk.Dirichlet, shares, constraints=[wk.Equal(lambda alpha: alpha @ alpha - 30)])
+    peer = optimize.minimize(
+        lambda alpha: -stats.dirichlet.logpdf(shares.T, alpha).mean(),
+        np.full(3, np.sqrt(10)),
+        method="trust-constr",
+        jac="3-point",
+        constraints=optimize.NonlinearConstraint(lambda alpha: alpha @ alpha, 30, 30),
+    )
+    assert_allclose(fit.params["alpha"], peer.x, rtol=1e-6)
+    assert_allclose(fit.multipliers, len(shares) * peer.v[0], rtol=1e-5)
+
+
+@pytest.mark.parametrize("counts", [[10, 20, 30, 40], [0, 20, 30, 50]])
+def test_independence_in_a_table(counts):
+    fit = wk.fit(wk.Multinomial, [counts], constraints=[wk.Equal(lambda p: p[0] * p[3] - p[1] * p[2])])
+    table = np.reshape(counts, (2, 2)) / 100
+    row, column = table.sum(axis=1), table.sum(axis=0)
+    assert_allclose(fit.params["p"], np.outer(row, column).ravel(), rtol=1e-12)
+    variance = (column[0] ** 2 * row.prod() + row[0] ** 2 * column.prod()) / 100
+    assert fit.se["p"][0] == pytest.approx(np.sqrt(variance), rel=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_ordered_cells_are_the_isotonic_regression(seed):
+    counts = np.random.default_rng(seed).poisson(np.linspace(0.5, 9, 8))
+    # The max-min formula.
+    expected = [
+        max(min(counts[i : j + 1].mean() for j in range(k, 8)) for i in range(k + 1)) for k in range(8)
+    ]
+    fit = wk.fit(wk.Multinomial, [counts], constraints=[wk.AtLeast(lambda p: np.diff(p))])
+    assert_allclose(fit.params["p"], expected / counts.sum(), rtol=1e-9, atol=1e-12)
+
+
+def test_what_the_model_meets_anyway_is_redundant():
+    with pytest.raises(wk.EstimationError, match="is redundant"):
+        wk.fit(wk.Multinomial, [[1, 2, 3]], constraints=[wk.Equal(lambda p: p.sum() - 1)])

@@ -76,7 +76,7 @@ def start(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
     # Shape 0 is always a stationary point, and a search does not cross it.
     shift = np.cbrt(np.clip(abs(skewness(y)), 1e-3, 0.9) / (2 - pi / 2))
     by_moments = shift / np.sqrt(2 / pi - (1 - 2 / pi) * shift**2)
-    return [with_shape(by_moments), with_shape(-by_moments)]
+    return [with_shape(side * np.where(skewness(y) < 0, -by_moments, by_moments)) for side in (1, -1)]
 
 
 def _half_normal_limit(side: int) -> Value:

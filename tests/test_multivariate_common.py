@@ -160,3 +160,12 @@ def test_units_and_offsets_do_not_matter(name):
 def test_misuse(call, error, message):
     with pytest.raises(error, match=message):
         call(t_rows(20, 3, 5))
+
+
+@every_case
+@pytest.mark.parametrize("method", ["newton"])
+def test_named_methods_reach_the_same_maximum(name, method):
+    family, y, options = problem(name, 300)
+    named, automatic = wk.fit(family, y, method=method, **options), wk.fit(family, y, **options)
+    assert named.history[0].loglik < automatic.loglik - 0.1
+    assert_same_fit(named, automatic)

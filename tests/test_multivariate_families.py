@@ -178,3 +178,26 @@ def test_bad_counts(model, y, message):
 def test_no_trials():
     with pytest.raises(wk.EstimationError, match=r"unidentified.*Every count is 0"):
         wk.fit(wk.Multinomial, [0, 0, 0])
+
+
+def test_hardy_weinberg_proportions_by_a_constraint():
+    result = wk.fit(wk.Multinomial, [30, 5, 0], constraints=[wk.Equal(lambda p: p[1] ** 2 - 4 * p[0] * p[2])])
+    share = 65 / 70
+    assert_allclose(result.params["p"], [share**2, 2 * share * (1 - share), (1 - share) ** 2])
+    assert (result.status, result.parameter_count) == ("converged", 1)
+
+
+def test_constraints_on_the_t_and_its_limit():
+    capped = wk.fit(wk.MultivariateT, LIGHT_TAILS, constraints=[wk.AtLeast(lambda df: 30 - df)])
+    assert capped.loglik == pytest.approx(wk.fit(wk.MultivariateT(df=30), LIGHT_TAILS).loglik, rel=1e-12)
+    t = wk.fit(wk.MultivariateT, LIGHT_TAILS, constraints=[wk.Equal(lambda loc: loc - 0.5)])
+    assert t.params["df"] == np.inf
+    assert t.loglik == pytest.approx(wk.fit(wk.MultivariateNormal(mean=0.5), LIGHT_TAILS).loglik, rel=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_t_with_a_narrow_fixed_shape_finds_the_best_of_its_many_centres(seed):
+    y = 10 * normal_rows(12, 2, seed)
+    density = stats.multivariate_t([0, 0], 0.1, 1)
+    at_rows = max(density.logpdf(y - row).sum() for row in y)
+    assert wk.fit(wk.MultivariateT(df=1, shape=0.1), y).loglik > at_rows

@@ -166,3 +166,30 @@ def test_search_begins_at_the_start():
     for name, value in fit(Y).params.items():
         assert_allclose(result.history[0].params[name], start[name], atol=1e-12)
         assert_allclose(result.params[name], value, atol=1e-9)
+
+
+def test_patterns_are_told_apart_by_late_columns():
+    y = normal_rows(200, 60)
+    y[::2, 59] = y[::3, 30] = y[::5, 0] = np.nan
+    cov = np.eye(60) + 0.5
+    expected = marginal_terms(y, np.zeros(60), cov).sum()
+    assert fit(y, wk.MultivariateNormal(0, cov)).loglik == pytest.approx(expected, rel=1e-13)
+
+
+@pytest.mark.parametrize(
+    "y", [Y, GAPS, Y[:2], Y[:, [0, 1, 0]]], ids=["complete", "gaps", "short", "collinear"]
+)
+def test_columns_constrained_to_be_uncorrelated_are_fitted_one_by_one(y):
+    result = fit(y, constraints=[wk.Equal(lambda cov: [cov[0, 1], cov[0, 2], cov[1, 2]])])
+    assert_allclose(result.params["mean"], np.nanmean(y, axis=0), atol=1e-8)
+    assert_allclose(result.params["cov"], np.diag(np.nanvar(y, axis=0)), atol=1e-8)
+    assert result.parameter_count == 6
+
+
+def test_constraint_supplies_a_covariance_that_the_data_lack():
+    y = Y.copy()
+    y[:150, 0] = y[150:, 2] = np.nan
+    result = fit(y, constraints=[wk.Equal(lambda cov: cov[0, 2])])
+    pairs = fit(y[:, :2]).loglik + fit(y[:, 1:]).loglik - fit(y[:, 1:2]).loglik
+    assert result.loglik == pytest.approx(pairs, rel=1e-12)
+    verdict(y, "unidentified", "both column 0 and column 2", constraints=[wk.Equal(lambda cov: cov[0, 1])])

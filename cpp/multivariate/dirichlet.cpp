@@ -7,6 +7,9 @@ namespace {
 using optimize::Evaluation;
 using optimize::Order;
 
+// Beyond this sum of alpha, rounding hides the curvature along it.
+constexpr double kLargestTotal = 1e12;
+
 // Divides each row by its sum, and says whether the rows were shares of a whole.
 bool normalize(const RowBlock& block, int n, double tolerance, const Panel& scratch) {
   const Panel& shares = block.values();
@@ -188,7 +191,12 @@ Result fit_alpha(DirichletLikelihood& likelihood, const Slot& alpha, const Proce
   const Vector rough = is_constant ? Vector::Ones(d) : likelihood.rough_alpha();
   Result result = ascend(likelihood, alpha.is_given() ? alpha.value : rough, procedure);
   const bool may_retry = alpha.is_given() && procedure.method == optimize::Method::automatic;
-  return !result.is_maximum() && may_retry ? ascend(likelihood, rough, procedure) : result;
+  if (!result.is_maximum() && may_retry) result = ascend(likelihood, rough, procedure);
+  if (!result.is_maximum() && !procedure.constraints && rough.sum() > kLargestTotal) {
+    result.remark =
+        "The rows agree to six digits or more, so alpha is too large for its maximum to be verified.";
+  }
+  return result;
 }
 
 }  // namespace

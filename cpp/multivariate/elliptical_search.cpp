@@ -6,7 +6,6 @@ namespace wilks::multivariate {
 namespace {
 
 constexpr int kMostApproachSteps = 100;
-constexpr double kSmallGain = 1e-3;  // for each observation
 
 // Below one degree of freedom there may be several maxima, and far above it df hardly matters.
 constexpr double kLeastApproachDf = 1, kMostApproachDf = 100;
@@ -14,19 +13,25 @@ constexpr double kLeastApproachDf = 1, kMostApproachDf = 100;
 // A search that has failed at such a variance inflation was on its way to a singularity.
 constexpr double kSuspect = 1e7;
 
-// Dividing by the sum of the t's weights, and not by the count, makes the steps much longer.
-void take_em_step(const Layout& layout, const Moments& sums, double count, Ellipse& ellipse) {
+// Returns about what it gains for each observation. Dividing by the sum of the t's weights, and not by the
+// count, makes the steps much longer.
+double take_em_step(const Layout& layout, const Moments& sums, double count, Ellipse& ellipse) {
   const Vector shift = layout.centre ? Vector(sums.first / sums.mass) : Vector::Zero(layout.d);
+  double gain = shift.squaredNorm() / 2;
   ellipse.centre += ellipse.factor * shift;
   if (layout.factor) {
-    Matrix scatter = (sums.excess + count * Matrix::Identity(layout.d, layout.d)) / sums.mass;
-    scatter.noalias() -= shift * shift.transpose();
+    const Matrix identity = Matrix::Identity(layout.d, layout.d);
+    const Matrix scatter = (sums.excess + count * identity) / sums.mass - shift * shift.transpose();
+    gain += (scatter - identity).squaredNorm() / 4;
     ellipse.factor = ellipse.factor * lower_root(scatter);
   }
   if (layout.df) {
     const double step = sums.df_slope / std::max(std::abs(sums.df_curvature), std::abs(sums.df_slope));
-    ellipse.df = std::clamp(ellipse.df * std::exp(step), kLeastApproachDf, kMostApproachDf);
+    const double df = std::clamp(ellipse.df * std::exp(step), kLeastApproachDf, kMostApproachDf);
+    gain += std::abs(sums.df_slope * std::log(df / ellipse.df)) / (2 * count);
+    ellipse.df = df;
   }
+  return gain;
 }
 
 // A named method is to iterate, so it does not begin at the frame, which may be the estimate itself.
@@ -70,19 +75,18 @@ Result EllipticalRequest::singular(const Dependence& found, std::int64_t rows) c
   return no_estimate(Status::unbounded, layout().reported_size(), flaw, found.columns);
 }
 
-Dependence approach(const Elliptical& likelihood, const EllipticalRequest& request, Ellipse& ellipse) {
+Dependence approach(const Elliptical& likelihood, const EllipticalRequest& request, double small_gain,
+                    Ellipse& ellipse) {
   const Vector collapsed = ellipse.factor.diagonal() / kSingular;
   const double count = likelihood.observations();
   Matrix unused;
-  double previous = -INFINITY;
   for (int step = 0; step < kMostApproachSteps; ++step) {
     const Moments sums = likelihood.moments(ellipse, Order::gradient, unused);
     if (!std::isfinite(sums.value)) break;
-    take_em_step(likelihood.layout(), sums, count, ellipse);
+    const double gain = take_em_step(likelihood.layout(), sums, count, ellipse);
     if (Dependence found = request.dependence(ellipse.factor); !found.columns.empty()) return found;
     const bool has_collapsed = (ellipse.factor.diagonal().array() < collapsed.array()).any();
-    if (has_collapsed || std::abs(sums.value - previous) < kSmallGain * count) break;
-    previous = sums.value;
+    if (has_collapsed || gain < small_gain) break;
   }
   return {};
 }

@@ -26,9 +26,10 @@ struct EllipticalRequest {
   Result singular(const Dependence& found, std::int64_t rows) const;
 };
 
-// Steps of the EM algorithm, which are cheap and safe far from the maximum, until Newton's would be better.
-// Returns the columns that have collapsed, if any.
-Dependence approach(const Elliptical& likelihood, const EllipticalRequest& request, Ellipse& ellipse);
+// Steps of the EM algorithm, which are cheap and safe far from the maximum, until one gains little for each
+// observation. Returns the columns that have collapsed, if any.
+Dependence approach(const Elliptical& likelihood, const EllipticalRequest& request, double small_gain,
+                    Ellipse& ellipse);
 
 // Searches in the frame, from the user's start or one that suits the method.
 Result climb(Elliptical& likelihood, const EllipticalRequest& request, const Ellipse& frame);

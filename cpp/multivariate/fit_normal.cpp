@@ -9,6 +9,8 @@ namespace {
 // Past this variance inflation, the products of the raw columns no longer give the log-likelihood in full.
 constexpr double kIllConditioned = 1e4;
 
+constexpr double kSmallGain = 1e-3;  // a step of Newton's costs little more than one of EM's
+
 // By Isserlis' theorem. The mean and the covariance are independent.
 Matrix correlation_of_estimates(const Layout& layout, const Matrix& r) {
   const int d = layout.d, first = layout.factor_at();
@@ -135,17 +137,41 @@ std::optional<Result> judge_margins(const Layout& layout, const Margins& margins
   return {};
 }
 
+// Along a ridge that the constraints leave open, the only curvature is that of rounding.
+bool is_determined(const Result& result, const NormalLikelihood& likelihood) {
+  if (!result.is_maximum()) return false;
+  const Layout& layout = likelihood.layout();
+  const Vector deviations = likelihood.ellipse_at(result.parameters).factor.rowwise().norm();
+  Vector sizes(layout.reported_size());
+  if (layout.centre) sizes.head(layout.d) = deviations;
+  if (layout.factor) sizes.tail(layout.d * layout.d) = (deviations * deviations.transpose()).reshaped();
+  return !(result.errors.array() * std::sqrt(likelihood.observations()) > 1e4 * sizes.array()).any();
+}
+
+// A good start, if there are plenty of them.
+std::optional<Ellipse> of_complete_rows(const EllipticalRequest& request,
+                                        const std::vector<Pattern>& patterns) {
+  const int d = request.sample.dimension();
+  const auto complete =
+      std::ranges::find_if(patterns, [](const Pattern& pattern) { return pattern.missing.empty(); });
+  if (complete == patterns.end() || complete->rows < 20 * d || complete->spread.cols() < d) return {};
+  const Ellipse start =
+      request.fill({INFINITY, complete->mean, complete->spread / std::sqrt(complete->weight)});
+  return request.dependence(start.factor).columns.empty() ? std::optional(start) : std::nullopt;
+}
+
 Result fit_incomplete(const EllipticalRequest& request, NormalLikelihood& likelihood, std::int64_t rows) {
   const Margins margins(request, likelihood.patterns());
   const Ellipse upright = request.upright(INFINITY, margins.mean, margins.deviations);
   // Constraints may supply what the sample lacks.
-  if (const auto verdict = judge_margins(request.layout(), margins)) {
-    return request.procedure.constraints ? climb(likelihood, request, upright) : *verdict;
-  }
-  Ellipse frame = upright;
-  const Dependence found = request.scatter.is_fixed ? Dependence() : approach(likelihood, request, frame);
-  if (found.columns.empty()) return climb(likelihood, request, frame);
-  return request.procedure.constraints ? climb(likelihood, request, upright) : request.singular(found, rows);
+  const std::optional<Result> verdict = judge_margins(request.layout(), margins);
+  if (verdict && !request.procedure.constraints) return *verdict;
+  Ellipse frame = of_complete_rows(request, likelihood.patterns()).value_or(upright);
+  const Dependence found =
+      request.scatter.is_fixed ? Dependence() : approach(likelihood, request, kSmallGain, frame);
+  if (!found.columns.empty() && !request.procedure.constraints) return request.singular(found, rows);
+  Result result = climb(likelihood, request, found.columns.empty() ? frame : upright);
+  return verdict && !is_determined(result, likelihood) ? *verdict : result;
 }
 
 }  // namespace

@@ -7,9 +7,54 @@ namespace {
 
 constexpr double kFirstDf = 4, kNearlyNormalDf = 300;
 constexpr double kNormalMedianDeviation = 0.6745;
+constexpr double kSmallGain = 1e-5;  // a step of Newton's costs many of EM's
+constexpr std::int64_t kSmallSample = 200, kCentresTried = 48;
+constexpr std::size_t kCentresClimbed = 4;
 
 // Values closer than this are the same maximum.
 double tie(const Result& result) { return 1e-7 + 1e-12 * (std::abs(result.value) + result.observations); }
+
+// Heavy tails can put a maximum on any cluster of rows, so some rows are tried as centres.
+std::vector<Ellipse> best_centres(const StudentLikelihood& likelihood, const Sample& sample,
+                                  Ellipse ellipse) {
+  std::vector<std::pair<double, Ellipse>> tried;
+  RowBlock block(sample);
+  Matrix unused;
+  const std::int64_t rows = sample.table().rows, count = std::min(rows, kCentresTried);
+  for (std::int64_t k = 0; k < count; ++k) {
+    const std::int64_t row = rows * k / count;
+    const int n = block.load(row / engine::kBlockRows);
+    if (n == 0) continue;
+    ellipse.centre = block.values().row(static_cast<int>(row % engine::kBlockRows % n));
+    const double value = likelihood.moments(ellipse, Order::value, unused).value;
+    if (std::isfinite(value)) tried.emplace_back(value, ellipse);
+  }
+  std::ranges::stable_sort(tried, std::greater(), &std::pair<double, Ellipse>::first);
+  std::vector<Ellipse> best;
+  for (std::size_t k = 0; k < std::min(tried.size(), kCentresClimbed); ++k) best.push_back(tried[k].second);
+  return best;
+}
+
+// With a free shape and a fixed df of at least one, the maximum is unique.
+Result with_other_roots(Result found, StudentLikelihood& likelihood, const EllipticalRequest& request,
+                        const Ellipse& frame, std::int64_t rows) {
+  const Layout& layout = likelihood.layout();
+  const bool has_roots = !layout.factor || (rows <= kSmallSample && (layout.df || frame.df < 1));
+  if (!has_roots || request.procedure.method != optimize::Method::automatic) return found;
+  Ellipse heavy = frame;
+  if (layout.df) heavy.df = 1;
+  std::vector<Ellipse> starts(layout.df, heavy);
+  if (layout.centre && (!layout.factor || frame.df < 2)) {
+    heavy.factor /= layout.factor ? 4 : 1;
+    std::ranges::move(best_centres(likelihood, request.sample, heavy), std::back_inserter(starts));
+  }
+  for (const Ellipse& start : starts) {
+    Result other = ascend(likelihood, likelihood.locate(start), request.procedure);
+    if (other.is_maximum() && (!found.is_maximum() || other.value > found.value + tie(found)))
+      found = std::move(other);
+  }
+  return found;
+}
 
 // The normal distribution is the answer if nothing else is higher, not even a search that starts beside it.
 Result with_limit(Result found, StudentLikelihood& likelihood, const EllipticalRequest& request,
@@ -63,11 +108,12 @@ Result fit_rows(const EllipticalRequest& request, const Scatter& scatter, const 
       kFirstDf, Vector::Zero(layout.d),
       (median_deviations.array() > 0).select(median_deviations / kNormalMedianDeviation, deviations));
   Ellipse frame = upright;
-  if (const Dependence found = approach(likelihood, request, frame); !found.columns.empty()) {
+  if (const Dependence found = approach(likelihood, request, kSmallGain, frame); !found.columns.empty()) {
     if (!request.procedure.constraints) return request.singular(found, scatter.rows);
     frame = upright;
   }
-  Result found = climb(likelihood, request, frame);
+  Result found =
+      with_other_roots(climb(likelihood, request, frame), likelihood, request, frame, scatter.rows);
   if (!layout.df || request.df.most < INFINITY) return found;
   return with_limit(std::move(found), likelihood, request, scatter);
 }

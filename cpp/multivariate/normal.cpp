@@ -71,7 +71,7 @@ struct NormalLikelihood::Sums {
   Matrix second, precision;  // of z z' and of K
   Matrix products;           // of the triangle of K with that of B, and then with the sum of z
 
-  std::int64_t size() const { return 8 * second.size() + products.size(); }
+  std::int64_t size() const { return 32 * second.size() + products.size(); }
   void operator+=(const Sums& other) {
     value += other.value;
     first += other.first;

@@ -1,90 +1,107 @@
 #include "multivariate/patterns.hpp"
 
 #include <memory>
-#include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "multivariate/factor.hpp"
 
 namespace wilks::multivariate {
 namespace {
 
-// The rows of one pattern wait here until they fill a block.
+// Numbers the patterns in order of appearance. Each word of a row's bits refines the number of those before.
+class Numbering {
+ public:
+  explicit Numbering(int d) : words_((d - 1) / kWordBits + 1), scratch_(kWordBits + 1, engine::kBlockRows) {
+    for (int k = 0; k < kWordBits; ++k) powers_[k] = std::ldexp(1.0, k);
+    for (auto& known : words_) known.max_load_factor(0.25);
+  }
+
+  void number_rows(const Panel& values, int n, std::uint64_t* numbers) {
+    std::fill_n(numbers, n, 0);
+    for (int word = 0; word < std::ssize(words_); ++word) {
+      const int first = word * kWordBits, count = std::min(kWordBits, values.count() - first);
+      for (int k = 0; k < count; ++k)
+        operations().not_equal(scratch_[1 + k], values[first + k], values[first + k], n);
+      kernels::matrix_kernels().multiply(scratch_.pointers(), 1, scratch_.columns(1, count), powers_,
+                                         kWordBits, kernels::Shape::full, n);
+      auto& known = words_[word];
+      for (int i = 0; i < n; ++i) {
+        const std::uint64_t key = numbers[i] << kWordBits | static_cast<std::uint32_t>(scratch_[0][i]);
+        numbers[i] = known.try_emplace(key, known.size()).first->second;
+      }
+    }
+  }
+
+ private:
+  static constexpr int kWordBits = 24;
+  std::vector<std::unordered_map<std::uint64_t, std::uint64_t>> words_;
+  double powers_[kWordBits];
+  Panel scratch_;
+};
+
+// The rows of one pattern wait here until there are enough for the matrix kernels.
 struct Group {
-  std::vector<int> missing;
-  std::vector<double> waiting;       // row by row, each followed by its weight
+  std::vector<double> waiting;  // row by row, each followed by its weight
+  int count = 0;
   std::unique_ptr<Scatter> scatter;  // most patterns are too rare to need one before the end
 };
 
 class Grouper {
  public:
-  explicit Grouper(int d)
-      : d_(d),
-        key_((d + 7) / 8, 0),
-        row_(d + 1),
-        values_(d, engine::kBlockRows),
-        weights_(1, engine::kBlockRows) {}
+  explicit Grouper(int d) : d_(d), numbering_(d), batch_(d + 1, kBatchRows) {}
 
-  void add_row(const RowBlock& block, int i) {
-    for (int first = 0; first < d_; first += 8) {
-      unsigned bits = 0;
-      for (int j = first; j < std::min(d_, first + 8); ++j) {
-        row_[j] = block.values()[j][i];
-        bits |= unsigned{std::isnan(row_[j])} << (j - first);
-      }
-      key_[first / 8] = static_cast<char>(bits);
+  void add(const RowBlock& block, int n) {
+    std::uint64_t numbers[engine::kBlockRows];
+    numbering_.number_rows(block.values(), n, numbers);
+    for (int i = 0; i < n; ++i) {
+      if (numbers[i] == groups_.size()) groups_.emplace_back();
+      Group& group = groups_[numbers[i]];
+      const std::size_t used = group.count * (d_ + 1);
+      if (used == group.waiting.size()) group.waiting.resize(used == 0 ? d_ + 1 : 2 * used);
+      Eigen::Map<Vector>(&group.waiting[used], d_) = block.values().row(i);
+      group.waiting[used + d_] = block.weights()[i];
+      if (++group.count == kBatchRows) flush(group);
     }
-    row_[d_] = block.weights()[i];
-    Group& group = find_group();
-    group.waiting.insert(group.waiting.end(), row_.begin(), row_.end());
-    if (group.waiting.size() == engine::kBlockRows * row_.size()) flush(group);
   }
 
   std::vector<Pattern> finish() {
     std::vector<Pattern> patterns;
     for (Group& group : groups_) {
-      if (!group.waiting.empty()) flush(group);
+      if (group.count > 0) flush(group);
       if (!group.scatter->is_usable()) return {};
-      patterns.push_back(as_pattern(*group.scatter, std::move(group.missing)));
+      patterns.push_back(as_pattern(*group.scatter, missing_in(group)));
       group = {};
     }
     return patterns;
   }
 
  private:
-  Group& find_group() {
-    const auto [found, is_new] = index_.try_emplace(key_, groups_.size());
-    if (is_new) {
-      groups_.emplace_back();
-      for (int j = 0; j < d_; ++j) {
-        if (std::isnan(row_[j])) groups_.back().missing.push_back(j);
-      }
+  static constexpr int kBatchRows = 128;
+
+  std::vector<int> missing_in(const Group& group) const {
+    std::vector<int> missing;
+    for (int j = 0; j < d_; ++j) {
+      if (std::isnan(group.waiting[j])) missing.push_back(j);
     }
-    return groups_[found->second];
+    return missing;
   }
 
   void flush(Group& group) {
-    const int n = static_cast<int>(group.waiting.size() / row_.size());
-    const auto unpack = [&](int first, const Panel& out) {
-      const kernels::StridedMatrix rows{reinterpret_cast<const char*>(group.waiting.data() + first),
-                                        std::ssize(row_) * std::ptrdiff_t{sizeof(double)}, sizeof(double),
-                                        out.count(), false};
-      kernels::matrix_kernels().pack(out.pointers(), rows, nullptr, n);
-    };
-    unpack(0, values_);
-    unpack(d_, weights_);
-    for (int j : group.missing) values_.column(j, n) = 0;
+    constexpr std::ptrdiff_t kBytes = sizeof(double);
+    const int n = std::exchange(group.count, 0);
+    const kernels::StridedMatrix rows{reinterpret_cast<const char*>(group.waiting.data()), (d_ + 1) * kBytes,
+                                      kBytes, d_ + 1, false};
+    kernels::matrix_kernels().pack(batch_.pointers(), rows, nullptr, n);
+    for (int j : missing_in(group)) batch_.column(j, n) = 0;
     if (!group.scatter) group.scatter = std::make_unique<Scatter>(d_);
-    group.scatter->add(values_, weights_[0], n);
-    group.waiting.clear();
+    group.scatter->add(batch_, batch_[d_], n);
   }
 
   int d_;
-  std::string key_;  // a bit for each missing value of the row
-  std::vector<double> row_;
-  std::unordered_map<std::string, std::size_t> index_;
+  Numbering numbering_;
   std::vector<Group> groups_;
-  Panel values_, weights_;
+  Panel batch_;
 };
 
 }  // namespace
@@ -102,12 +119,13 @@ void Scatter::merge_mean(const Vector& its_mean, double its_weight, std::int64_t
 
 void Scatter::add(const Panel& values, const double* weights, int n) {
   const double its_weight = weights ? sum(weights, n) : n;
-  Vector its_mean(values.count());
-  for (int j = 0; j < values.count(); ++j) {
+  const int d = static_cast<int>(mean.size());
+  Vector its_mean(d);
+  for (int j = 0; j < d; ++j) {
     its_mean[j] = (weights ? dot(values[j], weights, n) : sum(values[j], n)) / its_weight;
     operations().subtract(values[j], values[j], its_mean[j], n);
   }
-  kernels::matrix_kernels().add_gram(products.data(), products.rows(), values.columns(), weights, n);
+  kernels::matrix_kernels().add_gram(products.data(), d, values.columns(0, d), weights, n);
   merge_mean(its_mean, its_weight, n);
 }
 
@@ -143,8 +161,7 @@ std::vector<Pattern> group_by_pattern(const Sample& sample) {
   Grouper grouper(sample.dimension());
   RowBlock block(sample);
   for (std::int64_t index = 0; index < sample.table().blocks(); ++index) {
-    const int n = block.load(index);
-    for (int i = 0; i < n; ++i) grouper.add_row(block, i);
+    grouper.add(block, block.load(index));
   }
   return grouper.finish();
 }

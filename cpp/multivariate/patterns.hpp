@@ -9,7 +9,7 @@ namespace wilks::multivariate {
 struct Scatter {
   explicit Scatter(int d) : mean(Vector::Zero(d)), products(Matrix::Zero(d, d)) {}
 
-  // Overwrites the values. `weights` may be null.
+  // Takes the panel's first columns, and overwrites them. `weights` may be null.
   void add(const Panel& values, const double* weights, int n);
   void operator+=(const Scatter& other);
   std::int64_t size() const { return products.size(); }
@@ -33,7 +33,8 @@ struct Pattern {
   std::int64_t rows;
   double weight;
   Vector mean;
-  Matrix spread;  // spread * spread' holds the products, in no more columns than there are rows
+  Matrix
+      spread;  // spread * spread' holds the products, in the columns of a Cholesky factor that are not zero
 };
 
 Pattern as_pattern(const Scatter& scatter, std::vector<int> missing = {});

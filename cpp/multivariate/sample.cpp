@@ -84,10 +84,15 @@ bool RowBlock::may_omit_rows(int n) const {
     return std::any_of(values_.pointers(), values_.pointers(values_.count()),
                        [&](const double* column) { return std::isnan(sum(column, n)); });
   }
-  for (int i = 0; i < n; ++i) {
-    if (is_omitted(i)) return true;
+  // The rows that have had no value so far; a few columns usually leave none.
+  double empty[engine::kBlockRows], missing[engine::kBlockRows];
+  std::ranges::fill(empty, 1.0);
+  for (int j = 0; j < values_.count(); ++j) {
+    operations().not_equal(missing, values_[j], values_[j], n);
+    operations().multiply(empty, empty, missing, n);
+    if (sum(empty, n) == 0) return false;
   }
-  return false;
+  return true;
 }
 
 bool RowBlock::is_omitted(int i) const {

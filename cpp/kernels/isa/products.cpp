@@ -14,6 +14,8 @@ using std::ptrdiff_t;
 // A tile's sums and one of its sides must stay in registers: x86 has 16 of them before AVX-512.
 constexpr int kTile = XSIMD_WITH_AVX512F || XSIMD_WITH_NEON64 ? 4 : 3;
 
+constexpr int kPrefetchNumbers = 1024;
+
 // Calls body.operator()<size>() for a size from 1 to Most.
 template <int Most, class Body>
 WILKS_INLINE void with_size(int size, Body body) {
@@ -78,6 +80,8 @@ WILKS_INLINE Vec read_vector(const char* from) {
 // For rows that are contiguous and fill a vector. The last square of a row overlaps the one before it.
 template <class Number>
 void pack_squares(double* const* out, StridedMatrix from, const double* centres, ptrdiff_t n) {
+  // The processor does not foresee this order of reading.
+  const ptrdiff_t ahead = from.row_stride * (kLanes + kPrefetchNumbers / from.columns);
   for (ptrdiff_t row = 0; row < n; row += kLanes) {
     for (ptrdiff_t next = 0; next < from.columns; next += kLanes) {
       const ptrdiff_t j = next + kLanes <= from.columns ? next : from.columns - kLanes;
@@ -85,6 +89,7 @@ void pack_squares(double* const* out, StridedMatrix from, const double* centres,
       const Vec centre = centres ? load(centres + j) : Vec(0.0);
       Vec square[kLanes];
       WILKS_UNROLL for (int k = 0; k < kLanes; ++k) {
+        __builtin_prefetch(corner + k * from.row_stride + ahead);
         square[k] = read_vector<Number>(corner + k * from.row_stride) - centre;
       }
       transpose(square);
@@ -105,6 +110,7 @@ void pack_numbers(double* const* out, StridedMatrix from, const double* centres,
     ptrdiff_t row = by_squares ? whole : 0;
     if (from.row_stride == sizeof(Number)) {
       for (; row < whole; row += kLanes) {
+        __builtin_prefetch(column + (row + kMaxMatrixRows) * sizeof(Number), 0, 2);  // the next block
         store(to + row, read_vector<Number>(column + row * sizeof(Number)) - centre);
       }
     }

@@ -78,8 +78,12 @@ class MultivariateSource:
 
     def diagnosis(self) -> str | None:
         labels = [self.rows.columns[j].label for j in self.estimate.columns]
+        has_fixed_centre = not self.shapes.keys() & {"mean", "loc"}
         return _DIAGNOSES.get(self.estimate.flaw, "").format(
-            columns=_list(labels), rows=self.estimate.rows, dimension=self.problem.dimension
+            columns=_list(labels),
+            about=" as seen from the fixed centre" * has_fixed_centre,
+            rows=self.estimate.rows,
+            dimension=self.problem.dimension,
         )
 
 
@@ -87,7 +91,7 @@ _DIAGNOSES = {
     "few_rows": "The sample is singular: {rows} row(s) cannot determine the spread of {dimension} columns, "
     "namely {columns}. Use more rows than columns, or fix or constrain the matrix.",
     "constant": "The sample is singular: there is no spread in {columns}. Drop what is constant.",
-    "collinear": "The sample is singular: {columns} are collinear. Drop one of them.",
+    "collinear": "The sample is singular: {columns} are collinear{about}. Drop one of them.",
     "collapsing": "The likelihood keeps rising as the matrix becomes singular in {columns}: too few rows "
     "hold them all, or too many lie on one plane. Drop one of them, or fix a parameter.",
     "unseen": "No row has a value in {columns}. Drop what is empty.",

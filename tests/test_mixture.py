@@ -164,6 +164,16 @@ def test_a_component_reaches_its_limit(side):
     assert_allclose(fit.dist.logpdf(y).sum(), fit.loglik)
 
 
+def test_a_mixture_of_regressions():
+    rng = np.random.default_rng(8)
+    x, first = rng.uniform(0, 3, 200), np.arange(200) < 120
+    y = np.where(first, 2 * x, 20 - x) + rng.normal(0, 0.3, 200)
+    lines = [wk.Normal(mu=lambda x, *, a, b: a + b * x), wk.Normal(mu=lambda x, *, c, d: c + d * x)]
+    fit = wk.fit(wk.Mixture(lines), y, data={"x": x})
+    found = sorted([fit.params[name] for name in names] for names in ("ba", "dc"))
+    assert_allclose(found, [np.polyfit(x[rows], y[rows], 1) for rows in (~first, first)], rtol=1e-7)
+
+
 def test_a_users_family():
     @wk.family(mu=wk.real, sigma=wk.positive)
     def Bell(y, mu, sigma):

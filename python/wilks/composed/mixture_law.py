@@ -222,14 +222,14 @@ class MixtureLaw(Composite):
         are_estimated = bool(sticks) and all(stick in free for stick in sticks)
         reported: dict[str, Value] = {}
         for part in self.components:
-            reported |= part.law.report(
-                _only(part.law, values), [name for name in free if name in part.law.domains]
-            )
+            own = [name for name in free if name.startswith(part.law.prefix) and name != part.stick]
+            reported |= part.law.report(values, own)
             if are_estimated and part.fraction is None:
                 reported[f"{part.name}.fraction"] = fractions[part.name]
             elif part.stick in free:
                 reported[part.stick] = p[part.stick]
-        return reported
+        prefixes = tuple(part.law.prefix for part in self.components)
+        return reported | {name: p[name] for name in free if not name.startswith(prefixes)}  # of predictors
 
     def unreport(self, start: Values) -> Values:
         given = {part.name: start[key] for part in self.free if (key := f"{part.name}.fraction") in start}

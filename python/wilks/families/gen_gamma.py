@@ -7,7 +7,7 @@ from .._expr import Value
 from .._family import family
 from .._law import only_where
 from .._renamed import limit
-from ..special import log_gamma_lower, log_gamma_upper
+from ..special import deviance, log_gamma_lower, log_gamma_upper
 from . import gamma
 from ._formulas import given_or, log_rising_rest, skewness
 from ._power_law import PowerLaw
@@ -19,7 +19,8 @@ from .pareto import Pareto
 def GenGamma(y: Value, a: Value, c: Value, scale: Value) -> Value:
     """Stacy's generalised gamma: ``(y / scale)**c`` is gamma with shape `a`. `c` may be negative."""
     u = _log_gamma_variable(y, c, scale) - np.log(a)
-    return np.log(abs(c)) + gamma.log_peak(a) - a * (np.expm1(u) - u) - np.log(y)
+    shortfall = np.where(u < -40, -1 - u, deviance(1, np.exp(u)))  # also where the power underflows
+    return np.log(abs(c)) + gamma.log_peak(a) - a * shortfall - np.log(y)
 
 
 def _log_gamma_variable(y: Value, c: Value, scale: Value) -> Value:

@@ -1,7 +1,65 @@
-#include "bindings/bindings.hpp"
+#include "estimate/maximize.hpp"
+
+#include <pybind11/eigen/matrix.h>
+#include <pybind11/stl.h>
+
+#include "bindings/callback.hpp"
+#include "likelihood/black_box_likelihood.hpp"
+#include "optimize/secant.hpp"
 
 namespace wilks::bindings {
 
-void bind_maximize(py::module_&) {}
+using optimize::Matrix;
+using optimize::Vector;
+
+namespace {
+
+Callback make_callback(py::object f, py::object gradient, const py::dict& shapes, const Vector& start,
+                       const std::optional<std::pair<Vector, Vector>>& bounds) {
+  const Vector open = Vector::Constant(start.size(), INFINITY);
+  const auto [lower, upper] = bounds.value_or(std::pair<Vector, Vector>(-open, open));
+  return {std::move(f), std::move(gradient), shapes, start, lower, upper};
+}
+
+Matrix scores(Callback& callback, const Vector& parameters) {
+  if (parameters.size() != callback.start.size()) throw py::value_error("wrong number of parameters");
+  return likelihood::BlackBoxLikelihood(callback).scores(parameters);
+}
+
+// For tests: the matrix that a secant method holds after learning from each pair of rows.
+Matrix secant_inverse(const std::string& method, const Vector& diagonal, const Matrix& steps,
+                      const Matrix& falls) {
+  const Eigen::Index n = diagonal.size();
+  if (steps.cols() != n || falls.cols() != n || steps.rows() != falls.rows())
+    throw py::value_error("wrong shapes");
+  using Update = optimize::DenseSecant::Update;
+  optimize::DenseSecant dense(method == "dfp" ? Update::dfp : Update::bfgs);
+  optimize::LimitedSecant limited(steps.rows());
+  optimize::Direction& direction = method == "lbfgs" ? static_cast<optimize::Direction&>(limited) : dense;
+  direction.restart(diagonal);
+  for (Eigen::Index k = 0; k < steps.rows(); ++k) direction.learn(steps.row(k), falls.row(k));
+  Matrix inverse(n, n);
+  optimize::Search search;
+  for (Eigen::Index i = 0; i < n; ++i) {
+    search.at.gradient = Vector::Unit(n, i);
+    direction.propose(search);
+    inverse.col(i) = search.step;
+  }
+  return inverse;
+}
+
+}  // namespace
+
+void bind_maximize(py::module_& module) {
+  py::class_<Callback>(module, "Callback")
+      .def(py::init(&make_callback))
+      .def("maximize",
+           [](Callback& callback, const estimate::Procedure& procedure) {
+             return estimate::maximize(callback, procedure);
+           })
+      .def("scores", &scores)
+      .def("label", &Callback::label);
+  module.def("secant_inverse", &secant_inverse);
+}
 
 }  // namespace wilks::bindings

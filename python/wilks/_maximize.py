@@ -1,1 +1,175 @@
-__all__: list[str] = []
+"""Maximum likelihood for a log-likelihood that is any Python function."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from math import prod
+from typing import Any, NoReturn
+
+import numpy as np
+
+from . import _core
+from ._columns import Array
+from ._procedure import Method, procedure
+from ._result import Fit
+from ._verdicts import verified
+
+__all__ = ["maximize"]
+
+
+def maximize(
+    f: Callable[..., Any],
+    start: Mapping[str, Any],
+    *,
+    bounds: Mapping[str, tuple[Any, Any]] | None = None,
+    gradient: Callable[..., Any] | None = None,
+    constraints: Any = (),
+    method: Method = "auto",
+) -> Fit:
+    """Maximise a log-likelihood that is written as a Python function.
+
+    Parameters
+    ----------
+    f : callable
+        ``f(**params)`` gives the log-likelihood: a number, or a vector with a term for each observation.
+        With terms, the fit knows `nobs` and `bic`, and ``method="bhhh"`` works. Where the model is undefined,
+        `f` may return NaN or ``-inf``; NumPy's floating-point warnings are silenced meanwhile.
+    start : mapping
+        A number or an array for each parameter, at which `f` is finite.
+    bounds : mapping, optional
+        ``(low, high)`` for any of the parameters. An end is None, a number, or an array that broadcasts to
+        the parameter. Bounds are closed: `f` may be called on them, and never outside.
+    gradient : callable, optional
+        ``gradient(**params)`` gives the derivatives of the whole log-likelihood: a mapping by name, or one
+        flat vector in the order of `start`. By default they are numerical.
+    constraints : sequence of Equal or AtLeast, optional
+        Restrictions on the parameters, as for `fit`.
+    method : {"auto", "newton", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"}
+        ``"auto"`` is BFGS, and Newton's method from the start if that finds no maximum.
+
+    Returns
+    -------
+    Fit
+        A verified local maximum, with the status ``"converged"`` or ``"boundary"``.
+
+    Raises
+    ------
+    EstimationError
+        If no maximum exists, or none could be verified.
+    ValueError
+        If `f` is not finite at the start, or its values contradict `gradient`.
+
+    Examples
+    --------
+    >>> y = np.array([1.0, 2.0, 6.0])
+    >>> fit = maximize(lambda rate: np.log(rate) - rate * y, {"rate": 1.0})
+    >>> round(fit.params["rate"], 6)
+    0.333333
+    """
+    if not callable(f) or not (gradient is None or callable(gradient)):
+        raise TypeError("f and gradient must be functions that take the parameters as keywords")
+    shapes, first = _flatten(start)
+    box = None if bounds is None else _box(bounds, shapes, first)
+    search = procedure(method, constraints, shapes)
+    with np.errstate(all="ignore"):
+        callback = _core.Callback(f, gradient, shapes, first, box)
+        estimate = callback.maximize(search)
+    return verified(Fit(FunctionSource(f, callback, shapes, estimate), estimate))
+
+
+def _numbers(value: Any, what: str, name: str) -> Array:
+    array = np.asarray(value)
+    if array.dtype.kind not in "fiu":
+        raise TypeError(f"{what}[{name!r}] must hold real numbers, not {value!r}")
+    return array.astype(float, copy=False)
+
+
+def _flatten(start: Mapping[str, Any]) -> tuple[dict[str, tuple[int, ...]], Array]:
+    if not hasattr(start, "items") or not all(isinstance(name, str) for name, _ in start.items()):
+        raise TypeError(f"start must map the names of f's parameters to numbers or arrays, not {start!r}")
+    arrays = {name: _numbers(value, "start", name) for name, value in start.items()}
+    if not any(array.size for array in arrays.values()):
+        raise ValueError("start has no parameters")
+    flat = np.concatenate(list(arrays.values()), axis=None)
+    if not np.isfinite(flat).all():
+        name = next(name for name, array in arrays.items() if not np.isfinite(array).all())
+        raise ValueError(f"start[{name!r}] must be finite, not {start[name]!r}")
+    return {name: array.shape for name, array in arrays.items()}, flat
+
+
+def _box(
+    bounds: Mapping[str, tuple[Any, Any]], shapes: dict[str, tuple[int, ...]], start: Array
+) -> tuple[Array, Array]:
+    if not isinstance(bounds, Mapping):
+        raise TypeError(f"bounds must map names to (low, high), not {bounds!r}")
+    if unknown := [name for name in bounds if name not in shapes]:
+        raise ValueError(f"bounds names {unknown[0]!r}, but the parameters are {list(shapes)}")
+    lower, upper, last = np.full_like(start, -np.inf), np.full_like(start, np.inf), 0
+    for name, shape in shapes.items():
+        part = slice(last, last := last + prod(shape))
+        if name not in bounds:
+            continue
+        if not hasattr(bounds[name], "__len__") or len(bounds[name]) != 2:
+            raise TypeError(f"bounds[{name!r}] must be (low, high), not {bounds[name]!r}")
+        lower[part] = _end(bounds[name][0], -np.inf, name, shape)
+        upper[part] = _end(bounds[name][1], np.inf, name, shape)
+        if not (lower[part] < upper[part]).all():
+            raise ValueError(f"bounds[{name!r}] must have low < high, not {bounds[name]!r}")
+        if not ((lower[part] <= start[part]) & (start[part] <= upper[part])).all():
+            raise ValueError(f"start[{name!r}] lies outside its bounds {bounds[name]!r}")
+    return lower, upper
+
+
+def _end(end: Any, infinity: float, name: str, shape: tuple[int, ...]) -> Array:
+    entries = np.asarray(end, dtype=object)
+    filled = _numbers([infinity if entry is None else entry for entry in entries.flat], "bounds", name)
+    try:
+        return np.broadcast_to(filled.reshape(entries.shape), shape).ravel()
+    except ValueError:
+        raise ValueError(
+            f"bounds[{name!r}] has shape {entries.shape}, but the parameter has {shape}"
+        ) from None
+
+
+class FunctionSource:
+    """What a `Fit` of a Python function needs to know of it."""
+
+    omitted_rows = 0
+    limit = None
+
+    def __init__(
+        self,
+        f: Callable[..., Any],
+        callback: _core.Callback,
+        shapes: Mapping[str, tuple[int, ...]],
+        estimate: _core.Estimate,
+    ) -> None:
+        self.title: str = getattr(f, "__name__", type(f).__name__)
+        self.callback = callback
+        self.shapes = shapes
+        self.estimate = estimate
+
+    @property
+    def parameter_count(self) -> int:
+        return len(self.estimate.parameters)
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return [self.callback.label(index) for index in range(self.parameter_count)]
+
+    @property
+    def distribution(self) -> NoReturn:
+        raise AttributeError("a fit of a function has no distribution: only its log-likelihood is known")
+
+    def scores(self) -> Array:
+        """The derivatives of each observation's term at the estimate, a row each."""
+        with np.errstate(all="ignore"):
+            return self.callback.scores(self.estimate.parameters)
+
+    def diagnosis(self) -> str | None:
+        if self.estimate.status != "failed":
+            return None
+        return (
+            "The search ended without a verified maximum. Try another start. If f is highest on the edge of "
+            "a region where it is undefined, declare that edge with bounds= or constraints=."
+        )

@@ -1,0 +1,61 @@
+#include "estimate/maximize.hpp"
+
+#include "estimate/ascent.hpp"
+#include "likelihood/black_box_likelihood.hpp"
+
+namespace wilks::estimate {
+namespace {
+
+using optimize::Method;
+
+// A formula shows its poles and kinks in its graph. A black box shows them only where the search has ended.
+void diagnose(const likelihood::BlackBox& box, likelihood::BlackBoxLikelihood& likelihood, Estimate& out) {
+  const Vector& x = out.parameters;
+  const auto blame = [&](const Eigen::ArrayXd& shares) {
+    out.status = Status::unbounded;
+    out.culprits.clear();
+    for (int i = 0; i < x.size(); ++i) {
+      if (shares[i] > 1e-2 * shares.maxCoeff()) out.culprits.push_back({i, x[i] > box.start[i] ? 1 : -1});
+    }
+  };
+  if (likelihood.is_degenerate(x) || (out.status == Status::unbounded && out.culprits.empty())) {
+    blame(likelihood.momentum(x));
+  } else if (out.status != Status::unbounded && likelihood.rises_beyond(x)) {
+    // Near a limit, as under separation, differences lose the curvature before Newton's method sees a drift.
+    blame((x - box.start).array().abs());
+  }
+  for (int i = 0; out.status != Status::unbounded && i < likelihood.size(); ++i) {
+    if (!likelihood.has_kink(x, i)) continue;
+    out.status = Status::failed;
+    out.remark = "f has a kink in " + box.label(i) +
+                 " where the search ended, so no maximum can be verified there and no standard error exists.";
+    return;
+  }
+}
+
+Estimate climb(likelihood::BlackBox& box, Procedure procedure, Method method) {
+  AscentOptions options;
+  options.procedure = std::move(procedure);
+  options.procedure.method = method;
+  options.keep_history = true;
+  likelihood::BlackBoxLikelihood likelihood(box);
+  Estimate out;
+  Ascent().run(likelihood, box.start, options, out);
+  if (!out.is_maximum() && out.remark.empty()) diagnose(box, likelihood, out);
+  if (box.term_count() == 0) out.observations = NAN;
+  return out;
+}
+
+}  // namespace
+
+Estimate maximize(likelihood::BlackBox& box, const Procedure& procedure) {
+  if (procedure.method != Method::automatic) return climb(box, procedure, procedure.method);
+  // A Hessian costs as many calls as several steps of BFGS. But Newton's path may avoid what ended that one.
+  const Estimate first = climb(box, procedure, Method::bfgs);
+  if (first.is_maximum()) return first;
+  const Estimate second = climb(box, procedure, Method::newton);
+  const bool is_better = second.is_maximum() ? second.value >= first.value : second.status < first.status;
+  return is_better ? second : first;
+}
+
+}  // namespace wilks::estimate

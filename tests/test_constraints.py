@@ -11,7 +11,7 @@ from wilks._traced_estimates import EstimateTrace
 
 Y = np.random.default_rng(1).normal(3, 2, 200)
 POSITIVE = np.random.default_rng(2).gamma(2.5, 3, 300)
-METHODS = ["auto", "newton"]
+METHODS = ["auto", "newton", "scoring", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"]
 
 
 def values(mapping):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import wilks as wk
 
@@ -37,6 +37,7 @@ def test_mirrored_entries_are_redundant():
         wk.fit(wk.MultivariateNormal, X, constraints=[wk.Equal(lambda cov: [cov[0, 1], cov[1, 0]])])
 
 
+@pytest.mark.filterwarnings("ignore:delta_grad")
 def test_dirichlet_against_trust_constr():
     shares = np.random.default_rng(7).dirichlet([1, 2, 3], 100)
     fit = wk.fit(wk.Dirichlet, shares, constraints=[wk.Equal(lambda alpha: alpha @ alpha - 30)])
@@ -75,3 +76,55 @@ def test_ordered_cells_are_the_isotonic_regression(seed):
 def test_what_the_model_meets_anyway_is_redundant():
     with pytest.raises(wk.EstimationError, match="is redundant"):
         wk.fit(wk.Multinomial, [[1, 2, 3]], constraints=[wk.Equal(lambda p: p.sum() - 1)])
+
+
+@pytest.mark.parametrize("method", ["auto", "newton", "lbfgs"])
+@pytest.mark.parametrize("counts", [[10, 20, 30, 40], [3, 0, 5, 1], [2e6, 5e6, 1e4, 7]])
+def test_multinomial_cells_by_a_lagrange_constraint(counts, method):
+    n = sum(counts)
+    fit = wk.maximize(
+        lambda p: special.xlogy(counts, p).sum(),
+        {"p": np.full(4, 0.5)},
+        bounds={"p": (0, None)},
+        constraints=[wk.Equal(lambda p: p.sum() - 1)],
+        method=method,
+    )
+    p = np.divide(counts, n)
+    assert fit.status == ("converged" if all(counts) else "boundary")
+    assert_allclose(fit.params["p"], p, rtol=1e-6)
+    assert fit.params["p"].sum() == pytest.approx(1, rel=1e-15, abs=0)
+    assert_allclose(fit.multipliers, [n], rtol=1e-7)
+    assert_allclose(fit.se["p"], np.where(p > 0, np.sqrt(p * (1 - p) / n), np.nan), rtol=1e-4)
+    assert fit.parameter_count == np.count_nonzero(counts) - 1
+
+
+@pytest.mark.parametrize("with_gradient", [False, True])
+def test_leading_eigenvector_on_the_sphere(with_gradient):
+    fit = wk.maximize(
+        lambda v: v @ SCATTER @ v,
+        {"v": np.ones(3)},
+        gradient=(lambda v: {"v": 2 * SCATTER @ v}) if with_gradient else None,
+        constraints=[wk.Equal(lambda v: v @ v - 1)],
+    )
+    eigenvalues, eigenvectors = np.linalg.eigh(SCATTER)
+    assert_allclose(abs(fit.params["v"]), abs(eigenvectors[:, -1]), rtol=1e-8)
+    assert_allclose(fit.multipliers, eigenvalues[-1:], rtol=1e-8)
+
+
+def test_hock_schittkowski_71():
+    def cost(x):
+        return x[0] * x[3] * x[:3].sum() + x[2]
+
+    start, equal, at_least = np.array([1.0, 5, 5, 1]), lambda x: x @ x - 40, lambda x: np.prod(x) - 25
+    fit = wk.maximize(
+        lambda x: -cost(x),
+        {"x": start},
+        bounds={"x": (1, 5)},
+        constraints=[wk.Equal(equal), wk.AtLeast(at_least)],
+    )
+    constraints = [{"type": "eq", "fun": equal}, {"type": "ineq", "fun": at_least}]
+    peer = optimize.minimize(
+        cost, start, method="SLSQP", bounds=[(1, 5)] * 4, constraints=constraints, tol=1e-13
+    )
+    assert_allclose(fit.params["x"], peer.x, rtol=1e-6)
+    assert (fit.status, fit.parameter_count) == ("boundary", 1)

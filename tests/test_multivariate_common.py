@@ -163,9 +163,10 @@ def test_misuse(call, error, message):
 
 
 @every_case
-@pytest.mark.parametrize("method", ["newton"])
+@pytest.mark.parametrize("method", ["newton", "scoring", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"])
 def test_named_methods_reach_the_same_maximum(name, method):
     family, y, options = problem(name, 300)
     named, automatic = wk.fit(family, y, method=method, **options), wk.fit(family, y, **options)
     assert named.history[0].loglik < automatic.loglik - 0.1
+    assert named.estimate.newton_steps == (named.iterations if method == "newton" else 0)
     assert_same_fit(named, automatic)

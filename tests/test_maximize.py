@@ -1,5 +1,7 @@
+import gc
 import threading
 import warnings
+import weakref
 import zlib
 
 import numpy as np
@@ -210,6 +212,19 @@ def test_trial_points_are_quiet_and_arguments_are_private():
     with warnings.catch_warnings(action="error"):
         assert wk.maximize(loglik, {"p": start}).params["p"][1] == pytest.approx(Y.std() / 100)
     assert start.tolist() == [0, 1]
+
+
+def test_a_model_that_keeps_its_own_fit_is_collected():
+    class Model:
+        def loglik(self, mu):
+            return -(mu**2)
+
+    model = Model()
+    model.fit = wk.maximize(model.loglik, {"mu": 1})
+    reference = weakref.ref(model)
+    del model
+    gc.collect()
+    assert reference() is None
 
 
 def test_constraints():

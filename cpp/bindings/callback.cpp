@@ -134,7 +134,6 @@ void Callback::gradient(const Vector& parameters, Vector& out) {
 }
 
 std::string Callback::label(int parameter) const {
-  if (parameter < 0 || parameter >= start.size()) throw py::index_error("no such parameter");
   std::size_t k = 0;
   while (parameter >= arguments_[k].first + arguments_[k].size) ++k;
   const std::vector<py::ssize_t>& shape = arguments_[k].shape;

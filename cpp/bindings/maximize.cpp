@@ -57,8 +57,7 @@ void bind_maximize(py::module_& module) {
            [](Callback& callback, const estimate::Procedure& procedure) {
              return estimate::maximize(callback, procedure);
            })
-      .def("scores", &scores)
-      .def("label", &Callback::label);
+      .def("scores", &scores);
   module.def("secant_inverse", &secant_inverse);
 }
 

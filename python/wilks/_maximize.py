@@ -72,9 +72,8 @@ def maximize(
     box = None if bounds is None else _box(bounds, shapes, first)
     search = procedure(method, constraints, shapes)
     with np.errstate(all="ignore"):
-        callback = _core.Callback(f, gradient, shapes, first, box)
-        estimate = callback.maximize(search)
-    return verified(Fit(FunctionSource(f, callback, shapes, estimate), estimate))
+        estimate = _core.Callback(f, gradient, shapes, first, box).maximize(search)
+    return verified(Fit(FunctionSource(f, shapes, box, estimate), estimate))
 
 
 def _numbers(value: Any, what: str, name: str) -> Array:
@@ -140,12 +139,13 @@ class FunctionSource:
     def __init__(
         self,
         f: Callable[..., Any],
-        callback: _core.Callback,
-        shapes: Mapping[str, tuple[int, ...]],
+        shapes: dict[str, tuple[int, ...]],
+        bounds: tuple[Array, Array] | None,
         estimate: _core.Estimate,
     ) -> None:
         self.title: str = getattr(f, "__name__", type(f).__name__)
-        self.callback = callback
+        self.f = f
+        self.bounds = bounds
         self.shapes = shapes
         self.estimate = estimate
 
@@ -155,7 +155,11 @@ class FunctionSource:
 
     @property
     def parameter_names(self) -> list[str]:
-        return [self.callback.label(index) for index in range(self.parameter_count)]
+        return [
+            f"{name}{list(index)}" if index else name
+            for name, shape in self.shapes.items()
+            for index in np.ndindex(shape)
+        ]
 
     @property
     def distribution(self) -> NoReturn:
@@ -163,8 +167,9 @@ class FunctionSource:
 
     def scores(self) -> Array:
         """The derivatives of each observation's term at the estimate, a row each."""
+        at = self.estimate.parameters
         with np.errstate(all="ignore"):
-            return self.callback.scores(self.estimate.parameters)
+            return _core.Callback(self.f, None, self.shapes, at, self.bounds).scores(at)
 
     def diagnosis(self) -> str | None:
         if self.estimate.status != "failed":

@@ -162,7 +162,7 @@ def test_likelihood_and_its_derivatives_against_mpmath(name, extreme):
 
 
 def assert_recovers(fit, dist, true_loglik):
-    """By Wilks's theorem, which a parameter at an end of the support meets with one more degree of freedom."""
+    """By Wilks's theorem, in which a parameter at an end of the support has two degrees of freedom."""
     assert fit.status == "converged"
     assert -1e-9 <= 2 * (fit.loglik - true_loglik) < stats.chi2.isf(1e-5, 2 * len(fit.params))
     for key, estimate in fit.params.items():

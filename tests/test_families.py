@@ -51,7 +51,7 @@ LIMITS = [
     (wk.JohnsonSU, FLAT, {"b": inf, "scale": inf}, best(stats.norm, FLAT)),
     (wk.JohnsonSU(a=0), FLAT, {"b": inf, "loc": 2.5}, best(stats.norm, FLAT)),
     (wk.Poisson, [0, 0, 0], {"mu": 0}, stats.poisson(0)),
-    (wk.Geometric, [1, 1, 1], {"p": 1}, stats.randint(1, 2)),
+    (wk.Geometric, [1, 1, 1], {"p": 1}, stats.rv_discrete(values=([1], [1]))),
 ]
 
 
@@ -106,6 +106,13 @@ def test_singularity_without_a_regular_maximum(model, y):
     with pytest.raises(wk.EstimationError) as raised:
         wk.fit(model, y)
     assert raised.value.status == "unbounded"
+
+
+def test_binned_excesses_have_a_maximum_below_shape_minus_one():
+    edges = np.array([0, 0.2, 0.4, 0.5, 0.6, 1.5])
+    counts = 1000 * np.diff(stats.genpareto.cdf(edges, -1.5))
+    fit = wk.fit(wk.GenPareto, wk.Censored(edges[:-1], edges[1:]), weights=counts)
+    assert_allclose(list(fit.params.values()), [1, -1.5], rtol=1e-7)
 
 
 def test_three_parameter_weibull_has_its_regular_maximum():

@@ -9,7 +9,7 @@ from .._expr import Value
 from .._family import family
 from ..special import LOG_SQRT_2PI, log_ndtr, ndtri
 from . import log_normal, normal
-from ._formulas import given_or
+from ._formulas import given_or, skewness
 
 
 def shifted_log_normal(side: int) -> Value:
@@ -52,10 +52,15 @@ def shifted_log_normal(side: int) -> Value:
         # The threshold that puts the logs of the extremes equally far from the log of the median.
         end, other = (y.min(), y.max()) if side > 0 else (y.max(), y.min())
         near, far = abs(y.median() - end), abs(other - y.median())
-        margin = np.where(near > 0, near * (near / np.maximum(far - near, 0.05 * near)), 0.1 * far)
+        margin = np.where(near > 0, near * (near / np.maximum(far - near, 0.3 * near)), 0.1 * far)
         loc = given_or(loc, end - side * margin)
         logs = np.log(side * (y - loc))
         return {"b": 1 / logs.std(), "loc": loc, "reach": np.exp(logs.mean())}
+
+    @ShiftedLogNormal.define
+    def degenerate(y: Value, b: Value) -> Value:
+        # With the skew on the wrong side the search creeps towards the normal, which is a limit of its own.
+        return (b > 100) & (side * skewness(y) < 0)
 
     if side > 0:
 

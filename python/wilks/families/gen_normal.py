@@ -15,7 +15,9 @@ from ._formulas import given_or
 @family(loc=real, scale=positive, shape=positive, singular=True, kinks=("loc",))
 def GenNormal(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
     """The exponential power distribution: Laplace at `shape` 1, normal at 2, and uniform as it grows."""
-    return -(abs((y - loc) / scale) ** shape) - gammaln(1 + 1 / shape) - np.log(2 * scale)
+    distance = abs((y - loc) / scale)
+    power = np.where(distance > 0, np.exp(shape * np.log(distance)), 0)  # its derivatives need no other power
+    return -power - gammaln(1 + 1 / shape) - np.log(2 * scale)
 
 
 def _standard_logcdf(z: Value, shape: Value) -> Value:

@@ -56,8 +56,8 @@ def start(y: Value, scale: Value, shape: Value) -> Value:
 
 
 @GenPareto.define
-def degenerate(y: Value, shape: Value) -> Value:
-    return shape < -1  # the density is then infinite at the upper end
+def degenerate(y: Value, scale: Value, shape: Value) -> Value:
+    return gev.is_at_pole(y.max() / scale, shape)
 
 
 @GenPareto.define

@@ -38,6 +38,11 @@ def from_gumbel(u: Value, shape: Value) -> Value:
     return u * expm1_ratio(shape * u)
 
 
+def is_at_pole(z: Value, shape: Value) -> Value:
+    """Below shape -1 the density is infinite at the upper end. Binned data can still have a maximum there."""
+    return (shape < -1) & (abs(1 + shape * z) < 1e-3)
+
+
 @GEV.define
 def logcdf(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
     return -np.exp(-to_gumbel((y - loc) / scale, shape))
@@ -94,8 +99,9 @@ def start(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
 
 
 @GEV.define
-def degenerate(y: Value, shape: Value) -> Value:
-    return shape < -1  # the density is then infinite at the upper end
+def degenerate(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    is_spike = (shape > 0) & (1 + shape * ((y.min() - loc) / scale) < 1e-6)  # on the least observation
+    return is_spike | is_at_pole((y.max() - loc) / scale, shape)
 
 
 @GEV.define

@@ -1,6 +1,7 @@
 #include <pybind11/eigen/matrix.h>
 #include <pybind11/stl.h>
 
+#include "bindings/design.hpp"
 #include "bindings/table.hpp"
 #include "estimate/constraints.hpp"
 #include "estimate/fitter.hpp"
@@ -13,12 +14,26 @@ namespace {
 
 Estimate fit(const Estimator& estimator, const py::tuple& columns, const std::vector<double>& settings,
              int weights, bool omit_missing, int threads, const std::optional<Vector>& start,
-             const Procedure& procedure) {
+             const Procedure& procedure, const py::tuple& held_designs) {
   const engine::Table table =
       as_table(columns, estimator.model.specification().columns, weights, omit_missing);
-  if (start && start->size() != estimator.model.size()) throw py::value_error("wrong number of parameters");
+  const std::vector<const design::Design*> designs = as_designs(held_designs, table);
+  int size = estimator.model.size();
+  for (const design::Design* design : designs) size += design->size() - 1;
+  if (start && start->size() != size) throw py::value_error("wrong number of parameters");
   const py::gil_scoped_release released;
-  return Fitter(estimator).fit({&table, settings, threads}, {start.value_or(Vector()), procedure, true});
+  return Fitter(estimator).fit({&table, settings, threads, designs},
+                               {start.value_or(Vector()), procedure, true});
+}
+
+// For a search that need not begin.
+Estimate unidentified(int size, double observations) {
+  Estimate estimate;
+  estimate.status = Status::unidentified;
+  estimate.observations = observations;
+  estimate.parameters = estimate.estimates = estimate.errors = Vector::Constant(size, NAN);
+  estimate.correlation.setConstant(size, size, NAN);
+  return estimate;
 }
 
 const char* status_name(const Estimate& estimate) {
@@ -42,6 +57,8 @@ void bind_estimate(py::module_& module) {
       }));
 
   py::class_<Estimate>(module, "Estimate")
+      .def_static("unidentified", &unidentified)
+      .def_readonly("directions", &Estimate::directions)
       .def_readonly("remark", &Estimate::remark)
       .def_readonly("multipliers", &Estimate::multipliers)
       .def_readonly("active_constraints", &Estimate::active_constraints)

@@ -2,6 +2,7 @@
 #include <pybind11/native_enum.h>
 #include <pybind11/stl.h>
 
+#include "bindings/design.hpp"
 #include "bindings/table.hpp"
 #include "likelihood/row_likelihood.hpp"
 
@@ -31,30 +32,35 @@ void bind_specification(py::module_& module) {
   py::class_<LeastSquares>(module, "LeastSquares")
       .def(py::init<Id, int>(), py::arg("residual"), py::arg("sigma"));
 
+  py::class_<LinearSpecification>(module, "LinearSpecification")
+      .def(py::init<bool, Id>(), py::arg("unit_free"), py::arg("log_prior"));
+
   using Ids = std::vector<Id>;
   py::class_<Specification>(module, "Specification")
       .def(py::init<graph::Graph, int, int, std::vector<ParameterSpecification>, Id, Id, Id, Ids, Ids,
                     std::optional<Outcome>, Id, Id, std::vector<Ids>, bool, bool, Ids, Ids,
-                    std::optional<LeastSquares>>(),
+                    std::optional<LeastSquares>, std::vector<LinearSpecification>>(),
            py::arg("graph"), py::arg("columns"), py::arg("responses"), py::arg("parameters"),
            py::arg("log_density"), py::arg("log_prior"), py::arg("degenerate"), py::arg("outside"),
            py::arg("invalid"), py::arg("outcome"), py::arg("magnitude"), py::arg("is_constant"),
            py::arg("starts"), py::arg("closed_form"), py::arg("singular"), py::arg("reported"),
-           py::arg("approach"), py::arg("curve"));
+           py::arg("approach"), py::arg("curve"), py::arg("linear"));
 }
 
 // A likelihood on the natural scale that keeps its data alive. Calls from several threads take turns.
 class NaturalLikelihood {
  public:
   NaturalLikelihood(std::shared_ptr<RowModel> model, const py::tuple& columns, std::vector<double> settings,
-                    int weights, bool omit_missing, int threads)
+                    int weights, bool omit_missing, int threads, const py::tuple& designs)
       : model_(std::move(model)),
         columns_(columns),
+        held_designs_(designs),
         settings_(std::move(settings)),
         table_(as_table(columns, model_->specification().columns, weights, omit_missing)),
+        designs_(as_designs(designs, table_)),
         likelihood_(*model_) {
     const py::gil_scoped_release released;
-    likelihood_.bind({&table_, settings_, threads});
+    likelihood_.bind({&table_, settings_, threads, designs_});
   }
 
   template <class Work>
@@ -87,9 +93,10 @@ class NaturalLikelihood {
 
  private:
   std::shared_ptr<RowModel> model_;
-  py::tuple columns_;
+  py::tuple columns_, held_designs_;
   std::vector<double> settings_;
   engine::Table table_;
+  std::vector<const design::Design*> designs_;
   RowLikelihood likelihood_;
   std::mutex mutex_;
 };
@@ -98,12 +105,14 @@ class NaturalLikelihood {
 
 void bind_likelihood(py::module_& module) {
   bind_specification(module);
+  bind_design(module);
   py::class_<RowModel, std::shared_ptr<RowModel>>(module, "NaturalModel")
       .def(py::init([](const Specification& specification) {
         return std::make_shared<RowModel>(specification, true);
       }));
   py::class_<NaturalLikelihood>(module, "NaturalLikelihood")
-      .def(py::init<std::shared_ptr<RowModel>, const py::tuple&, std::vector<double>, int, bool, int>())
+      .def(py::init<std::shared_ptr<RowModel>, const py::tuple&, std::vector<double>, int, bool, int,
+                    const py::tuple&>())
       .def("has_valid_rows", &NaturalLikelihood::has_valid_rows)
       .def("evaluate", &NaturalLikelihood::evaluate)
       .def("expected_information", &NaturalLikelihood::expected_information)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "engine/quantile.hpp"
 #include "engine/threads.hpp"
@@ -10,9 +11,6 @@ namespace wilks::engine {
 namespace {
 
 using Kind = Step::Kind;
-
-constexpr std::int64_t kChunkBlocks = 32;
-constexpr std::int64_t kMaxChunks = 1024;
 
 double neutral(Kind kind) { return kind == Kind::sum ? 0 : kind == Kind::min ? INFINITY : -INFINITY; }
 
@@ -37,13 +35,18 @@ double combine(Kind kind, const double* values, std::int64_t count, std::size_t 
 Evaluator::Evaluator(const Program& program) : program_(program), scalars_(program.scalars), seats_(1) {}
 
 Evaluator::Seat& Evaluator::seat(int index) {
-  if (!seats_[index]) seats_[index].reset(new Seat{Frame(program_, scalars_.data()), Block()});
+  if (!seats_[index]) {
+    seats_[index].reset(new Seat{Frame(program_, scalars_.data()), Block()});
+    seats_[index]->block.seat = index;
+  }
   return *seats_[index];
 }
 
-void Evaluator::bind(const Table& table, std::span<const double> settings, int threads) {
+void Evaluator::bind(const Table& table, std::span<const double> settings, int threads,
+                     PredictorSource* predictors) {
   table_ = &table;
-  threads_ = table.blocks() > kChunkBlocks ? thread_count(threads) : 1;
+  predictors_ = predictors;
+  threads_ = table.blocks() > Chunks::kLeastBlocks ? thread_count(threads) : 1;
   if (std::ssize(seats_) < threads_) seats_.resize(threads_);
   for (const std::unique_ptr<Seat>& used : seats_) {
     if (used) used->block.forget();
@@ -65,41 +68,42 @@ void Evaluator::run(int index, double* outputs, const RowSink* sink) {
 void Evaluator::run(const Plan& plan, const RowSink* sink) {
   for (const Stage& stage : plan.stages) {
     seat(0).frame.run_scalars(stage.scalar_steps);
-    if (!stage.pass.outputs.empty()) run_pass(stage.pass, sink);
-    if (!stage.pass.totals.empty()) run_pass(stage.pass, nullptr);
+    const bool has_outputs = !stage.pass.outputs.empty();
+    if (has_outputs || !stage.pass.totals.empty()) run_pass(stage.pass, has_outputs ? sink : nullptr);
     for (const Selection& selection : stage.selections) select(selection);
   }
 }
 
-void Evaluator::run_blocks(const Pass& pass, std::int64_t first, std::int64_t last, Seat& at, double* totals,
-                           const RowSink* sink) const {
+void Evaluator::run_chunk(const Pass& pass, const Chunks& chunks, std::int64_t chunk, Seat& at,
+                          double* totals, const RowSink* sink) const {
   for (std::size_t k = 0; k < pass.totals.size(); ++k) totals[k] = neutral(pass.totals[k].kind);
-  for (std::int64_t index = first; index < last; ++index) {
+  at.block.chunk = chunk;
+  for (std::int64_t index = chunks.first_block(chunk); index < chunks.first_block(chunk + 1); ++index) {
     at.block.load(*table_, index);
     if (at.block.rows() == 0) continue;
     for (int k = 0; k < program_.columns; ++k) at.frame.set_column(k, at.block.columns()[k]);
+    if (pass.reads_predictors) predictors_->predict(at.block, at.frame.predictors());
     const double* const* outputs = at.frame.run_rows(pass, at.block.rows(), at.block.weights(), totals);
     if (sink) sink->consume(at.block, outputs);
   }
 }
 
 void Evaluator::run_pass(const Pass& pass, const RowSink* sink) {
-  const std::int64_t blocks = table_->blocks();
-  const std::int64_t length = std::max(kChunkBlocks, (blocks + kMaxChunks - 1) / kMaxChunks);
-  const std::int64_t chunks = std::max<std::int64_t>(1, (blocks + length - 1) / length);
+  if (pass.reads_predictors && !predictors_) throw std::invalid_argument("the model needs its designs");
+  const Chunks chunks(*table_, sink ? sink->most_chunks : Chunks::kMost);
+  const std::int64_t count = chunks.count();
   // The gap keeps threads off each other's cache lines.
   const std::size_t stride = pass.totals.size() + kernels::kPadding;
-  chunk_totals_.resize(std::max(chunk_totals_.size(), chunks * stride));
-  if (chunks == 1) {
-    run_blocks(pass, 0, blocks, seat(0), chunk_totals_.data(), sink);
+  chunk_totals_.resize(std::max(chunk_totals_.size(), count * stride));
+  if (count == 1) {
+    run_chunk(pass, chunks, 0, seat(0), chunk_totals_.data(), sink);
   } else {
-    parallel_for(chunks, sink && sink->in_order ? 1 : threads_, [&](std::int64_t chunk, int index) {
-      run_blocks(pass, chunk * length, std::min(blocks, (chunk + 1) * length), seat(index),
-                 &chunk_totals_[chunk * stride], sink);
+    parallel_for(count, sink && sink->in_order ? 1 : threads_, [&](std::int64_t chunk, int index) {
+      run_chunk(pass, chunks, chunk, seat(index), &chunk_totals_[chunk * stride], sink);
     });
   }
   for (std::size_t k = 0; k < pass.totals.size(); ++k) {
-    scalars_[pass.totals[k].scalar] = combine(pass.totals[k].kind, &chunk_totals_[k], chunks, stride);
+    scalars_[pass.totals[k].scalar] = combine(pass.totals[k].kind, &chunk_totals_[k], count, stride);
   }
 }
 

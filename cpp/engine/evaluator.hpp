@@ -12,14 +12,24 @@ namespace wilks::engine {
 struct RowSink {
   std::function<void(const Block&, const double* const* outputs)> consume;
   bool in_order = false;
+  std::int64_t most_chunks = Chunks::kMost;  // fewer, for a sink that keeps large sums for each
+};
+
+// Supplies the predictor leaves of each block, to several threads at once.
+class PredictorSource {
+ public:
+  virtual ~PredictorSource() = default;
+  virtual void predict(const Block& block, double* const* out) = 0;
 };
 
 class Evaluator {
  public:
   explicit Evaluator(const Program& program);
 
-  // Runs the preamble. The table must outlive the runs that follow. 0 threads means all processors.
-  void bind(const Table& table, std::span<const double> settings, int threads);
+  // Runs the preamble. The table and the source must outlive the runs that follow. 0 threads means all
+  // processors.
+  void bind(const Table& table, std::span<const double> settings, int threads,
+            PredictorSource* predictors = nullptr);
 
   void set_parameters(const double* parameters);
 
@@ -35,12 +45,13 @@ class Evaluator {
   Seat& seat(int index);
   void run(const Plan& plan, const RowSink* sink);
   void run_pass(const Pass& pass, const RowSink* sink);
-  void run_blocks(const Pass& pass, std::int64_t first, std::int64_t last, Seat& seat, double* totals,
-                  const RowSink* sink) const;
+  void run_chunk(const Pass& pass, const Chunks& chunks, std::int64_t chunk, Seat& seat, double* totals,
+                 const RowSink* sink) const;
   void select(const Selection& selection);
 
   const Program& program_;
   const Table* table_ = nullptr;
+  PredictorSource* predictors_ = nullptr;
   int threads_ = 1;
   std::vector<double> scalars_, chunk_totals_;
   std::vector<std::unique_ptr<Seat>> seats_;

@@ -13,6 +13,8 @@ class Frame {
 
   void set_column(std::size_t k, const double* values) { arrays_[k] = const_cast<double*>(values); }
 
+  double* const* predictors() const { return arrays_.data() + program_.columns; }
+
   void run_scalars(const std::vector<Step>& steps);
 
   // Runs a pass on n rows of the columns that are set, folds its reductions into `totals`, and returns its

@@ -81,10 +81,13 @@ class Compiler {
     std::vector<Id> wanted = outputs.scalars;
     wanted.insert(wanted.end(), outputs.rows.begin(), outputs.rows.end());
     const Schedule schedule(graph_, wanted, available_);
+    // Row outputs share the last pass of reductions, unless they need its results.
+    int with_rows = std::max(0, schedule.stages() - 2);
+    for (Id id : outputs.rows) with_rows = std::max(with_rows, schedule.stage_of(id));
     Plan plan;
     for (int stage = 0; stage < schedule.stages(); ++stage) {
-      const bool last = stage + 1 == schedule.stages();
-      plan.stages.push_back(compile_stage(schedule, stage, last ? outputs.rows : std::vector<Id>{}));
+      plan.stages.push_back(
+          compile_stage(schedule, stage, stage == with_rows ? outputs.rows : std::vector<Id>{}));
     }
     for (Id id : outputs.scalars) plan.outputs.push_back(scalar(id));
     return plan;
@@ -119,6 +122,10 @@ class Compiler {
 
   Operand operand(Id id) {
     if (graph_[id].is_scalar()) return ~scalar(id);
+    if (graph_[id].op == Op::predictor) {
+      reads_predictors_ = true;
+      return program_.columns + graph_[id].index;
+    }
     return graph_[id].op == Op::column ? graph_[id].index : registers_.at(id);
   }
 
@@ -173,7 +180,7 @@ class Compiler {
     }
 
     Pass pass;
-    registers_.clear(), free_.clear(), used_ = 0;
+    registers_.clear(), free_.clear(), used_ = program_.predictors, reads_predictors_ = false;
     for (const Task* task : tasks) {
       const Node& first = node(*task);
       if (first.kind() == OpKind::reduction) {
@@ -182,7 +189,8 @@ class Compiler {
         pass.totals.push_back({pass.steps.back().kind, scalar(task->results[0])});
       } else {
         for (Id id : task->results) registers_[id] = new_register();
-        const bool by_scalar = first.op == Op::divide && graph_[first.args[1]].is_scalar() && outputs.empty();
+        const bool by_scalar =
+            first.op == Op::divide && graph_[first.args[1]].is_scalar() && !reductions.empty();
         pass.steps.push_back(by_scalar ? scale_by_reciprocal(*task, stage) : step_for(*task));
       }
       for (Id input : task->inputs) {
@@ -194,6 +202,7 @@ class Compiler {
       if (graph_[id].is_scalar())
         pass.steps.push_back({Kind::fill, "fill", pass.outputs.back(), {operand(id)}});
     }
+    pass.reads_predictors = reads_predictors_;
     return pass;
   }
 
@@ -230,6 +239,7 @@ class Compiler {
   std::unordered_map<Id, Operand> registers_;
   std::vector<Operand> free_;
   int used_ = 0;
+  bool reads_predictors_ = false;
 };
 
 }  // namespace
@@ -243,6 +253,9 @@ bool Plan::reads_rows() const {
 Program::Program(const Graph& graph, int column_count, std::span<const Outputs> wanted,
                  std::span<const Id> shared)
     : columns(column_count) {
+  for (Id id = 0; id < graph.size(); ++id) {
+    if (graph[id].op == Op::predictor) registers = predictors = std::max(predictors, graph[id].index + 1);
+  }
   Compiler compiler(graph, *this);
   preamble = compiler.compile_preamble(shared);
   for (const Outputs& outputs : wanted) plans.push_back(compiler.compile(outputs));

@@ -13,7 +13,8 @@
 
 namespace wilks::engine {
 
-// Operand k >= 0 is an array: the table's columns, then the registers. Operand ~k is scalar k.
+// Operand k >= 0 is an array: the table's columns, then the registers, of which the first hold the
+// predictors. Operand ~k is scalar k.
 using Operand = int;
 
 // A step with several results: a jet, the integrals against one density, or a root.
@@ -54,6 +55,7 @@ struct Pass {
   std::vector<Step> steps;
   std::vector<Total> totals;
   std::vector<Operand> outputs;  // row by row
+  bool reads_predictors = false;
 };
 
 // Quantiles of the one output of a pass.
@@ -73,7 +75,7 @@ struct Stage {
 };
 
 struct Plan {
-  std::vector<Stage> stages;  // row outputs come from the last one
+  std::vector<Stage> stages;  // row outputs come from one of them
   std::vector<int> outputs;   // scalars
 
   // Whether running it reads the table.
@@ -98,6 +100,7 @@ class Program {
     int index, scalar;
   };
   int columns;
+  int predictors = 0;
   int registers = 0;
   std::vector<double> scalars;  // with the constants filled in
   std::vector<Input> parameters, settings;

@@ -29,6 +29,7 @@ class Schedule {
 
   const std::vector<Task>& tasks() const { return tasks_; }
   int stages() const { return stages_; }
+  int stage_of(graph::Id id) const { return task_of_.contains(id) ? tasks_[task_of_.at(id)].stage : 0; }
 
   // The tasks that `roots` need and `include` accepts, depth first, so that few values are live at once.
   std::vector<const Task*> order(const std::vector<graph::Id>& roots,

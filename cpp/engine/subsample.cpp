@@ -61,6 +61,7 @@ Subsample::Subsample(const Table& table, std::int64_t size, int threads) {
     const std::int64_t pick = first + static_cast<std::int64_t>(mix(row + 1) * length >> 32);
     for (std::int64_t k = 0; k < width; ++k) table.columns[k].read(pick, 1, cell(k, row));
     *cell(table_.weights, row) *= static_cast<double>(length);
+    origins_.push_back(table.origins ? table.origins[pick] : pick);
   }
   table_.rows = size;
 
@@ -72,8 +73,10 @@ Subsample::Subsample(const Table& table, std::int64_t size, int threads) {
     if (row == block.rows()) continue;
     for (std::int64_t column = 0; column < width; ++column)
       *cell(column, table_.rows) = block.columns()[column][row];
+    origins_.push_back(block.origins() ? block.origins()[row] : block.first_row() + row);
     ++table_.rows;
   }
+  table_.origins = origins_.data();
   for (std::int64_t k = 0; k < std::ssize(values_) / capacity; ++k) {
     table_.columns.push_back({reinterpret_cast<const char*>(cell(k, 0))});
   }

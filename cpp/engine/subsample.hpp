@@ -16,6 +16,7 @@ class Subsample {
 
  private:
   std::vector<double> values_;
+  std::vector<std::int64_t> origins_;
   Table table_;
 };
 

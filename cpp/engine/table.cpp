@@ -71,6 +71,7 @@ void Block::load(const Table& table, std::int64_t index) {
       columns_[k] = buffers_[k];
     }
   }
+  origins_ = table.origins ? table.origins + first_row() : nullptr;
   if (has_skipped_rows(table)) drop_skipped_rows(table);
   weights_ = table.weights < 0 ? nullptr : columns_[table.weights];
 }
@@ -90,6 +91,13 @@ void Block::drop_skipped_rows(const Table& table) {
     for (int i = 0; table.omit_missing && i < rows_; ++i) keep[i] &= !std::isnan(column[i]);
   }
   int kept = 0;
+  kept_.resize(kBlockRows);
+  for (int i = 0; i < rows_; ++i) {
+    kept_[kept] = origins_ ? origins_[i] : first_row() + i;
+    kept += keep[i];
+  }
+  if (kept == rows_) return;
+  origins_ = kept_.data();
   for (std::size_t k = 0; k < columns_.size(); ++k) {
     kept = 0;
     for (int i = 0; i < rows_; ++i) {

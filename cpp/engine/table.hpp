@@ -1,6 +1,7 @@
 // Columns where the caller keeps them, and their conversion to doubles one block at a time.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -30,8 +31,24 @@ struct Table {
   std::int64_t rows = 0;
   int weights = -1;           // the column of frequencies, if any; rows of weight zero are skipped
   bool omit_missing = false;  // skip the rows that hold a NaN
+  const std::int64_t* origins = nullptr;  // if the rows were drawn from another table, their numbers there
 
   std::int64_t blocks() const { return (rows + kBlockRows - 1) / kBlockRows; }
+};
+
+// Stretches of blocks, which depend on the table's length alone and never on the threads.
+class Chunks {
+ public:
+  static constexpr std::int64_t kLeastBlocks = 32, kMost = 1024;
+
+  explicit Chunks(const Table& table, std::int64_t most = kMost)
+      : blocks_(table.blocks()), length_(std::max(kLeastBlocks, (blocks_ + most - 1) / most)) {}
+
+  std::int64_t count() const { return std::max<std::int64_t>(1, (blocks_ + length_ - 1) / length_); }
+  std::int64_t first_block(std::int64_t chunk) const { return std::min(blocks_, chunk * length_); }
+
+ private:
+  std::int64_t blocks_, length_;
 };
 
 // Uninitialised doubles on cache-line boundaries, `count` registers of them.
@@ -56,6 +73,13 @@ class Block {
   const std::vector<const double*>& columns() const { return columns_; }
   const double* weights() const { return weights_; }  // null without weights
 
+  // The rows' numbers in the original table, or null if they simply count up from `first_row`.
+  const std::int64_t* origins() const { return origins_; }
+
+  // Who works on the block, and to which partial sums it belongs.
+  int seat = 0;
+  std::int64_t chunk = 0;
+
  private:
   bool has_skipped_rows(const Table& table) const;
   void drop_skipped_rows(const Table& table);
@@ -63,6 +87,8 @@ class Block {
   Registers buffers_{0};
   std::vector<const double*> columns_;
   const double* weights_ = nullptr;
+  const std::int64_t* origins_ = nullptr;
+  std::vector<std::int64_t> kept_;
   std::int64_t index_ = -1;
   int rows_ = 0;
 };

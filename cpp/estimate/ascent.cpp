@@ -24,6 +24,23 @@ constexpr double kNegligible = 1e-3;
 
 int sign(double x) { return (x > 0) - (x < 0); }
 
+// Curvature can die away on the way to infinity before the gains do. Then the part of the way so far that is
+// now flat stays so ahead and falls behind, unlike a ridge. Returns that part, or nothing.
+Vector flat_way_out(likelihood::Likelihood& likelihood, const optimize::Search& search, const Vector& start) {
+  const Matrix flat = optimize::Curvature::flat_directions(search.at, likelihood.observations());
+  Vector travelled = search.x - start, way = Vector::Zero(start.size());
+  for (int i = 0; i < start.size(); ++i) travelled[i] = likelihood.coordinate(i).is_real() ? travelled[i] : 0;
+  for (const auto direction : flat.colwise())
+    way += direction * (direction.dot(travelled) / direction.squaredNorm());
+  const auto holds_up = [&](double multiple) {
+    optimize::Evaluation at;
+    likelihood.evaluate(search.x + multiple * way, Order::value, at);
+    return at.value > search.at.value - 1e-3 * kNegligible - 1e-12 * std::abs(search.at.value);
+  };
+  for (int i = 0; i < start.size(); ++i) way[i] = likelihood.coordinate(i).is_real() ? way[i] : 0;
+  return way.allFinite() && holds_up(4) && !holds_up(-4) ? way : Vector();
+}
+
 }  // namespace
 
 void Ascent::hold(int i, Hold why, double reported) {
@@ -139,6 +156,12 @@ std::optional<Status> Ascent::judge_flat() {
     progress = has_edge;
   }
   if (progress) return {};
+  if (const Vector way = flat_way_out(*likelihood_, search_, start_x_); way.size() > 0) {
+    search_.step = way;
+    std::erase_if(out_->culprits, [&](const Culprit& one) { return way[one.parameter] == 0; });
+    for (Culprit& culprit : out_->culprits) culprit.direction = sign(way[culprit.parameter]);
+    return Status::unbounded;
+  }
   const bool is_certain =
       std::abs(search_.at.value) < 1e-9 && search_.iterations > 0 && likelihood_->observations() > 1;
   return is_certain ? Status::unbounded : Status::unidentified;
@@ -232,6 +255,11 @@ void Ascent::report() {
   const Eigen::Index count = out.estimates.size();
   out.errors.setConstant(count, NAN);
   out.correlation.setConstant(count, count, NAN);
+  out.directions.resize(0, 0);
+  if (out.status == Status::unbounded) out.directions = search_.step;
+  if (out.status == Status::unidentified) {
+    out.directions = optimize::Curvature::flat_directions(search_.at, out.observations);
+  }
   if (!out.is_maximum()) return;
 
   for (int i : held_) jacobian_.col(i).setZero();
@@ -256,6 +284,7 @@ void Ascent::run(likelihood::Likelihood& likelihood, const Vector& start, const 
   likelihood.anchor_at(start, options.from_maximum, search_.x);
   search_.iterations = search_.passes = out.newton_steps = 0;
   search_.typical.resize(0);
+  search_.step.setZero(likelihood.size());
   start_x_ = reported_x_ = search_.x;
   holds_.assign(likelihood.size(), Hold::free);
   held_.clear();

@@ -1,18 +1,49 @@
 #include "estimate/delta_method.hpp"
 
 namespace wilks::estimate {
+namespace {
+
+struct Entry {
+  Eigen::Index row, column;
+  double value;
+};
+
+// J C J' from the entries of J, of which a large factor has one for each level. False if they are many.
+bool transform_sparsely(const Matrix& jacobian, const Matrix& covariance, Matrix& out) {
+  if (jacobian.cols() < 64) return false;
+  std::vector<std::vector<Entry>> rows(jacobian.rows());
+  std::vector<Entry> all;
+  for (Eigen::Index k = 0; k < jacobian.cols(); ++k) {
+    for (Eigen::Index i = 0; i < jacobian.rows(); ++i) {
+      if (jacobian(i, k) != 0) all.push_back(rows[i].emplace_back(Entry{i, k, jacobian(i, k)}));
+    }
+    if (std::ssize(all) > jacobian.size() / 16) return false;
+  }
+  out.setZero(jacobian.rows(), jacobian.rows());
+  Vector mixed(jacobian.cols());
+  for (Eigen::Index i = 0; i < out.cols(); ++i) {
+    mixed.setZero();
+    for (const Entry& entry : rows[i]) mixed += entry.value * covariance.col(entry.column);
+    for (const Entry& entry : all) out(entry.row, i) += entry.value * mixed[entry.column];
+  }
+  return true;
+}
+
+}  // namespace
 
 void set_errors(Matrix& jacobian, const Matrix& covariance, Estimate& out) {
   if (jacobian.cols() == 0) return;
   // Rows are scaled first, since the square of 1e-200 is not a double.
-  out.errors = jacobian.cwiseAbs().rowwise().maxCoeff();
+  out.errors.setZero(jacobian.rows());
+  for (const auto column : jacobian.colwise()) out.errors = out.errors.cwiseMax(column.cwiseAbs());
   jacobian.array().colwise() /= out.errors.array();
-  out.correlation.noalias() = jacobian * covariance * jacobian.transpose();
-  for (Eigen::Index i = 0; i < out.errors.size(); ++i) {
-    const double deviation = std::sqrt(out.correlation(i, i));
-    out.errors[i] *= deviation;
-    out.correlation.row(i) /= deviation;
-    out.correlation.col(i) /= deviation;
+  if (!transform_sparsely(jacobian, covariance, out.correlation)) {
+    out.correlation.noalias() = jacobian * covariance * jacobian.transpose();
+  }
+  const Vector deviations = out.correlation.diagonal().cwiseSqrt();
+  out.errors.array() *= deviations.array();
+  for (Eigen::Index i = 0; i < deviations.size(); ++i) {
+    out.correlation.col(i).array() /= deviations.array() * deviations[i];
   }
 }
 

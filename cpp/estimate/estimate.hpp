@@ -23,6 +23,7 @@ struct Culprit {
 struct Estimate {
   Status status = Status::failed;
   std::vector<Culprit> culprits;
+  Matrix directions;         // without a maximum: in the coordinates, the way uphill or those that are flat
   std::string remark;        // why there is no maximum, where the status and the culprits cannot say it
   bool is_constant = false;  // the data are, and that is why there is no maximum
 

@@ -18,6 +18,7 @@ namespace {
 // From a subsample this much smaller, Newton's method needs about three passes.
 constexpr std::int64_t kThinning = 24;
 constexpr std::int64_t kLeastSubsample = 1536;
+constexpr std::int64_t kRowsForEach = 40;  // coordinate
 // It is a copy, so that this bounds the extra memory of a fit.
 constexpr std::int64_t kMostSubsampleCells = 1 << 22;
 
@@ -79,10 +80,11 @@ Estimate& Fitter::best() {
 void Fitter::climb_over_kinks(Estimate& result) {
   std::vector<int> kinked;
   for (int i = 0; i < likelihood_.size(); ++i) {
-    if (model_.parameters[i].kinked) kinked.push_back(i);
+    if (likelihood_.parameter_at(i).kinked) kinked.push_back(i);
   }
   if (kinked.empty() && result.status != Status::unbounded) {
     kinked = graph::parameters_at_kinks(model_.graph, model_.log_density);
+    for (int& i : kinked) i = likelihood_.first_coordinate(i);
   }
   std::erase_if(kinked, [&](int i) { return std::ranges::count(ascent_options_.kinked, i) > 0; });
   if (kinked.empty() || likelihood_.is_constant()) return;
@@ -94,7 +96,7 @@ void Fitter::climb_over_kinks(Estimate& result) {
 // The search took them for real numbers; the best whole ones are next to where it ended.
 void Fitter::round_to_whole_numbers(Estimate& result) {
   for (int i = 0; i < likelihood_.size() && result.is_maximum(); ++i) {
-    if (!model_.parameters[i].whole || std::ranges::count(ascent_options_.kinked, i) > 0) continue;
+    if (!likelihood_.parameter_at(i).whole || std::ranges::count(ascent_options_.kinked, i) > 0) continue;
     ascent_options_.kinked.push_back(i);
     ascent_options_.from_maximum = true;
     Vector down = result.parameters, up = down;
@@ -111,7 +113,7 @@ const Estimate& Fitter::climb(const Vector& start, bool from_maximum) {
   ascent_options_.from_maximum = from_maximum;
   ascent_options_.kinked.clear();
   for (int i = 0; i < start.size(); ++i) {
-    const likelihood::ParameterSpecification& parameter = model_.parameters[i];
+    const likelihood::ParameterSpecification& parameter = likelihood_.parameter_at(i);
     if (!parameter.choices.empty() || (from_maximum && parameter.kinked)) ascent_options_.kinked.push_back(i);
   }
   Estimate& result = add_result();
@@ -130,7 +132,7 @@ void Fitter::climb_from(const Vector& origin, bool from_maximum) {
   for (std::size_t combination = 0;; ++combination) {
     std::size_t digits = combination;
     for (int i = 0; i < start.size(); ++i) {
-      const std::vector<double>& choices = model_.parameters[i].choices;
+      const std::vector<double>& choices = likelihood_.parameter_at(i).choices;
       if (!choices.empty()) start[i] = choices[digits % choices.size()], digits /= choices.size();
     }
     if (digits > 0) return;
@@ -167,11 +169,19 @@ void Fitter::climb_by_name(const Vector& given) {
   }
 }
 
+std::int64_t Fitter::subsample_size() const {
+  const engine::Table& table = *likelihood_.data().table;
+  // Anything less than all rows would miss the rare levels of a large factor.
+  if (std::ranges::any_of(likelihood_.data().designs, &design::Design::sparse_count)) return table.rows;
+  const std::int64_t most = kMostSubsampleCells / (std::ssize(table.columns) + 1);
+  return std::max(
+      {kLeastSubsample, kRowsForEach * likelihood_.size(), std::min(table.rows / kThinning, most)});
+}
+
 // Climbs from each distinct maximum of a subsample that chance alone may have put behind the best.
 void Fitter::climb_from_subsample(const FitOptions& options) {
   likelihood::Data data = likelihood_.data();
-  const std::int64_t most = kMostSubsampleCells / (std::ssize(data.table->columns) + 1);
-  const std::int64_t size = std::max(kLeastSubsample, std::min(data.table->rows / kThinning, most));
+  const std::int64_t size = subsample_size();
   const engine::Subsample subsample(*data.table, size, data.threads);
   data.table = &subsample.table();
   const double row_weight = likelihood_.observations() / static_cast<double>(size);
@@ -205,7 +215,7 @@ void Fitter::explore(const likelihood::Data& data, const FitOptions& options, do
 
   if (options.procedure.method != optimize::Method::automatic) return climb_by_name(options.start);
   const bool passes_are_dear = estimator_.model.program().plans[int(optimize::Order::hessian)].reads_rows();
-  if (passes_are_dear && !model_.closed_form && data.table->rows > 4 * kLeastSubsample) {
+  if (passes_are_dear && !model_.closed_form && data.table->rows > 4 * subsample_size()) {
     climb_from_subsample(options);
     // The subsample has tried every start, unless it has missed something rare.
     if (found_ > 0 && best().status != Status::failed) return;

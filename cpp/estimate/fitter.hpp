@@ -24,6 +24,7 @@ class Fitter {
  private:
   void explore(const likelihood::Data& data, const FitOptions& options, double good_enough);
   void climb_by_name(const Vector& given);
+  std::int64_t subsample_size() const;
   void climb_from_subsample(const FitOptions& options);
   void climb_from_rules(const Vector& given);
   void climb_from_guesses(const Vector& given);

@@ -18,21 +18,28 @@ struct Scored {
 std::vector<Vector> best_guesses(likelihood::RowLikelihood& likelihood,
                                  const likelihood::Specification& model, const Vector& given,
                                  std::size_t count) {
-  const int size = likelihood.size();
+  const int size = static_cast<int>(model.parameters.size());
   std::vector<std::vector<double>> guesses(size);
   const double* next = likelihood.run(likelihood::RowModel::kGuesses).data();
   double combinations = 1;
   for (int i = 0; i < size; ++i) {
     guesses[i].assign(next, next + model.parameters[i].guesses.size());
     next += guesses[i].size();
-    if (given.size() > 0 && !std::isnan(given[i])) guesses[i] = {given[i]};
+    const int first = likelihood.first_coordinate(i), width = likelihood.first_coordinate(i + 1) - first;
+    if (given.size() > 0 && !given.segment(first, width).hasNaN()) guesses[i] = {given[first]};
     combinations *= static_cast<double>(guesses[i].size());
   }
 
+  const auto start_at = [&](const Vector& parameters) {
+    Vector start(likelihood.size());
+    likelihood.spread(parameters.data(), start.data());
+    if (given.size() > 0) start = given.array().isNaN().select(start, given);
+    return start;
+  };
   Vector x;
   optimize::Evaluation at;
   const auto score = [&](const Vector& parameters) {
-    likelihood.Likelihood::anchor_at(parameters, false, x);
+    likelihood.Likelihood::anchor_at(start_at(parameters), false, x);
     likelihood.evaluate(x, optimize::Order::value, at);
     return std::isfinite(at.value) && !likelihood.is_degenerate(x) ? at.value : -INFINITY;
   };
@@ -69,7 +76,7 @@ std::vector<Vector> best_guesses(likelihood::RowLikelihood& likelihood,
 
   std::vector<Vector> starts;
   for (const Scored& best : scored) {
-    if (best.value > -INFINITY || starts.empty()) starts.push_back(best.parameters);
+    if (best.value > -INFINITY || starts.empty()) starts.push_back(start_at(best.parameters));
   }
   return starts;
 }

@@ -113,6 +113,8 @@ Expr Derivative::d_log(Expr x, int depth) const {
       return 0.5 * of(0);
     case Op::exp:
       return d(x.arg(0));
+    case Op::expm1:
+      return -(d(x.arg(0)) / apply(Op::expm1, -x.arg(0)));
     case Op::expit:
       return expit(-x.arg(0)) * d(x.arg(0));
     case Op::ndtr:

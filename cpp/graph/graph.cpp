@@ -13,6 +13,7 @@ std::uint64_t head_bits(const Term& term) {
 unsigned variation(const Graph& graph, const Term& term) {
   if (term.op == Op::parameter) return kOnParameters;
   if (term.op == Op::column) return kOnRows;
+  if (term.op == Op::predictor) return kOnRows | kOnParameters;
   if (term.op == Op::variable) return on_variable(term.index);
   unsigned varies = 0;
   for (int k = 0; k < term.arity(); ++k) {

@@ -42,6 +42,8 @@ Rewrite simplify_add(Expr a, Expr b) {
   if (b.is(0)) return a;
   if (is_negated(b)) return a - b.arg(0);
   if (is_negated(a)) return b - a.arg(0);
+  if (a.is(1) && b.op() == Op::expm1) return exp(b.arg(0));
+  if (b.is(1) && a.op() == Op::expm1) return exp(a.arg(0));
   return {};
 }
 

@@ -15,7 +15,7 @@ using optimize::Vector;
 class Likelihood : public optimize::Objective {
  public:
   int size() const final { return static_cast<int>(coordinates_.size()); }
-  optimize::Axis axis(int i) const final { return coordinates_[i].axis(); }
+  optimize::Axis axis(int i) const override { return coordinates_[i].axis(); }
   double resolution(const Vector& x, int i) const override { return coordinates_[i].resolution(x[i]); }
   const Coordinate& coordinate(int i) const { return coordinates_[i]; }
 

@@ -22,12 +22,16 @@ RowLikelihood::RowLikelihood(const RowModel& model)
 
 void RowLikelihood::bind(const Data& data) {
   data_ = data;
-  evaluator_.bind(*data.table, data.settings, data.threads);
+  if (!model_.specification().linear.empty()) {
+    predictors_ = std::make_unique<Predictors>(model_, data.designs);
+    coordinates_.assign(predictors_->size(), {});
+  }
+  evaluator_.bind(*data.table, data.settings, data.threads, predictors_.get());
   evaluator_.run(RowModel::kFacts, facts_.data());
-  const double* ends = facts_.data() + facts_.size() - 2 * size();
-  for (int i = 0; i < size() && !model_.is_natural(); ++i) {
+  const double* ends = facts_.data() + facts_.size() - 2 * model_.size();
+  for (int i = 0; i < model_.size() && !model_.is_natural(); ++i) {
     const ParameterSpecification& parameter = model_.specification().parameters[i];
-    Coordinate& coordinate = coordinates_[i];
+    Coordinate& coordinate = coordinates_[first_coordinate(i)];
     coordinate.lower = ends[2 * i], coordinate.upper = ends[2 * i + 1];
     coordinate.lower_edge = parameter.lower_edge, coordinate.upper_edge = parameter.upper_edge;
     coordinate.least = parameter.least, coordinate.most = parameter.most;
@@ -38,6 +42,29 @@ void RowLikelihood::bind(const Data& data) {
 bool RowLikelihood::is_valid() const {
   const auto rules = std::span(facts_).subspan(RowModel::kFactCount, model_.specification().invalid.size());
   return std::ranges::none_of(rules, [](double broken) { return broken > 0; });
+}
+
+const ParameterSpecification& RowLikelihood::parameter_at(int coordinate) const {
+  return model_.specification().parameters[predictors_ ? predictors_->parameter_at(coordinate) : coordinate];
+}
+
+int RowLikelihood::design_at(int coordinate) const {
+  return predictors_ ? model_.design_of(predictors_->parameter_at(coordinate)) : -1;
+}
+
+void RowLikelihood::spread(const double* values, double* start) const {
+  predictors_ ? predictors_->spread(values, start) : void(std::copy_n(values, size(), start));
+}
+
+optimize::Axis RowLikelihood::axis(int i) const {
+  const int design = design_at(i);
+  if (design < 0) return Likelihood::axis(i);
+  return {model_.specification().linear[design].unit_free && !model_.is_natural()};
+}
+
+double RowLikelihood::resolution(const Vector& x, int i) const {
+  const int design = design_at(i);
+  return design < 0 ? Likelihood::resolution(x, i) : predictors_->resolution(design);
 }
 
 void RowLikelihood::anchor_at(const Vector& parameters, bool allow_edges, Vector& x) {
@@ -52,61 +79,91 @@ void RowLikelihood::choose_units(const Vector& parameters, bool allow_edges, Vec
   Vector best = Vector::Ones(size()), misfit = Vector::Constant(size(), INFINITY);
   Evaluation at;
   for (double unit : {1.0, std::ldexp(1.0, exponent), std::ldexp(1.0, -exponent)}) {
-    for (Coordinate& coordinate : coordinates_) coordinate.unit = unit;
+    for (int i = 0; i < size(); ++i) coordinates_[i].unit = design_at(i) < 0 ? unit : 1;
     Likelihood::anchor_at(parameters, allow_edges, x);
     evaluate(x, Order::hessian, at);
     for (int i = 0; i < size(); ++i) {
       const double distance = std::abs(std::log(std::abs(at.hessian(i, i)) / observations()));
-      if (distance < misfit[i]) misfit[i] = distance, best[i] = unit;
+      if (distance < misfit[i]) misfit[i] = distance, best[i] = coordinates_[i].unit;
     }
   }
   for (int i = 0; i < size(); ++i) coordinates_[i].unit = best[i];
 }
 
 void RowLikelihood::move_to(const Vector& x, engine::Evaluator& evaluator) {
-  for (int i = 0; i < size(); ++i) {
-    inputs_[i] = coordinates_[i].value(x[i]);
-    inputs_[size() + i] = coordinates_[i].unit;
+  for (int i = 0; i < model_.size(); ++i) {
+    const int at = first_coordinate(i);
+    inputs_[i] = coordinates_[at].value(x[at]);
+    inputs_[model_.size() + i] = coordinates_[at].unit;
   }
   evaluator.set_parameters(inputs_.data());
+  if (predictors_) predictors_->move_to(x);
+}
+
+// The plan's outputs are `skipped` others, and then the gradient and the triangle if they are wanted.
+void RowLikelihood::run_derivatives(engine::Evaluator& evaluator, int plan, int skipped, Vector* gradient,
+                                    Matrix* matrix) {
+  if (predictors_) return predictors_->run(evaluator, plan, outputs_.data(), skipped, gradient, matrix);
+  evaluator.run(plan, outputs_.data());
+  if (gradient) *gradient = Eigen::Map<const Vector>(outputs_.data() + skipped, size());
+  if (matrix) unpack_triangle(outputs_.data() + skipped + (gradient ? size() : 0), size(), *matrix);
 }
 
 void RowLikelihood::evaluate(const Vector& x, Order order, Evaluation& at) {
+  Vector* const gradient = order >= Order::gradient ? &at.gradient : nullptr;
+  Matrix* const hessian = order == Order::hessian ? &at.hessian : nullptr;
   move_to(x, evaluator_);
-  evaluator_.run(static_cast<int>(order), outputs_.data());
-  at.value = outputs_[0];
-  if (order >= Order::gradient) at.gradient = Eigen::Map<const Vector>(outputs_.data() + 1, size());
-  if (order == Order::hessian) unpack_triangle(outputs_.data() + 1 + size(), size(), at.hessian);
+  run_derivatives(evaluator_, static_cast<int>(order), 1, gradient, hessian);
+  at.value = outputs_[0] + (predictors_ ? predictors_->add_priors(gradient, hessian) : 0);
 }
 
 std::span<const double> RowLikelihood::run(RowModel::Plan plan, const Vector* parameters) {
   if (parameters) {
-    for (int i = 0; i < size(); ++i)
-      inputs_[i] = (*parameters)[i], inputs_[size() + i] = coordinates_[i].unit;
+    for (int i = 0; i < model_.size(); ++i) {
+      inputs_[i] = (*parameters)[first_coordinate(i)];
+      inputs_[model_.size() + i] = coordinates_[first_coordinate(i)].unit;
+    }
     evaluator_.set_parameters(inputs_.data());
+    if (predictors_) predictors_->move_to(*parameters);
   }
   evaluator_.run(plan, outputs_.data());
-  return {outputs_.data(), model_.program().plans[plan].outputs.size()};
+  if (!predictors_ ||
+      (plan != RowModel::kStarts && plan != RowModel::kApproach && plan != RowModel::kReport)) {
+    return {outputs_.data(), model_.program().plans[plan].outputs.size()};
+  }
+
+  const Specification& model = model_.specification();
+  if (plan == RowModel::kStarts) {
+    expanded_.resize(size() * std::ssize(model.starts));
+    for (int k = 0; k < std::ssize(model.starts); ++k)
+      spread(&outputs_[k * model_.size()], &expanded_[k * size()]);
+  } else {
+    const bool is_report = plan == RowModel::kReport;
+    expanded_ = predictors_->splice(is_report ? model.reported : model.approach, outputs_.data(), is_report);
+  }
+  return {expanded_.data(), static_cast<std::size_t>(expanded_.size())};
 }
 
 engine::Evaluator RowLikelihood::extra_at(RowModel::Extra extra, const Vector& x) {
   engine::Evaluator evaluator(model_.program(extra));
-  evaluator.bind(*data_.table, data_.settings, data_.threads);
+  evaluator.bind(*data_.table, data_.settings, data_.threads, predictors_.get());
   move_to(x, evaluator);
   return evaluator;
 }
 
 void RowLikelihood::information(const Vector& x, optimize::Information kind, Matrix& out) {
   const bool expected = kind == optimize::Information::expected;
-  extra_at(expected ? RowModel::Extra::expected : RowModel::Extra::outer_product, x).run(0, outputs_.data());
-  unpack_triangle(outputs_.data(), size(), out);
+  engine::Evaluator evaluator =
+      extra_at(expected ? RowModel::Extra::expected : RowModel::Extra::outer_product, x);
+  run_derivatives(evaluator, 0, 0, nullptr, &out);
 }
 
 std::int64_t RowLikelihood::terms_and_scores(const Vector& x, double* out) {
   std::int64_t rows = 0;
   const auto consume = [&](const engine::Block& block, const double* const* outputs) {
-    for (int row = 0; row < block.rows(); ++row, ++rows) {
-      for (int k = 0; k <= size(); ++k) *out++ = outputs[k][row];
+    for (int row = 0; row < block.rows(); ++row, ++rows, out += 1 + size()) {
+      for (int k = 0; k <= (predictors_ ? 0 : size()); ++k) out[k] = outputs[k][row];
+      if (predictors_) predictors_->write_scores(block, row, outputs + 1, out + 1);
     }
   };
   const engine::RowSink sink{consume, true};
@@ -115,16 +172,20 @@ std::int64_t RowLikelihood::terms_and_scores(const Vector& x, double* out) {
 }
 
 void RowLikelihood::report(const Vector& x, Vector& estimates, Matrix* jacobian) {
-  const Eigen::Index count = std::ssize(model_.specification().reported);
-  if (count == 0) return Likelihood::report(x, estimates, jacobian);
+  const std::vector<Id>& reported = model_.specification().reported;
+  if (reported.empty()) return Likelihood::report(x, estimates, jacobian);
   move_to(x, evaluator_);
-  estimates = Eigen::Map<const Vector>(run(RowModel::kReport).data(), count);
-  if (jacobian) *jacobian = Eigen::Map<const Matrix>(run(RowModel::kJacobian).data(), count, size());
+  const std::span<const double> values = run(RowModel::kReport);
+  estimates = Eigen::Map<const Vector>(values.data(), std::ssize(values));
+  if (!jacobian) return;
+  const double* slopes = run(RowModel::kJacobian).data();
+  if (predictors_) return predictors_->splice_jacobian(reported, slopes, *jacobian);
+  *jacobian = Eigen::Map<const Matrix>(slopes, estimates.size(), size());
 }
 
 double RowLikelihood::log_prior(const Vector& x) {
   move_to(x, evaluator_);
-  return run(RowModel::kPrior)[0];
+  return run(RowModel::kPrior)[0] + (predictors_ ? predictors_->add_priors(nullptr, nullptr) : 0);
 }
 
 bool RowLikelihood::is_degenerate(const Vector& x) {

@@ -3,7 +3,7 @@
 
 #include "engine/evaluator.hpp"
 #include "likelihood/likelihood.hpp"
-#include "likelihood/row_model.hpp"
+#include "likelihood/predictors.hpp"
 
 namespace wilks::likelihood {
 
@@ -12,6 +12,7 @@ struct Data {
   const engine::Table* table = nullptr;
   std::span<const double> settings;
   int threads = 0;
+  std::span<const design::Design* const> designs = {};
 };
 
 // A symmetric matrix from its lower triangle by rows.
@@ -30,6 +31,17 @@ class RowLikelihood final : public Likelihood {
   bool is_constant() const { return facts_[RowModel::kIsConstant] != 0; }
   bool is_valid() const;  // no row breaks a rule
 
+  // A predictor is one parameter of the model, and has a coordinate for each coefficient.
+  int first_coordinate(int parameter) const {
+    return predictors_ ? predictors_->first(parameter) : parameter;
+  }
+  const ParameterSpecification& parameter_at(int coordinate) const;
+
+  // Writes a start from one number for each parameter of the model.
+  void spread(const double* values, double* start) const;
+
+  optimize::Axis axis(int i) const override;
+  double resolution(const Vector& x, int i) const override;
   void anchor_at(const Vector& parameters, bool allow_edges, Vector& x) override;
   void evaluate(const Vector& x, Order order, Evaluation& at) override;
   void information(const Vector& x, optimize::Information kind, Matrix& out) override;
@@ -44,9 +56,13 @@ class RowLikelihood final : public Likelihood {
   std::span<const double> run(RowModel::Plan plan, const Vector* parameters = nullptr);
 
   // For RowModel::kBend.
-  void set_direction(const Vector& direction) { std::ranges::copy(direction, inputs_.begin() + 2 * size()); }
+  void set_direction(const Vector& direction) {
+    std::ranges::copy(direction, inputs_.begin() + 2 * model_.size());
+  }
 
  private:
+  int design_at(int coordinate) const;
+  void run_derivatives(engine::Evaluator& evaluator, int plan, int skipped, Vector* gradient, Matrix* matrix);
   void move_to(const Vector& x, engine::Evaluator& evaluator);
   engine::Evaluator extra_at(RowModel::Extra extra, const Vector& x);
   void choose_units(const Vector& parameters, bool allow_edges, Vector& x);
@@ -54,7 +70,9 @@ class RowLikelihood final : public Likelihood {
   const RowModel& model_;
   Data data_;
   engine::Evaluator evaluator_;
+  std::unique_ptr<Predictors> predictors_;  // null if the model has none
   std::vector<double> facts_, inputs_, outputs_;
+  Vector expanded_;
 };
 
 }  // namespace wilks::likelihood

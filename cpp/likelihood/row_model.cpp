@@ -23,18 +23,52 @@ Expr rate(Expr parameter, Expr lower, Expr upper, Expr unit) {
   return (parameter - lower) * ((upper - parameter) / (upper - lower));
 }
 
-// entry(i, j) for j <= i < size, by rows.
-template <class Entry>
-void append_triangle(std::vector<Id>& ids, int size, Entry entry) {
-  for (int i = 0; i < size; ++i) {
-    for (int j = 0; j <= i; ++j) ids.push_back(entry(i, j).id);
-  }
+void add_output(Outputs& plan, Expr value, bool by_row) {
+  plan.scalars.push_back(by_row ? value.number(0).id : value.id);
+  if (by_row) plan.rows.push_back(value.id);
+}
+
+Expr summed_unless(bool by_row, Expr term) { return by_row ? term : apply(Op::sum, term); }
+
+// Expressions with zero in the place of each predictor.
+std::vector<Id> scalars_of(Graph& graph, std::vector<Id> ids) {
+  const Id zero = constant(graph, 0).id;
+  std::ranges::replace_if(ids, [&](Id id) { return graph[id].op == Op::predictor; }, zero);
+  return ids;
+}
+
+std::unique_ptr<Program> compile_prior(Graph graph, Id log_prior) {
+  const Expr value{&graph, log_prior};
+  Derivative d(leaf(graph, Op::column, 0), value.number(1));
+  const Outputs plan{.rows = {value.id, d(value).id, d(d(value)).id}};
+  return std::make_unique<Program>(graph, 1, std::span(&plan, 1));
 }
 
 }  // namespace
 
 RowModel::RowModel(Specification specification, bool natural)
-    : specification_(std::move(specification)), natural_(natural), program_(compile()) {}
+    : specification_(std::move(specification)), natural_(natural), program_(compile()) {
+  for (const LinearSpecification& linear : specification_.linear) {
+    const bool has_prior = linear.log_prior != graph::kNone;
+    priors_.push_back(has_prior ? compile_prior(specification_.graph, linear.log_prior) : nullptr);
+  }
+}
+
+int RowModel::design_of(int parameter) const {
+  const graph::Node& leaf = specification_.graph[specification_.parameters[parameter].leaf];
+  return leaf.op == Op::predictor ? leaf.index : -1;
+}
+
+// entry(i, j, by_row) for j <= i, by rows.
+template <class Entry>
+void RowModel::add_triangle(Outputs& plan, Entry entry) const {
+  for (int i = 0; i < size(); ++i) {
+    for (int j = 0; j <= i; ++j) {
+      const bool by_row = design_of(i) >= 0 || design_of(j) >= 0;
+      add_output(plan, entry(i, j, by_row), by_row);
+    }
+  }
+}
 
 // The units of real parameters are inputs too, after the parameters.
 std::vector<Derivative> RowModel::directions(Graph& graph, graph::Hoister* hoister) const {
@@ -42,10 +76,11 @@ std::vector<Derivative> RowModel::directions(Graph& graph, graph::Hoister* hoist
   for (int i = 0; i < size(); ++i) {
     const ParameterSpecification& parameter = specification_.parameters[i];
     const Expr self{&graph, parameter.leaf}, unit = leaf(graph, Op::parameter, size() + i);
-    result.emplace_back(
-        self,
-        natural_ ? self.number(1) : rate(self, {&graph, parameter.lower}, {&graph, parameter.upper}, unit),
-        hoister);
+    result.emplace_back(self,
+                        natural_ || design_of(i) >= 0
+                            ? self.number(1)
+                            : rate(self, {&graph, parameter.lower}, {&graph, parameter.upper}, unit),
+                        hoister);
   }
   return result;
 }
@@ -66,8 +101,7 @@ void RowModel::add_least_squares(Graph& graph, std::vector<Outputs>& plans) cons
     plans[kLinearised].scalars.push_back(apply(Op::sum, by(r) * r).id);
     plans[kBend].scalars.push_back(apply(Op::sum, by(r) * bend).id);
   }
-  append_triangle(plans[kLinearised].scalars, size(),
-                  [&](int i, int j) { return apply(Op::sum, d[i](r) * d[j](r)); });
+  add_triangle(plans[kLinearised], [&](int i, int j, bool) { return apply(Op::sum, d[i](r) * d[j](r)); });
 }
 
 std::unique_ptr<Program> RowModel::compile() const {
@@ -81,12 +115,17 @@ std::unique_ptr<Program> RowModel::compile() const {
   const Expr smooth = hoister.sum_of_formula(at(model.log_density)) + at(model.log_prior);
   Expr value = smooth;
   for (Id outside : model.outside) value = where(any(at(outside)), value.number(-INFINITY), value);
-  std::vector<Id> derivatives{value.id};
-  plans[int(optimize::Order::value)].scalars = derivatives;
-  for (Derivative& by : d) derivatives.push_back(by(smooth).id);
-  plans[int(optimize::Order::gradient)].scalars = derivatives;
-  append_triangle(derivatives, size(), [&](int i, int j) { return d[i](d[j](smooth)); });
-  plans[int(optimize::Order::hessian)].scalars = derivatives;
+  Outputs derivatives{{value.id}};
+  plans[int(optimize::Order::value)] = derivatives;
+  const auto target = [&](bool by_row) { return by_row ? at(model.log_density) : smooth; };
+  for (int i = 0; i < size(); ++i)
+    add_output(derivatives, d[i](target(design_of(i) >= 0)), design_of(i) >= 0);
+  plans[int(optimize::Order::gradient)] = derivatives;
+  add_triangle(derivatives, [&](int i, int j, bool by_row) {
+    // A predictor comes first, to share the steps of its slope.
+    return design_of(i) >= 0 ? d[j](d[i](target(by_row))) : d[i](d[j](target(by_row)));
+  });
+  plans[int(optimize::Order::hessian)] = derivatives;
 
   std::vector<Id>& facts =
       plans[kFacts].scalars = {total_weight(graph).id, model.magnitude, model.is_constant};
@@ -99,14 +138,14 @@ std::unique_ptr<Program> RowModel::compile() const {
     std::ranges::copy(start, std::back_inserter(plans[kStarts].scalars));
   plans[kPrior].scalars = {model.log_prior};
   plans[kDegenerate].scalars = {model.degenerate};
-  plans[kReport].scalars = model.reported;
+  plans[kReport].scalars = scalars_of(graph, model.reported);
   for (Derivative& by : d) {
-    for (Id estimate : model.reported) plans[kJacobian].scalars.push_back(by(at(estimate)).id);
+    for (Id estimate : plans[kReport].scalars) plans[kJacobian].scalars.push_back(by(at(estimate)).id);
   }
-  plans[kApproach].scalars = model.approach;
+  plans[kApproach].scalars = scalars_of(graph, model.approach);
   if (model.curve) add_least_squares(graph, plans);
 
-  std::vector<Id> shared = derivatives;
+  std::vector<Id> shared = derivatives.scalars;
   shared.insert(shared.end(), facts.begin(), facts.end());
   shared.push_back(model.degenerate);
   return std::make_unique<Program>(graph, model.columns, plans, shared);
@@ -122,13 +161,14 @@ std::unique_ptr<Program> RowModel::compile(Extra extra) const {
     plan.rows.push_back(term.id);
     for (Derivative& by : d) plan.rows.push_back(by(term).id);
   } else if (extra == Extra::outer_product) {
-    append_triangle(plan.scalars, size(),
-                    [&](int i, int j) { return apply(Op::sum, d[i](term) * d[j](term)); });
+    add_triangle(plan,
+                 [&](int i, int j, bool by_row) { return summed_unless(by_row, d[i](term) * d[j](term)); });
   } else if (const std::optional<Outcome>& outcome = specification_.outcome) {
     const Expr density = at(outcome->log_density);
-    append_triangle(plan.scalars, size(), [&](int i, int j) {
-      return apply(Op::sum, apply_like({.flag = outcome->discrete}, Op::expectation, at(outcome->lower),
-                                       at(outcome->upper), density, d[i](density) * d[j](density)));
+    add_triangle(plan, [&](int i, int j, bool by_row) {
+      return summed_unless(by_row,
+                           apply_like({.flag = outcome->discrete}, Op::expectation, at(outcome->lower),
+                                      at(outcome->upper), density, d[i](density) * d[j](density)));
     });
   } else {
     throw std::invalid_argument(

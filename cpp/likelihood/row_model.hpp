@@ -12,7 +12,8 @@ namespace wilks::likelihood {
 class RowModel {
  public:
   // The plans of the main program. Those of an Order come first, at its value, and yield the value, the
-  // gradient and the Hessian's lower triangle by rows.
+  // gradient and the Hessian's lower triangle by rows. An entry that involves a predictor is zero there, and
+  // is instead a row output, in the same order, for the caller to sum with the designs.
   enum Plan {
     kFacts = 3,
     kStarts,
@@ -42,11 +43,20 @@ class RowModel {
   const Specification& specification() const { return specification_; }
   int size() const { return static_cast<int>(specification_.parameters.size()); }
   bool is_natural() const { return natural_; }
+
+  // The design of a parameter that is a predictor, or -1.
+  int design_of(int parameter) const;
+
+  // A coefficient's log prior and its two derivatives, row by row; null without a prior.
+  const engine::Program* prior(int design) const { return priors_[design].get(); }
+
   const engine::Program& program() const { return *program_; }
   const engine::Program& program(Extra extra) const;
 
  private:
   std::vector<graph::Derivative> directions(graph::Graph& graph, graph::Hoister* hoister) const;
+  template <class Entry>
+  void add_triangle(engine::Outputs& plan, Entry entry) const;
   void add_least_squares(graph::Graph& graph, std::vector<engine::Outputs>& plans) const;
   std::unique_ptr<engine::Program> compile() const;
   std::unique_ptr<engine::Program> compile(Extra extra) const;
@@ -54,6 +64,7 @@ class RowModel {
   Specification specification_;
   bool natural_;
   std::unique_ptr<engine::Program> program_;
+  std::vector<std::unique_ptr<engine::Program>> priors_;
   mutable std::mutex extras_mutex_;
   mutable std::unique_ptr<engine::Program> extras_[3];
 };

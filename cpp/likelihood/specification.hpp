@@ -11,7 +11,7 @@ namespace wilks::likelihood {
 using graph::Id;
 
 struct ParameterSpecification {
-  Id leaf = graph::kNone;                         // parameter i is the leaf of index i
+  Id leaf = graph::kNone;                         // parameter i is the leaf of index i, or a predictor
   Id lower = graph::kNone, upper = graph::kNone;  // infinite constants, or expressions that may read the data
   Edge lower_edge = Edge::none, upper_edge = Edge::none;
   double least = -INFINITY, most = INFINITY;
@@ -31,6 +31,12 @@ struct Outcome {
 struct LeastSquares {
   Id residual;  // over sigma if that is known, and else over the magnitude of the responses
   int sigma;    // its index, or -1
+};
+
+// A linear predictor. Its starts and guesses are values for all rows alike.
+struct LinearSpecification {
+  bool unit_free;  // its link makes a step of 1 a large change
+  Id log_prior;    // of one coefficient, which is column 0; or none
 };
 
 struct Specification {
@@ -56,6 +62,8 @@ struct Specification {
   std::vector<Id> reported;  // the estimates that users see, if they are not the parameters
   std::vector<Id> approach;  // of a limit: parameters of the larger model that come close to this one
   std::optional<LeastSquares> curve;
+  std::vector<LinearSpecification>
+      linear;  // by the index of the predictor's leaf, which is that of its design
 };
 
 }  // namespace wilks::likelihood

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "optimize/objective.hpp"
+#include "optimize/elimination.hpp"
 
 namespace wilks::optimize {
 
@@ -19,7 +19,7 @@ class Curvature {
   double weakest() const { return weakest_; }
 
   // The Cholesky pivots, if definite.
-  auto pivots() const { return lower_.diagonal(); }
+  const Vector& pivots() const { return pivots_; }
 
   void solve_in_place(Vector& v) const;
   void invert(Matrix& out) const;
@@ -30,13 +30,19 @@ class Curvature {
   // The coordinates that take part in directions without curvature.
   static std::vector<int> undetermined(const Evaluation& at, double observations);
 
+  // Those directions, as columns.
+  static Matrix flat_directions(const Evaluation& at, double observations);
+
  private:
   void decompose(const Evaluation& at, double observations);
+  void solve_remainder(Vector& v) const;
+  Vector direction(Eigen::Index eigenvalue) const;
 
   bool definite_ = false;
   double weakest_ = 0;
+  Elimination elimination_;  // what follows is of the coordinates that it keeps
   Matrix lower_, eigenvectors_;
-  Vector scale_, eigenvalues_;
+  Vector pivots_, scale_, eigenvalues_;
 };
 
 }  // namespace wilks::optimize

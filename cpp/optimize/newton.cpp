@@ -137,7 +137,9 @@ bool Newton::try_length(double length, Evaluation& at) {
 bool Newton::gains(double length) const {
   const double gain = trial_.value - search_->at.value;
   if (gain > 0 && gain >= 1e-4 * length * slope_) return true;
-  const double noise = kValueNoise * (std::abs(search_->at.value) + observations_) + rounding_;
+  // Where each row rounds on its own, as a predictor does, the errors do not cancel to first order.
+  const double noise =
+      kValueNoise * (std::abs(search_->at.value) + observations_) + rounding_ + std::sqrt(rounding_);
   const bool slope_agrees = trial_.gradient.dot(search_->step) >= -0.8 * slope_ || quiet_ > 0;
   return length * slope_ <= noise && gain >= -noise && slope_agrees;
 }
@@ -168,7 +170,14 @@ bool Newton::advance() {
     retreat = std::max(0.7 * retreat, 0.1);
   }
   if (!(length >= 0)) return false;
-  if (length == first && trusted <= 1 + 1e-9) radius_ = std::min(2 * radius_, 64.0);
+  if (length == first && trusted <= 1 + 1e-9) {
+    double most = 64;  // but the coefficients of nearly separated data must reach millions
+    for (int i = 0; i < typical_.size(); ++i) {
+      if (objective_->axis(i).unit_free && std::isfinite(search_->x[i]))
+        most = std::max(most, std::abs(search_->x[i]) / 2);
+    }
+    radius_ = std::min(2 * radius_, most);
+  }
   if (length < first) radius_ = std::max(radius_ / 2, 1.0);
   shortened_ += length < first;
   cramped_ = length < 1e-4 * first ? cramped_ + 1 : 0;

@@ -18,6 +18,7 @@ from .composed import *  # noqa: F403
 from .families import *  # noqa: F403
 from .families import __all__ as _families
 from .multivariate import *  # noqa: F403
+from .regression import Linear
 
 __all__ = [
     "Censored",
@@ -26,6 +27,7 @@ __all__ = [
     "Family",
     "Fit",
     "Likelihood",
+    "Linear",
     "Model",
     "Param",
     "TraceError",

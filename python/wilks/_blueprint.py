@@ -4,40 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property, lru_cache
-from math import inf, nan, prod
-from typing import Any, NamedTuple, TypeAlias
+from math import nan, prod
+from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._cache import CACHE_SIZE, cached
-from ._curves import Curve
 from ._domains import Domain, real
 from ._expr import Expr, Trace, Value, Values
-from ._law import Law, Limit
-from ._ranges import describe_parameter, is_regular
-from ._schemes import EXACT, Known, Observation, Rule, Scheme, finite_rules, missing_rule
+from ._fillings import Predicted, Regressed, Structure, can_leave, filling_rules, weight_rules
+from ._law import Limit
+from ._ranges import describe_parameter, describe_predictor, is_regular
+from ._schemes import EXACT, Known, Observation
 from ._slots import FREE, MAX_CHOICES, Param
-
-
-class Predicted(NamedTuple):
-    """A slot that a curve fills."""
-
-    curve: Curve
-    columns: tuple[Known, ...]
-
-
-Filling: TypeAlias = Param | Known | Predicted
-
-
-class Structure(NamedTuple):
-    """All of a fit that is not numbers. Fits of one structure share their compiled model."""
-
-    law: Law
-    fillings: tuple[Filling, ...]
-    scheme: Scheme
-    columns: int
-    weights: int  # their column, or -1
 
 
 class Blueprint:
@@ -50,14 +30,18 @@ class Blueprint:
         self.law = law = structure.law
         self.trace = Trace()
         self.fillings = dict(zip(law.domains, structure.fillings, strict=True))
-        self.free: dict[str, Param] = {}
+        self.regressed = {name: one for name, one in self.fillings.items() if isinstance(one, Regressed)}
+        self.free: dict[str, Param] = {}  # a linear predictor counts as one
         self.domains: dict[str, Domain] = {}  # of the free parameters
         self.leaves: dict[str, Expr] = {}
         self.values = {name: self._fill(name) for name in law.domains}  # of the slots
         self.observation = Observation(structure.scheme, self.trace, law, self.values)
-        self.rules = self._column_rules() + self.observation.rules
+        self.rules = weight_rules(self.trace, structure.weights)
+        for name, filling in self.fillings.items():
+            self.rules += filling_rules(self.trace, name, law.domains[name], filling)
+        self.rules += self.observation.rules
 
-        # For each slot and parameter of the largest model, the one that it is here, or its value in this limit.
+        # For each slot and parameter of the largest model, the one that it is here, or its value here.
         self.sources: dict[str, str | float] = {name: name for name in self._named}
         self.largest: Blueprint = self if larger is None else larger.largest
         approach = []
@@ -77,6 +61,10 @@ class Blueprint:
             return filling.leaf(self.trace, domain.is_positive)
         if isinstance(filling, Param):
             return self._add_parameter(name, domain, filling)
+        if isinstance(filling, Regressed):
+            self.leaves[name] = self.trace.apply("predictor", index=filling.design)
+            self.free[name], self.domains[name] = FREE, real
+            return self.trace.lift(filling.link.parameter(self.leaves[name] + filling.shift(self.trace)))
         parameters = {}
         for own, default in filling.curve.defaults.items():
             if own != name and own in self.fillings:
@@ -104,14 +92,14 @@ class Blueprint:
             return {name: value.mean() for name, value in self.values.items()}
 
     def _out_of_range(self) -> list[Value]:
-        """Conditions under which a curve has left the range of its slot."""
-        predicted = (name for name, filling in self.fillings.items() if isinstance(filling, Predicted))
-        domains = ((self.law.domains[name], self.values[name]) for name in predicted)
-        return [bad for domain, value in domains if domain != real for bad in domain.excludes(value)]
+        """Conditions under which a predictor has left the range of its slot."""
+        domains = self.law.domains
+        names = (name for name, filling in self.fillings.items() if can_leave(filling, domains[name]))
+        return [bad for name in names for bad in domains[name].excludes(self.values[name])]
 
     def _least_squares(self) -> tuple[int, int] | None:
         """The residual and the index of sigma, if this is least squares with a curve."""
-        if self.law.least_squares is None or self.structure.scheme != EXACT:
+        if self.law.least_squares is None or self.structure.scheme != EXACT or self.regressed:
             return None
         mean, sigma = self.law.least_squares
         if not isinstance(self.fillings[mean], Predicted) or isinstance(self.fillings[sigma], Predicted):
@@ -126,26 +114,6 @@ class Blueprint:
     def _magnitude(self) -> Value:
         return np.maximum(self.observation.typical.max(), -self.observation.typical.min())
 
-    def _column_rules(self) -> list[Rule]:
-        rules = []
-        if (column := self.structure.weights) >= 0:
-            weight = self.trace.apply("column", index=column)
-            rules.append(missing_rule(weight, column))
-            rules += [
-                Rule(bad, column, "a weight must be finite and >= 0") for bad in (weight < 0, weight >= inf)
-            ]
-        for name, filling in self.fillings.items():
-            if isinstance(filling, Known) and filling.op == "column":
-                value, domain = self.values[name], self.law.domains[name]
-                rules.append(missing_rule(value, filling.position))
-                rules += [
-                    Rule(bad, filling.position, f"{name} must be {domain}") for bad in domain.excludes(value)
-                ]
-            for known in filling.columns if isinstance(filling, Predicted) else ():
-                value = known.leaf(self.trace)
-                rules += [missing_rule(value, known.position), *finite_rules(value, known.position)]
-        return rules
-
     def _source(self, source: str | float, limit: Limit) -> str | float:
         return source if not isinstance(source, str) or source in self._named else limit.at.get(source, nan)
 
@@ -154,10 +122,18 @@ class Blueprint:
             name: self._named[source] if isinstance(source, str) else self.trace.lift(source)
             for name, source in self.sources.items()
         }
-        return self.largest.law.report(values, list(self.largest.free))
+        free = list(self.largest.free)
+        reported = list(self.largest.law.report(values, [n for n in free if n not in self.regressed]).items())
+        # A predictor is reported as it is, before the estimates of the slots that follow it.
+        for name in self.regressed:
+            later = free[free.index(name) :]
+            place = next((k for k, (other, _) in enumerate(reported) if other in later), len(reported))
+            reported.insert(place, (name, self.leaves[name]))
+        return dict(reported)
 
     def _reports_parameters(self) -> bool:
-        return self._ids(list(self.reported.values())) == self._ids(list(self.leaves.values()))
+        leaves = self._ids(list(self.leaves.values()))
+        return not self.regressed and self._ids(list(self.reported.values())) == leaves
 
     def _can_reach(self, limit: Limit) -> bool:
         for name in self.fillings.keys() - limit.law.domains.keys():
@@ -190,19 +166,36 @@ class Blueprint:
             return [maximum], True
         return self.law.starts(y, fixed), False
 
+    def _describe(self, name: str, starts: list[Values], is_shape: bool) -> dict[str, Any]:
+        leaf, seen = self.leaves[name], self.observation
+        if name in self.regressed:
+            values = [start[name] for start in starts[:1] if name in start]
+            return describe_predictor(leaf, self.law.domains[name], self.regressed[name], seen, values)
+        support = self.law.support(self.values)
+        return describe_parameter(
+            leaf, self.domains[name], self.free[name], seen, support, name in self.law.kinks, is_shape
+        )
+
+    def _start_ids(self, start: Values) -> tuple[int, ...]:
+        levels = {
+            name: one.level(self.trace, start[name]) for name, one in self.regressed.items() if name in start
+        }
+        return self._ids([{**start, **levels}.get(name, nan) for name in self.free])
+
+    def _linear(self, filling: Regressed) -> tuple[bool, int]:
+        """The fields of a _core.LinearSpecification."""
+        prior = filling.prior
+        log_prior = -1 if prior is None else self.trace.id(prior.logpdf(self.trace.apply("column", index=0)))
+        return filling.link.is_unit_free, log_prior
+
     def _specify(self, approach: list[Value]) -> dict[str, Any]:
         seen, node = self.observation, self.trace.id
-        support, law = self.law.support(self.values), self.law
-        shapes = self.trace.shapes_among({name: self.leaves[name] for name in self.free})
-        parameters = [
-            describe_parameter(
-                self.leaves[name], self.domains[name], param, seen, support, name in law.kinks, name in shapes
-            )
-            for name, param in self.free.items()
-        ]
+        law = self.law
+        starts, closed_form = self._starts()
+        shapes = self.trace.shapes_among(self.leaves)
+        parameters = [self._describe(name, starts, name in shapes) for name in self.free]
         if prod(len(fields["choices"]) or 1 for fields in parameters) > MAX_CHOICES:
             raise ValueError(f"the parameters' choices make more than {MAX_CHOICES:,} combinations")
-        starts, closed_form = self._starts()
         for start in starts:
             if unknown := start.keys() - self.values.keys():
                 raise TypeError(
@@ -220,14 +213,15 @@ class Blueprint:
             "outcome": seen.outcome if all(map(is_regular, parameters)) and not law.has_atom else None,
             "magnitude": node(self._magnitude()),
             "is_constant": node(seen.is_constant),
-            "starts": list(
-                dict.fromkeys(self._ids([start.get(name, nan) for name in self.free]) for start in starts)
-            ),
+            "starts": list(dict.fromkeys(map(self._start_ids, starts))),
             "closed_form": closed_form,
             "singular": self.law.singular,
             "reported": () if self._reports_parameters() else self._ids(list(self.reported.values())),
             "approach": self._ids(approach),
             "curve": self._least_squares(),
+            "linear": [
+                self._linear(one) for one in sorted(self.regressed.values(), key=lambda one: one.design)
+            ],
         }
 
     def _degenerate(self) -> Value:
@@ -240,7 +234,9 @@ class Blueprint:
         parameters = [_core.ParameterSpecification(**fields) for fields in self._fields["parameters"]]
         outcome = self._fields["outcome"] and _core.Outcome(*self._fields["outcome"])
         curve = self._fields["curve"] and _core.LeastSquares(*self._fields["curve"])
-        fields: dict[str, Any] = self._fields | {"parameters": parameters, "outcome": outcome, "curve": curve}
+        linear = [_core.LinearSpecification(*fields) for fields in self._fields["linear"]]
+        built = {"parameters": parameters, "outcome": outcome, "curve": curve, "linear": linear}
+        fields: dict[str, Any] = self._fields | built
         return _core.Specification(self.trace.graph, **fields)
 
     @cached_property
@@ -266,10 +262,4 @@ _traced_once = lru_cache(CACHE_SIZE)(Blueprint)
 
 
 def blueprint_of(structure: Structure) -> Blueprint:
-    """A user's formula is traced for every fit, because a value that it captures may have changed."""
-    for filling in structure.fillings:
-        if type(filling) is Predicted or (
-            type(filling) is Param and filling.prior and not filling.prior.law.pure
-        ):
-            return Blueprint(structure)
-    return _traced_once(structure) if structure.law.pure else Blueprint(structure)
+    return _traced_once(structure) if structure.is_pure else Blueprint(structure)

@@ -78,7 +78,7 @@ def read_column(source: Any, data: Any, role: str) -> Column:
     label = role
     if isinstance(source, str):
         label = f"column {source!r}"
-        source = _look_up(source, data, role)
+        source = look_up(source, data, role)
     elif isinstance(name := getattr(source, "name", None), str) and name:
         label = f"column {name!r}"
     values = as_numbers(source, label)
@@ -96,20 +96,34 @@ def read_column(source: Any, data: Any, role: str) -> Column:
     return Column(label, values)
 
 
-def _look_up(name: str, data: Any, role: str) -> Any:
+def look_up(name: str, data: Any, role: str) -> Any:
     if data is None:
         raise DataError(f"{role} is the text {name!r:.60}; to name a column, pass its table as data=")
+    if name not in (names := column_names(data)):
+        raise DataError(f"data has no column {name!r} for {role}; it has {list(names)!r:.300}")
+    return data[name]
+
+
+def column_names(data: Any) -> Any:
     if hasattr(data, "collect_schema") and hasattr(data, "collect"):
         raise DataError("data is a lazy table; pass data.collect()")
     if hasattr(data, "column_names"):  # the columns of an Arrow table are its data
-        names = data.column_names
-    else:
-        names = getattr(getattr(data, "dtype", None), "names", None) or getattr(data, "columns", data)
+        return data.column_names
+    names = getattr(getattr(data, "dtype", None), "names", None) or getattr(data, "columns", data)
     if names is data and not hasattr(data, "keys"):
         raise DataError(f"data must be a table or a dict of columns, not {type(data).__name__}")
-    if name not in names:
-        raise DataError(f"data has no column {name!r} for {role}; it has {list(names)!r:.300}")
-    return data[name]
+    return names
+
+
+def check_indexes(sources: list[tuple[str, Any]]) -> None:
+    """Rows are matched by position, which would be wrong for pandas objects whose indexes disagree."""
+    indexed = [(label, source.index) for label, source in sources if hasattr(source, "iloc")]
+    for label, index in indexed[1:]:
+        if len(index) == len(indexed[0][1]) and not index.equals(indexed[0][1]):
+            raise DataError(
+                f"{indexed[0][0]} and {label} have different indexes, so their rows may not belong together; "
+                "align them with reindex, or pass .to_numpy() to match them by position"
+            )
 
 
 def check_lengths(columns: list[Column]) -> None:

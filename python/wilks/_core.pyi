@@ -60,6 +60,39 @@ class Outcome:
 class LeastSquares:
     def __init__(self, residual: int, sigma: int) -> None: ...
 
+class LinearSpecification:
+    def __init__(self, unit_free: bool, log_prior: int) -> None: ...
+
+class SparseRows:
+    def __init__(self, starts: NDArray[Any], indices: NDArray[Any], values: _Doubles | None, /) -> None: ...
+
+class Design:
+    is_finite: bool
+    collinear: list[list[int]]
+    intercept: int
+    def __init__(
+        self,
+        rows: int,
+        panels: Sequence[NDArray[Any]],
+        dense_places: Sequence[int],
+        sparse: SparseRows | None,
+        sparse_places: Sequence[int],
+        /,
+    ) -> None: ...
+    def choose_coordinates(
+        self,
+        columns: _Columns,
+        weights: int,
+        omit_missing: bool,
+        threads: int,
+        basis: int,
+        precision: float,
+        /,
+    ) -> None: ...
+    def coordinates(self, coefficients: _Doubles, /) -> _Doubles: ...
+    def coefficients(self, coordinates: _Doubles, /) -> _Doubles: ...
+    def influence(self, direction: _Doubles, /) -> _Doubles: ...
+
 class Specification:
     def __init__(
         self,
@@ -81,6 +114,7 @@ class Specification:
         reported: Sequence[int],
         approach: Sequence[int],
         curve: LeastSquares | None,
+        linear: Sequence[LinearSpecification],
     ) -> None: ...
 
 class NaturalModel:
@@ -95,6 +129,7 @@ class NaturalLikelihood:
         weights: int,
         omit_missing: bool,
         threads: int,
+        designs: tuple[Design, ...],
         /,
     ) -> None: ...
     def has_valid_rows(self) -> bool: ...
@@ -135,6 +170,9 @@ class Estimate:
     errors: _Doubles
     correlation: _Doubles
     history: list[float]
+    directions: _Doubles
+    @staticmethod
+    def unidentified(size: int, observations: float, /) -> Estimate: ...
 
 class Estimator:
     def __init__(self, specification: Specification, limits: Sequence[Estimator], /) -> None: ...
@@ -147,6 +185,7 @@ class Estimator:
         threads: int,
         start: _Doubles | None,
         procedure: Procedure,
+        designs: tuple[Design, ...],
         /,
     ) -> Estimate: ...
     def disassemble(self) -> str: ...

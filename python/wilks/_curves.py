@@ -11,7 +11,11 @@ from ._evaluate import evaluate
 from ._expr import Value
 
 
-class Curve:
+class Predictor:
+    """A slot whose value depends on covariates."""
+
+
+class Curve(Predictor):
     """Its positional arguments name columns, and its keyword-only ones are parameters."""
 
     def __init__(self, function: Callable[..., Value], slot: str) -> None:

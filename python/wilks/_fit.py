@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, Literal
 
 from . import _core
-from ._blueprint import Predicted
 from ._family import Family
 from ._model import Model
 from ._problem import Problem
 from ._procedure import Method, procedure, thread_count
 from ._result import Fit
-from ._schemes import Known
+from ._row_source import RowSource as RowSource
 from ._verdicts import verified
 from .multivariate import fit_multivariate, is_multivariate
 
@@ -84,67 +82,17 @@ def fit(
             threads=threads,
         )
     problem = Problem(model, y, data, weights, truncation, nan_policy)
-    estimate = problem.blueprint.estimator.fit(
-        problem.arrays,
-        problem.settings,
-        problem.weights,
-        problem.omit,
-        thread_count(threads),
-        problem.start(start),
-        procedure(method, constraints, problem.blueprint.shapes),
-    )
+    count = thread_count(threads)
+    designs = problem.designs(count)
+    options = problem.start(start), procedure(method, constraints, problem.shapes)
+    if designs and not constraints and any(design.collinear for design in designs):
+        if error := problem.broken_rule():
+            raise error
+        estimate = _core.Estimate.unidentified(len(problem.shapes), problem.counting_rows().sum())
+    else:
+        estimate = problem.blueprint.estimator.fit(
+            problem.arrays, problem.settings, problem.weights, problem.omit, count, *options, designs
+        )
     if estimate.status in ("invalid", "empty"):
         raise problem.data_error()
     return verified(Fit(RowSource(problem, estimate), estimate))
-
-
-class RowSource:
-    """What a `Fit` of a univariate model needs to know of it."""
-
-    def __init__(self, problem: Problem, estimate: _core.Estimate) -> None:
-        self.problem = problem
-        self.estimate = estimate
-        self.omitted_rows = problem.omitted_rows(estimate.observations)
-
-    @property
-    def title(self) -> str:
-        return repr(self.problem.model).removesuffix("()")
-
-    @property
-    def shapes(self) -> Mapping[str, tuple[int, ...]]:
-        return self.problem.blueprint.shapes
-
-    @property
-    def parameter_count(self) -> int:
-        return len(self.problem.blueprint.free)
-
-    @property
-    def parameter_names(self) -> list[str]:
-        return list(self.problem.blueprint.limit_at(self.estimate.limits).free)
-
-    @property
-    def limit(self) -> str | None:
-        return (
-            self.problem.blueprint.limit_at(self.estimate.limits).law.name if self.estimate.limits else None
-        )
-
-    @cached_property
-    def distribution(self) -> Model:
-        blueprint = self.problem.blueprint.limit_at(self.estimate.limits)
-        values: dict[str, Any] = dict(zip(blueprint.free, self.estimate.parameters.tolist(), strict=True))
-        arrays = self.problem.arrays
-        for name, filling in blueprint.fillings.items():
-            if isinstance(filling, Predicted):
-                values[name] = filling.curve([arrays[known.position] for known in filling.columns], values)
-            elif isinstance(filling, Known) and filling.op == "column":
-                values[name] = arrays[filling.position]
-        return self.problem.model.at(blueprint.law, values)
-
-    def diagnosis(self) -> str | None:
-        if self.estimate.is_constant:
-            if self.problem.blueprint.structure.scheme.form == "exact":
-                return "The data are constant, or a single value: there is no spread to estimate."
-            return (
-                "One value would explain every row, as when all are censored: there is no spread to estimate."
-            )
-        return None

@@ -35,10 +35,15 @@ class Likelihood:
 
     def __init__(self, problem: Problem, threads: int) -> None:
         blueprint = problem.blueprint
-        self.names = list(blueprint.free)
-        self._ranges = [(blueprint.domains[name], param) for name, param in blueprint.free.items()]
+        self.names = problem.spelt_out(blueprint.free)
+        self._ranges = [
+            (blueprint.domains[name], param)
+            for name, param in blueprint.free.items()
+            for _ in problem.spelt_out([name])
+        ]
+        table = problem.arrays, problem.settings, problem.weights, problem.omit, threads
         self._core = _core.NaturalLikelihood(
-            blueprint.natural_model, problem.arrays, problem.settings, problem.weights, problem.omit, threads
+            blueprint.natural_model, *table, problem.designs(threads, natural=True)
         )
         if not self._core.has_valid_rows():
             raise problem.data_error()

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._curves import Curve
+from ._curves import Predictor
 from ._evaluate import evaluate
 from ._expr import Expr, Value, Values
 from ._law import Law
@@ -69,12 +69,12 @@ class Model:
     @property
     def params(self) -> dict[str, Any]:
         """The values of the fixed slots."""
-        return {name: slot for name, slot in self.slots.items() if not isinstance(slot, Param | Curve)}
+        return {name: slot for name, slot in self.slots.items() if not isinstance(slot, Param | Predictor)}
 
     @cached_property
     def _values(self) -> Values:
         for name, slot in self.slots.items():
-            if isinstance(slot, Param | str | Curve):
+            if isinstance(slot, Param | str | Predictor):
                 raise TypeError(
                     f"{self!r} is not a distribution, since {name} has no value; "
                     "give every slot one, or fit the model and use fit.dist"

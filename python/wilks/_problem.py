@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._blueprint import Filling, Predicted, Structure, blueprint_of
+from ._blueprint import blueprint_of
 from ._censored import Censored, from_scipy, is_scipy_censored
-from ._columns import Array, Column, check_lengths, read_column
+from ._columns import Array, Column, check_indexes, check_lengths, read_column
 from ._curves import Curve
+from ._domains import positive, real
 from ._errors import DataError
 from ._expr import Value
 from ._family import Family
+from ._fillings import Filling, Predicted, Regressed, Structure
 from ._model import Model
 from ._schemes import EXACT, Known, Scheme
 from ._slots import Param, checked_value
+from .regression import Linear
+from .regression._covariates import Covariates
+from .regression._links import link_for
+from .regression._matrix import check_hessian
 
 # Rows that Python looks at at once, to keep memory flat.
 _CHUNK = 1 << 18
@@ -38,15 +44,6 @@ def _is_number(source: Any) -> bool:
     return isinstance(source, float | Real | np.bool_) or (
         isinstance(source, np.ndarray) and source.ndim == 0
     )
-
-
-def _read_pair(parts: Mapping[str, Any], data: Any) -> list[Column]:
-    """Two columns, of which one may be given as a number."""
-    columns = {role: read_column(part, data, role) for role, part in parts.items() if not _is_number(part)}
-    if not columns:
-        raise DataError(f"one of {' and '.join(parts)} must have a value for each row")
-    rows = len(next(iter(columns.values())).values)
-    return [columns.get(role) or Column(role, np.broadcast_to(float(parts[role]), rows)) for role in parts]
 
 
 def _kinds_of_intervals(lower: Column, upper: Column) -> frozenset[str]:
@@ -77,18 +74,83 @@ class Problem:
         self.omit = nan_policy == "omit"
         self.columns: list[Column] = []
         self.settings: list[float] = []
+        self.covariates: dict[str, Covariates] = {}  # by slot
+        self._sources: list[tuple[str, Any]] = []  # as the user gave them
         scheme = self._read_response(y, data)
         if truncation is not None:
             scheme = scheme._replace(window=self._read_window(truncation, data))
         fillings = tuple([self._fill(name, slot, data) for name, slot in model.slots.items()])
-        self.weights = -1 if weights is None else self._add(read_column(weights, data, "weights"))
-        if len(self.columns) > 2 and is_scipy_censored(y):
+        self.weights = -1 if weights is None else self._add(self._read(weights, data, "weights"))
+        if (len(self.columns) > 2 or self.covariates) and is_scipy_censored(y):
             raise DataError(
                 "CensoredData reorders its rows, so other columns cannot go with it; use wk.Censored"
             )
         check_lengths(self.columns)
+        if len(self._sources) > 1:
+            check_indexes(self._sources)
         self.arrays = tuple([column.values for column in self.columns])
         self.blueprint = blueprint_of(Structure(model.law, fillings, scheme, len(self.columns), self.weights))
+        self.shapes = self.blueprint.shapes
+        if self.covariates:
+            self._build_matrices()
+
+    def _build_matrices(self) -> None:
+        complete = self.complete_rows()
+        if complete is not None and not complete.any():
+            raise self.data_error()
+        for covariates in self.covariates.values():
+            covariates.build(self.columns[0], complete)
+        self.shapes = dict.fromkeys(self.spelt_out(self.shapes), ())
+        check_hessian(len(self.shapes))
+
+    def complete_rows(self) -> Array | None:
+        """Which rows have no missing value, or None if all."""
+        if not any(array.dtype.kind == "f" and np.isnan(array.min()) for array in self.arrays):
+            return None
+        return ~np.concatenate([missing for _, _, _, missing in self._chunks()])
+
+    def spelt_out(self, names: Iterable[str]) -> list[str]:
+        """The names, with those of its coefficients in the place of a linear predictor."""
+        return [
+            full
+            for name in names
+            for full in (self.covariates[name].names if name in self.covariates else [name])
+        ]
+
+    def by_parameter(self, names: Iterable[str], flat: Array) -> dict[str, Any]:
+        """Splits a vector into a number for each parameter, and a vector for each linear predictor."""
+        parts, first = {}, 0
+        for name in names:
+            last = first + len(self.spelt_out([name]))
+            parts[name], first = flat[first:last] if name in self.covariates else float(flat[first]), last
+        return parts
+
+    def designs(self, threads: int, natural: bool = False) -> tuple[_core.Design, ...]:
+        """The designs of the linear predictors, in the coordinates of a search unless they are `natural`."""
+        if not self.covariates:
+            return ()
+        table = self.arrays, self.weights, self.omit, threads
+        for covariates in self.covariates.values():
+            if not covariates.choose_coordinates(table, natural):
+                raise self.data_error()
+        return tuple(covariates.design for covariates in self.covariates.values())
+
+    def _read(self, source: Any, data: Any, role: str) -> Column:
+        column = read_column(source, data, role)
+        if isinstance(source, str):
+            source = data[source] if isinstance(data, Mapping) else data
+        self._sources.append((column.label, source))
+        return column
+
+    def _read_pair(self, parts: Mapping[str, Any], data: Any) -> list[Column]:
+        """Two columns, of which one may be given as a number."""
+        columns = {role: self._read(part, data, role) for role, part in parts.items() if not _is_number(part)}
+        if not columns:
+            raise DataError(f"one of {' and '.join(parts)} must have a value for each row")
+        rows = len(next(iter(columns.values())).values)
+        return [
+            columns.get(role) or Column(role, np.broadcast_to(float(parts[role]), rows)) for role in parts
+        ]
 
     def _add(self, column: Column) -> int:
         self.columns.append(column)
@@ -105,11 +167,31 @@ class Problem:
             return Predicted(
                 slot, tuple(self._known(column, data, f"{name}'s argument") for column in slot.columns)
             )
+        if isinstance(slot, Linear):
+            return self._regress(name, slot, data)
         return self._known(slot, data, name)
+
+    def _regress(self, name: str, slot: Linear, data: Any) -> Regressed:
+        domain = self.model.law.domains[name]
+        if domain.whole:
+            raise TypeError(f"{name} is a whole number, so it cannot have a linear predictor")
+        for role, domain_of_role in (("offset", real), ("exposure", positive)):
+            if _is_number(number := getattr(slot, role)):
+                checked_value(f"the {role} of {name}", domain_of_role, number)
+        self.covariates[name] = covariates = Covariates(name, slot, data)
+        self._sources += covariates.sources
+        marks = tuple(Known("column", self._add(column)) for column in covariates.marks(self.omit))
+        offset, exposure = (
+            None if source is None else self._known(source, data, f"the {role} of {name}")
+            for role, source in (("offset", slot.offset), ("exposure", slot.exposure))
+        )
+        return Regressed(
+            len(self.covariates) - 1, link_for(slot.link, domain), offset, exposure, slot.prior, marks
+        )
 
     def _known(self, source: Any, data: Any, role: str) -> Known:
         if not _is_number(source):
-            return Known("column", self._add(read_column(source, data, role)))
+            return Known("column", self._add(self._read(source, data, role)))
         if source != source:
             raise DataError(f"{role} is NaN")
         self.settings.append(float(source))
@@ -119,14 +201,14 @@ class Problem:
         if is_scipy_censored(y):
             y = from_scipy(y)
         if not isinstance(y, Censored):
-            self._add(read_column(y, data, "y"))
+            self._add(self._read(y, data, "y"))
             return EXACT
         (first_role, first), (second_role, second) = y.parts.items()
         if y.form in ("below", "above"):
-            self._add(read_column(first, data, first_role))
+            self._add(self._read(first, data, first_role))
             kind = "left" if y.form == "below" else "right"
             return Scheme(y.form, self._known(second, data, second_role), frozenset({"exact", kind}))
-        self.columns += _read_pair(y.parts, data)
+        self.columns += self._read_pair(y.parts, data)
         kinds = frozenset({"exact", "right"}) if y.form == "right" else _kinds_of_intervals(*self.columns)
         return EXACT if kinds == EXACT.kinds else Scheme(y.form, Known("column", 1), kinds)
 
@@ -142,7 +224,7 @@ class Problem:
         return lower, upper
 
     def start(self, start: Mapping[str, float] | None) -> Array | None:
-        """The user's starting values, with NaN for the parameters that have none."""
+        """The user's starting values, with NaN for the parameters that have none. Needs the designs."""
         free = self.blueprint.free
         params = self.model.slots | {
             name: param for name, param in free.items() if name not in self.model.law.domains
@@ -152,18 +234,23 @@ class Problem:
             for name, slot in params.items()
             if type(slot) is Param and slot.start is not None
         }
-        if start is None and not given:
+        if start is None and not given and not self.covariates:
             return None
         if start is not None and not isinstance(start, Mapping):
-            raise TypeError(f"start must map names to values, for any of {list(free)}")
-        given.update(self.model.law.unreport(start or {}))
+            raise TypeError(f"start must map names to values, for any of {self.spelt_out(free)!r:.300}")
+        start = dict(start or {})
+        coordinates = {name: covariates.take_start(start) for name, covariates in self.covariates.items()}
+        given.update(self.model.law.unreport(start))
         for name, value in given.items():
-            if name not in free:
-                raise ValueError(f"start has {name!r}, but the free parameters are {list(free)}")
+            if name not in free or name in coordinates:
+                raise ValueError(
+                    f"start has {name!r}, but the free parameters are {self.spelt_out(free)!r:.300}"
+                )
             checked_value(f"the start of {name}", self.blueprint.domains[name], float(value))
             if not free[name].least <= value <= free[name].most:
                 raise ValueError(f"the start of {name} is {value}, outside its bounds {free[name].bounds}")
-        return np.array([given.get(name, np.nan) for name in free], float)
+        values = np.hstack([np.empty(0), *((given | coordinates).get(name, np.nan) for name in free)])
+        return None if coordinates and np.isnan(values).all() else values
 
     def _chunks(self) -> Iterator[tuple[int, list[Array], Array, Array]]:
         """For each chunk: its first row, its columns, the rows with weight, and those with a NaN."""
@@ -194,13 +281,26 @@ class Problem:
                 return min(found)
         return None
 
-    def data_error(self) -> DataError:
-        """Why the core found the data invalid or empty."""
+    def counting_rows(self) -> Array:
+        return np.concatenate(
+            [has_weight & ~(missing & self.omit) for _, _, has_weight, missing in self._chunks()]
+        )
+
+    def broken_rule(self) -> DataError | None:
         rules = self.blueprint.rules
         if found := self.first_row([rule.broken for rule in rules]):
             row, rule = found[0], rules[found[1]]
             label, values = self.columns[rule.column]
             return DataError(f"{label} has {values[row]} in row {row}: {rule.text}")
+        return None
+
+    def data_error(self) -> DataError:
+        """Why the core found the data invalid or empty."""
+        if error := self.broken_rule():
+            return error
+        for covariates in self.covariates.values() if self.first_row([True]) else ():
+            if error := covariates.data_error(self.counting_rows()):
+                return error
         if self.first_row([True]):
             return DataError(
                 f"{self.columns[0].label} is too large to be summed in doubles; change its units"

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ._core import Edge
-from ._domains import Domain
+from ._domains import Domain, real
 from ._expr import Expr, Value
+from ._fillings import Regressed
 from ._schemes import Observation
-from ._slots import Param
+from ._slots import FREE, Param
 
 
 def describe_parameter(
@@ -58,6 +59,18 @@ def describe_parameter(
                 _guesses(seen.typical, ends, is_shape) if param.choices is None else list(param.choices)[:8],
             )
         ),
+    }
+
+
+def describe_predictor(
+    leaf: Expr, domain: Domain, filling: Regressed, seen: Observation, starts: list[Value]
+) -> dict[str, Any]:
+    """The same for a linear predictor, whose slot has this domain. A start makes guesses needless."""
+    kinked = filling.prior is not None and bool(filling.prior.law.kinks)
+    values = starts or _guesses(seen.typical, [domain.lower, domain.upper], is_shape=False)
+    guesses = tuple(leaf.trace.id(filling.level(leaf.trace, value)) for value in values)
+    return describe_parameter(leaf, real, FREE, seen, (-inf, inf), kinked, is_shape=False) | {
+        "guesses": guesses
     }
 
 

@@ -139,8 +139,43 @@ class Fit:
 
     @property
     def dist(self) -> Any:
-        """The fitted distribution. At a limit of the family, it is the limiting one."""
+        """The fitted distribution. At a limit of the family, it is the limiting one.
+
+        With predictors, its parameters are arrays over the rows that were not omitted.
+        """
         return self.source.distribution
+
+    def _univariate(self, method: str) -> Any:
+        if not hasattr(self.source, method):
+            raise TypeError(f"{method} needs a fit of a univariate family, not of {self.source.title}")
+        return self.source
+
+    def predict(self, data: Any = None, **given: Any) -> Any:
+        """The distribution for each row of new data, with the levels and transforms of the training rows.
+
+        Parameters
+        ----------
+        data : table, mapping or matrix, optional
+            The columns that the model names. For a design that was a matrix: a matrix, or a mapping from
+            the slot to it. By default, the training rows.
+        **given
+            New values for `offset`, `exposure` or a slot such as `trials`. They are needed for what was
+            given as an array. `offset` and `exposure` may be mappings from slots to values.
+
+        Returns
+        -------
+        Model
+            Its parameters are arrays, so that its methods give a value for each row.
+        """
+        return self.dist if data is None and not given else self._univariate("predict").predict(data, given)
+
+    def residuals(self, *, rng: Any = None) -> Array:
+        """Quantile residuals of the rows that were not omitted: standard normal if the model is right.
+
+        For a discrete or censored response, the quantile is drawn at random from the range that it may have.
+        `rng` is a seed or a ``numpy.random.Generator``.
+        """
+        return np.asarray(self._univariate("residuals").residuals(np.random.default_rng(rng)))
 
     def summary(self) -> str:
         """Estimates, errors, intervals and the verdict, as text."""

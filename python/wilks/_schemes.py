@@ -54,6 +54,7 @@ class Observation:
     """A scheme, traced for a law."""
 
     log_density: Value  # of one row
+    interval: tuple[Value, Value]  # a row lies in (lower, upper], or is exact if they are equal
     typical: Expr  # a finite value for each row, for starting rules
     least: Value  # the support must begin at or below this
     greatest: Value  # and end at or above this
@@ -115,6 +116,7 @@ class Observation:
         law, p, trace, y = self._law, self._p, self._trace, self._exact
         self.rules.append(missing_rule(y, 0))
         self._check_exact(y, True)
+        self.interval = y, y
         self.log_density = law.logpdf_inside(y, p)
         first, last = law.range_within(self._window[0], self._window[1], p)
         seen = self._log_probability(*self._window)
@@ -158,6 +160,7 @@ class Observation:
             upper = np.minimum(upper, through)
             kinds |= {"interval", "left"} if "right" in kinds else set()
         self._check_intervals(~is_exact, lower, upper)
+        self.interval = lower, upper
 
         is_right = ~is_exact & (upper == inf)
         is_left = ~is_exact & (lower == -inf) & (upper < inf)

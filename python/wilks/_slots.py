@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from ._columns import as_numbers
-from ._curves import Curve
+from ._curves import Curve, Predictor
 from ._domains import Domain
 from ._expr import Expr
 
 if TYPE_CHECKING:
     from ._model import Model
 
-# None or a Param (free), a number (fixed), an array-like or the name of a column (known for each row), or a
-# function (a nonlinear predictor).
+# None or a Param (free), a number (fixed), an array-like or the name of a column (known for each row), a
+# Linear, or a function (a nonlinear predictor).
 Slot: TypeAlias = Any
 
 # Each combination of the parameters' choices is a fit of its own.
@@ -90,7 +90,7 @@ def check_prior(prior: Any) -> None:
 
 
 def checked_slot(name: str, domain: Domain, slot: Slot) -> Slot:
-    """The slot as a Param, a float, an array, a column's name, a Curve or a traced value."""
+    """The slot as a Param, a float, an array, a column's name, a Predictor or a traced value."""
     if slot is None:
         return FREE
     if isinstance(slot, Param):
@@ -103,7 +103,7 @@ def checked_slot(name: str, domain: Domain, slot: Slot) -> Slot:
         if slot.choices is not None:
             checked_value(f"each choice of {name}", domain, np.array(slot.choices))
         return slot
-    if isinstance(slot, str | Expr | Curve):
+    if isinstance(slot, str | Expr | Predictor):
         return slot
     if callable(slot) and not isinstance(slot, type):
         return Curve(slot, name)

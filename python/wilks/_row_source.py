@@ -1,0 +1,122 @@
+"""What a `Fit` of a univariate model needs to know of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._blueprint import Blueprint
+from ._columns import Array
+from ._fillings import Predicted, Regressed
+from ._model import Model
+from ._problem import Problem
+from ._schemes import Known
+from .regression._diagnosis import diagnose
+from .regression._new_rows import NewRows
+from .regression._residuals import quantile_residuals
+
+
+class RowSource:
+    def __init__(self, problem: Problem, estimate: _core.Estimate) -> None:
+        self.problem = problem
+        self.estimate = estimate
+        self.omitted_rows = problem.omitted_rows(estimate.observations)
+
+    @property
+    def title(self) -> str:
+        return repr(self.problem.model).removesuffix("()")
+
+    @property
+    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+        return self.problem.shapes
+
+    @property
+    def parameter_count(self) -> int:
+        return len(self.problem.spelt_out(self.problem.blueprint.free))
+
+    @property
+    def _blueprint(self) -> Blueprint:
+        """That of the model, or of the limit that it has become."""
+        return self.problem.blueprint.limit_at(self.estimate.limits)
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return self.problem.spelt_out(self._blueprint.free)
+
+    @property
+    def limit(self) -> str | None:
+        return self._blueprint.law.name if self.estimate.limits else None
+
+    def _distribution(self, rows: FittedRows | NewRows) -> Model:
+        blueprint = self._blueprint
+        values = self.problem.by_parameter(blueprint.free, self.estimate.parameters)
+        for name, filling in blueprint.fillings.items():
+            if isinstance(filling, Regressed):
+                coefficients = self.problem.covariates[name].design.coefficients(values[name])
+                predictor = rows.product(name, coefficients) + rows.shift(name, filling)
+                values[name] = filling.link.parameter_at(predictor)
+            elif isinstance(filling, Predicted):
+                values[name] = filling.curve(rows.arguments(name, filling), values)
+            elif isinstance(filling, Known) and filling.op == "column":
+                values[name] = rows.slot(name, filling)
+        return self.problem.model.at(blueprint.law, values)
+
+    @cached_property
+    def distribution(self) -> Model:
+        return self._distribution(FittedRows(self.problem))
+
+    def predict(self, data: Any, given: Mapping[str, Any]) -> Model:
+        return self._distribution(NewRows(self.problem.model, self.problem.covariates, data, given))
+
+    def residuals(self, rng: np.random.Generator) -> Array:
+        rows, blueprint = FittedRows(self.problem), self.problem.blueprint
+        ends = (rows.traced(end) for end in blueprint.observation.interval)
+        window = [None if end is None else rows.known(end) for end in blueprint.structure.scheme.window]
+        return quantile_residuals(self.distribution, *ends, *window, rng=rng)
+
+    def diagnosis(self) -> str | None:
+        if self.estimate.is_constant:
+            if self.problem.blueprint.structure.scheme.form == "exact":
+                return "The data are constant, or a single value: there is no spread to estimate."
+            return (
+                "One value would explain every row, as when all are censored: there is no spread to estimate."
+            )
+        return diagnose(self.problem, self.estimate) if self.problem.covariates else None
+
+
+class FittedRows:
+    """The values behind the slots in the rows of a fit, without those that have a missing value."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        complete = problem.complete_rows()
+        self._kept = slice(None) if complete is None else complete
+
+    def known(self, known: Known) -> Any:
+        problem = self._problem
+        return (
+            problem.arrays[known.position][self._kept]
+            if known.op == "column"
+            else problem.settings[known.position]
+        )
+
+    def traced(self, value: Any) -> Array:
+        problem, trace = self._problem, self._problem.blueprint.trace
+        function = _core.Function(trace.graph, trace.id(value), len(problem.arrays))
+        return function(problem.arrays, problem.settings)[self._kept]
+
+    def slot(self, name: str, filling: Known) -> Any:
+        return self.known(filling)
+
+    def arguments(self, name: str, filling: Predicted) -> list[Any]:
+        return [self.known(known) for known in filling.columns]
+
+    def product(self, name: str, coefficients: Array) -> Array:
+        return self._problem.covariates[name].matrix.times(coefficients)[self._kept]
+
+    def shift(self, name: str, filling: Regressed) -> Any:
+        return self.traced(filling.shift(self._problem.blueprint.trace))

@@ -1,0 +1,142 @@
+"""The data of one linear predictor in one fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._columns import Array, Column, column_names, look_up
+from .._errors import DataError
+from ._linear import Linear
+from ._matrix import Matrix, check_hessian, read_matrix
+
+if TYPE_CHECKING:
+    from .. import _core
+
+# The values of design::Basis.
+_NATURAL, _SCALED, _WHITENED = range(3)
+
+MISSING = "it is missing; nan_policy='omit' leaves such rows out"
+
+
+class Covariates:
+    """Its variables are read first, since the matrix depends on which rows have no missing value anywhere."""
+
+    matrix: Matrix
+    names: list[str]  # of the coefficients
+    design: _core.Design
+
+    def __init__(self, slot: str, linear: Linear, data: Any) -> None:
+        self.slot, self.formula, self.prior = slot, linear.formula, linear.prior
+        self.label = f"the design of {slot}"
+        self._learnt = None
+        if self.formula is None:
+            self.matrix = read_matrix(linear.matrix, self.label)
+            self._is_named = self.matrix.names[0] != "x0"
+            self.sources = [(self.label, linear.matrix)]
+        else:
+            self._names_read = self.formula.variables_in(data)
+            self._variables = self.formula.read(self._names_read, data)
+            own = isinstance(data, Mapping)
+            self.sources = [(f"column {name!r}", data[name] if own else data) for name in self._names_read]
+
+    def marks(self, omit: bool) -> list[Column]:
+        """Columns that are NaN where a value is missing. For a matrix, the core finds the errors."""
+        if self.formula is not None:
+            return self.formula.missing_marks(self._variables)
+        if omit and (missing := self.matrix.missing_rows()).any():
+            return [Column(self.label, np.where(missing, np.float32("nan"), np.float32(0)))]
+        return []
+
+    def build(self, response: Column, complete: Array | None) -> None:
+        rows = len(response.values)
+        if self.formula is None:
+            lengths = {self.label: self.matrix.rows}
+        else:
+            lengths = {f"column {name!r}": len(series) for name, series in self._variables.items()}
+        for label, length in lengths.items():
+            if length != rows:
+                raise DataError(f"{label} has {length} rows, but {response.label} has {rows}")
+        if self.formula is not None:
+            variables = self._variables
+            if complete is not None:
+                # Levels and transforms come from the complete rows, one of which stands in for the others.
+                kept = {name: series[complete] for name, series in variables.items()}
+                _, self._learnt = self.formula.evaluate(kept, int(complete.sum()))
+                stand_ins = np.where(complete, np.arange(rows), complete.argmax())
+                variables = {
+                    name: series.take(stand_ins).set_axis(series.index) for name, series in variables.items()
+                }
+            self.matrix, self._learnt = self.formula.evaluate(variables, rows, self._learnt)
+            self._variables = {}
+        if not self.matrix.names:
+            raise DataError(f"{self.label} has no columns")
+        check_hessian(len(self.matrix.names))
+        self.names = [f"{self.slot}:{name}" for name in self.matrix.names]
+
+    def choose_coordinates(self, table: tuple[tuple[Array, ...], int, bool, int], natural: bool) -> bool:
+        """Makes the core's design. Returns whether its sums are finite."""
+        basis, precision = _WHITENED, 0.0
+        if self.prior is not None:
+            basis = _SCALED if self.prior.law.kinks else _WHITENED
+            precision = float(self.prior.ppf(0.75) - self.prior.ppf(0.25)) ** -2
+        self.design = self.matrix.design()
+        self.design.choose_coordinates(*table, _NATURAL if natural else basis, precision)
+        return self.design.is_finite
+
+    def take_start(self, start: dict[str, Any]) -> Array:
+        """Takes its coefficients out of a user's start, and returns coordinates; NaN leaves one open."""
+        given = np.full(len(self.names), np.nan)
+        for place, name in enumerate(self.names if start else ()):
+            if name in start:
+                given[place] = start.pop(name)
+                if not np.isfinite(given[place]):
+                    raise ValueError(f"the start of {name} must be finite, not {given[place]}")
+        if self.prior is not None and not np.isfinite(self.prior.logpdf([-1e-300, 1e-300])).all():
+            is_slope = np.arange(len(given)) != self.design.intercept
+            given[np.isnan(given) & is_slope] = self.prior.median()
+        return given if np.isnan(given).all() else self.design.coordinates(given)
+
+    def data_error(self, counts: Array, matrix: Matrix | None = None) -> DataError | None:
+        if found := (matrix or self.matrix).first_not_finite(counts):
+            row, name, value = found
+            is_missing = value != value and self.formula is None and matrix is None
+            rule = MISSING if is_missing else "it must be finite"
+            return DataError(f"column {name!r} of {self.label} has {value} in row {row}: {rule}")
+        if matrix is None and hasattr(self, "design") and not self.design.is_finite:
+            return DataError(f"{self.label} is too large to be summed in doubles; change its units")
+        return None
+
+    def matrix_for(self, data: Any) -> Matrix:
+        """The same columns for new rows."""
+        if self.formula is None:
+            matrix = read_matrix(self._new_matrix(data), self.label)
+            if len(matrix.names) != len(self.names):
+                raise DataError(
+                    f"{self.label} had {len(self.names)} columns, but has {len(matrix.names)} now"
+                )
+        else:
+            variables = self.formula.read(self._names_read, data)
+            for label, marks in self.formula.missing_marks(variables):
+                raise DataError(
+                    f"{label} has nan in row {np.isnan(marks).argmax()}: a prediction needs its value"
+                )
+            first = variables or {name: data[name] for name in list(column_names(data))[:1]}
+            rows = len(next(iter(first.values()), [0]))
+            matrix, _ = self.formula.evaluate(variables, rows, self._learnt)
+        if error := self.data_error(np.ones(matrix.rows, bool), matrix):
+            raise error
+        return matrix
+
+    def _new_matrix(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and self.slot in data:
+            data = data[self.slot]
+        elif data is None or (isinstance(data, Mapping) and not self._is_named):
+            raise DataError(
+                f"{self.label} was a matrix: pass a matrix, or a mapping from {self.slot!r} to one"
+            )
+        if self._is_named and (hasattr(data, "columns") or isinstance(data, Mapping)):
+            return {name: look_up(name, data, self.label) for name in self.matrix.names}
+        return data

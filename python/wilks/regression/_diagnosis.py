@@ -1,0 +1,90 @@
+"""Why a regression has no estimate, in terms of its columns."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._columns import Array
+from .._verdicts import _list
+
+if TYPE_CHECKING:
+    from .. import _core
+    from .._problem import Problem
+
+# A smaller share of a direction is what the search has left unconverged.
+_LEAST_SHARE = 1e-3
+_MOST_RELATIONS = 5
+
+_PRIOR = "give the coefficients a prior, as in wk.Linear(..., prior=wk.Normal(0, 2.5))"
+
+
+def diagnose(problem: Problem, estimate: _core.Estimate) -> str | None:
+    if estimate.status == "unidentified":
+        return _collinearity(problem) or _ridge(problem, estimate)
+    if estimate.status == "unbounded":
+        return _divergence(problem, estimate)
+    law = problem.model.law
+    if kinked := [name for name in problem.covariates if name in law.kinks]:
+        return (
+            f"The likelihood of {law.name} has a kink wherever {_list(kinked)} meets an observation, and a "
+            "maximum at such kinks cannot be verified for a linear predictor. Choose a smooth family."
+        )
+    return None
+
+
+def _collinearity(problem: Problem) -> str | None:
+    relations = [
+        [covariates.names[place] for place in places]
+        for covariates in problem.covariates.values()
+        for places in covariates.design.collinear
+    ]
+    sentences = [f"The columns {_list(names)} are collinear." for names in relations if len(names) > 1]
+    if len(sentences) > _MOST_RELATIONS:
+        sentences[_MOST_RELATIONS:] = [f"So are {len(sentences) - _MOST_RELATIONS} more sets."]
+    if empty := [names[0] for names in relations if len(names) == 1]:
+        sentences.append(f"{_list(empty)} {'is' if len(empty) == 1 else 'are'} zero in every row.")
+    return " ".join([*sentences, f"Drop a column of each such set, or {_PRIOR}."]) if relations else None
+
+
+def _moves(problem: Problem, direction: Array) -> dict[str, float]:
+    """The coefficients that take part in a direction, the most involved first."""
+    moves: dict[str, float] = {}
+    for name, part in problem.by_parameter(problem.blueprint.free, direction).items():
+        if name not in problem.covariates:
+            continue
+        covariates = problem.covariates[name]
+        is_unit_free = problem.blueprint.regressed[name].link.is_unit_free
+        if is_unit_free and np.abs(part).max() < _LEAST_SHARE * np.abs(direction).max():
+            continue
+        influence = covariates.design.influence(part)
+        least = _LEAST_SHARE * np.abs(part).max()
+        moves |= {covariates.names[k]: influence[k] for k in np.flatnonzero(np.abs(influence) > least)}
+    return dict(sorted(moves.items(), key=lambda move: -abs(move[1])))
+
+
+def _plain_culprits(problem: Problem, estimate: _core.Estimate) -> dict[str, int]:
+    names = problem.spelt_out(problem.blueprint.free)
+    return {names[k]: direction for k, direction in estimate.culprits if names[k] in problem.blueprint.free}
+
+
+def _ridge(problem: Problem, estimate: _core.Estimate) -> str:
+    moves = (name for direction in estimate.directions.T for name in _moves(problem, direction))
+    names = list(dict.fromkeys([*moves, *_plain_culprits(problem, estimate)])) or list(problem.shapes)
+    return (
+        f"The data do not determine {_list(names)}: the likelihood is flat along a ridge. "
+        f"Drop or fix one of them, or {_PRIOR}."
+    )
+
+
+def _divergence(problem: Problem, estimate: _core.Estimate) -> str | None:
+    plain = _plain_culprits(problem, estimate)
+    moves = _moves(problem, estimate.directions[:, 0]) if estimate.directions.size else {}
+    if plain or not moves:
+        return None
+    how = _list([f"{name} {'falls' if move < 0 else 'grows'}" for name, move in moves.items()])
+    return (
+        f"No estimate exists: the likelihood keeps rising as {how}. This is separation: these columns single "
+        f"out rows whose outcomes all lie on one side. Drop or merge them, or {_PRIOR}."
+    )

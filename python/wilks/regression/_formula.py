@@ -1,0 +1,129 @@
+"""Formulas: formulaic parses them, evaluates their transforms and decides which levels get a column."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import formulaic
+import numpy as np
+import pandas as pd
+from formulaic.errors import FormulaicError
+from formulaic.transforms import TRANSFORMS
+
+from .._columns import Array, Column, column_names, look_up
+from .._errors import DataError
+from ._materializer import Materializer, categorical
+from ._matrix import Matrix
+
+_BACKTICKS = re.compile("`([^`]*)`")
+
+
+class Formula:
+    """A formula, with what it takes from the scope in which it was written."""
+
+    def __init__(self, text: str, scope: Mapping[str, Any]) -> None:
+        self.text = text
+        _, columns, others = _parse(text)
+        # A bare name is always a column, so that a stray variable cannot stand in for one.
+        wanted = [name for name in others if name not in columns and name not in TRANSFORMS]
+        self.context = {name: scope[name] for name in wanted if name in scope}
+
+    def __repr__(self) -> str:
+        return repr(self.text)
+
+    def variables_in(self, data: Any) -> list[str]:
+        """The columns that it reads."""
+        _, columns, others = _parse(self.text)
+        present = () if data is None else column_names(data)
+        known = {*self.context, *TRANSFORMS, *dir(builtins)}
+        values = [name for name, is_value in others.items() if is_value and name not in columns]
+        return [*columns, *(name for name in values if name in present or name not in known)]
+
+    def read(self, names: list[str], data: Any) -> dict[str, pd.Series]:
+        if names and data is None:
+            raise DataError(f"the formula {self.text!r} needs a table of its columns, as data=")
+        return {name: _as_series(look_up(name, data, f"the formula {self.text!r}"), name) for name in names}
+
+    @staticmethod
+    def missing_marks(variables: Mapping[str, pd.Series]) -> list[Column]:
+        """For each variable that lacks a value, numbers that are NaN where it does."""
+        marks = ((name, _missing_marks(series)) for name, series in variables.items())
+        return [Column(f"column {name!r}", values) for name, values in marks if values is not None]
+
+    def evaluate(
+        self, variables: Mapping[str, pd.Series], rows: int, learnt: Any = None
+    ) -> tuple[Matrix, Any]:
+        """The matrix, and the levels and transforms that were learnt from these rows or from earlier ones."""
+        materializer = Materializer(variables, {**self.context, "C": categorical}, rows=rows)
+        options = {"na_action": "ignore"} if learnt is None else {}
+        try:
+            with np.errstate(all="ignore"):
+                result = materializer.get_model_matrix(learnt or _parse(self.text)[0], **options)
+        except FormulaicError as error:
+            raise DataError(f"the formula {self.text!r} cannot be evaluated: {error}") from error
+        return result.__wrapped__, result.model_spec
+
+
+@lru_cache(256)
+def _parse(text: str) -> tuple[Any, list[str], dict[str, bool]]:
+    """The terms, the bare names, and the names in expressions with whether they are used as values."""
+    try:
+        terms = formulaic.Formula(text)
+    except (FormulaicError, SyntaxError) as error:
+        raise ValueError(f"{text!r} is not a formula: {error}") from None
+    if not isinstance(terms, formulaic.SimpleFormula):
+        raise ValueError(
+            f"Linear takes only the right-hand side of a formula, in one part, not {text!r}; "
+            "the response is the second argument of fit"
+        )
+    if len(terms) == 0:
+        raise ValueError(f"the formula {text!r} has no terms")
+    columns: dict[str, None] = {}
+    others: dict[str, bool] = {}
+    for factor in (factor for term in terms for factor in term.factors):
+        if factor.eval_method.value == "lookup":
+            columns[factor.expr] = None
+        elif factor.eval_method.value == "python":
+            quoted = _BACKTICKS.sub(lambda match: f"Q({match[1]!r})", factor.expr)
+            called = set()
+            for node in ast.walk(ast.parse(quoted, mode="eval")):
+                match node:
+                    case ast.Call(ast.Name("Q"), [ast.Constant(str(name))]):
+                        columns[name] = None
+                        called.add(node.func)
+                    case ast.Call():
+                        called.add(node.func)
+                    case ast.Name(name):
+                        others[name] = others.get(name, False) or node not in called
+    return terms, list(columns), others
+
+
+def _as_series(source: Any, name: str) -> pd.Series:
+    """A column of any table, with its categories and without its index."""
+    if not isinstance(source, pd.Series | pd.Categorical):
+        if np.ndim(source) != 1 if isinstance(source, np.ndarray) else not hasattr(source, "__len__"):
+            raise DataError(f"column {name!r} needs one value for each row")
+        if _is_coded(source):
+            source = source.to_pandas()
+        elif not isinstance(source, np.ndarray | list | tuple):
+            source = np.asarray(source)
+    return pd.Series(source.array if isinstance(source, pd.Series) else source, name=name, copy=False)
+
+
+def _is_coded(source: Any) -> bool:
+    """Polars' and Arrow's categories have an order, which an array would lose."""
+    kind = str(getattr(source, "dtype", None) or getattr(source, "type", ""))
+    return hasattr(source, "to_pandas") and kind.startswith(("Enum", "dictionary"))
+
+
+def _missing_marks(series: pd.Series) -> Array | None:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+        values = series.to_numpy()
+        return values if values.dtype.kind == "f" and len(values) and np.isnan(values.min()) else None
+    missing = series.isna().to_numpy()
+    return np.where(missing, np.float32("nan"), np.float32(0)) if missing.any() else None

@@ -143,7 +143,7 @@ def _named(models: Iterable[Candidate] | Mapping[str, Candidate]) -> dict[str, M
 
 
 def _common_kind(models: Mapping[str, Model], discrete: bool | None) -> bool:
-    """Whether the models are discrete. A density changes with the data's units, and a probability does not."""
+    """Whether the models are discrete. A density changes with the units, and a probability does not."""
     if not models:
         raise ValueError("models is empty: there is nothing to compare")
     kinds = {_kind(model.law): name for name, model in reversed(list(models.items()))}

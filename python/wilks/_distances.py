@@ -15,7 +15,7 @@ from .special import log1mexp
 
 
 class Distances(NamedTuple):
-    """The Kolmogorov-Smirnov, Anderson-Darling and Cramér-von Mises statistics; NaN where one does not apply."""
+    """Kolmogorov-Smirnov, Anderson-Darling and Cramér-von Mises; NaN where one does not apply."""
 
     ks: float = nan
     ad: float = nan

@@ -1,1 +1,51 @@
-__all__: list[str] = []
+"""The one-line move from scipy.stats."""
+
+from __future__ import annotations
+
+from typing import Any
+
+__all__ = ["scipy_fit"]
+
+
+def scipy_fit(dist: Any, data: Any, *guesses: float, **keywords: Any) -> tuple[float, ...]:
+    """Fit a scipy distribution: a replacement for ``dist.fit(data, *guesses, **keywords)``.
+
+    Parameters
+    ----------
+    dist : scipy.stats.rv_continuous
+        Such as ``scipy.stats.gamma``, or an instance of your own subclass.
+    data : array-like or scipy.stats.CensoredData
+        An array of any shape is flattened.
+    *guesses : float
+        Starting values for the shapes. They add a start, so a poor one does no harm.
+    **keywords
+        ``floc``, ``fscale`` and, for a first shape ``a``, one of ``f0``, ``fa`` and ``fix_a`` fix a
+        parameter; all others are free. ``loc`` and ``scale`` are starting values. A call with ``method="MM"``
+        or ``optimizer=`` asks for another estimator, and is passed on to ``dist.fit``.
+
+    Returns
+    -------
+    tuple of float
+        The shapes, the location and the scale, as scipy defines them. If the supremum is at a limit of the
+        family, as for a t on normal data, it is the finite point at which scipy comes closest to that limit.
+
+    Raises
+    ------
+    DataError
+        A ``ValueError``: the data are not finite, or lie outside the support that the fixed values leave.
+    EstimationError
+        Also a ``scipy.stats.FitError``: no maximum exists, or none was found.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> scipy_fit(stats.expon, [1.0, 2.0, 6.0], floc=0)
+    (0.0, 3.0)
+    """
+    from ._scipy import engine, forms, generic, request
+
+    if request.is_for_scipy(dist, keywords):
+        return tuple(dist.fit(data, *guesses, **keywords))
+    asked = request.read(dist, data, guesses, keywords)
+    values = engine.estimate(asked) if forms.is_known(dist) else generic.estimate(asked)
+    return tuple(float(asked.fixed.get(name, values[name])) for name in asked.names)

@@ -1,0 +1,115 @@
+"""Fits of any other scipy distribution, through `maximize` on its log-density."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+from math import inf, isfinite
+
+import numpy as np
+from scipy import optimize
+
+from .._columns import Array
+from .._domains import Domain
+from .._errors import DataError, EstimationError
+from .._maximize import maximize
+from .edges import covering, quietly
+from .errors import outside_support, translate
+from .request import Request
+from .standardised import Point, Standardised
+
+_SEARCHES = 3
+_MOST_SHAPES = 64
+_SIMPLEX_ROUNDS = 4
+
+# Log-likelihoods closer than this are the same maximum.
+_TIE = 1e-7
+_SETTLED = 1e-4
+
+
+def estimate(request: Request, rival: dict[str, float] | None = None) -> dict[str, float]:
+    """`rival` is an answer that stands unless a higher one is found."""
+    with quietly():
+        model = Standardised(request)
+        found, errors = [], []
+        if rival:
+            found.append(_climb(model, model.point(model.standardise(rival))))
+        for start in _starts(model):
+            try:
+                found.append(maximize(model.total, start, bounds=model.bounds).params)
+            except EstimationError as error:
+                errors.append(error)
+        if not found and not errors:
+            raise DataError(outside_support(request.dist.name, request.fixed))
+        height = max((model.total(**point) for point in found), default=-inf)
+        for lost in sorted((error.fit for error in errors), key=lambda fit: -fit.loglik):
+            if lost.loglik > height + _TIE and (point := _settle(model, lost.params)):
+                found.append(point)
+                height = model.total(**point)
+        if not found:
+            raise translate(errors[0], request.dist.name, request.fixed)
+        return covering(request, model.in_data_units(max(found, key=lambda point: model.total(**point))))
+
+
+def _starts(model: Standardised) -> list[Point]:
+    """The best few of a grid of shapes, then scipy's own start, and the caller's."""
+    request = model.request
+    names = [name for name in request.free if name not in ("loc", "scale")]
+    grid = list(product(*(_typical_values(request.domains[name]) for name in names)))
+    if len(grid) > _MOST_SHAPES:
+        grid = [grid[k] for k in np.random.default_rng(0).choice(len(grid), _MOST_SHAPES, replace=False)]
+    ranked = _ranked(model, [model.placed(dict(zip(names, shapes, strict=True))) for shapes in grid])
+    starts = ranked[:_SEARCHES] + _ranked(model, list(_suggestions(model, ranked[:1])))
+    return [start for k, start in enumerate(starts) if start not in starts[:k]]
+
+
+def _suggestions(model: Standardised, best: list[Point]) -> Iterator[Point]:
+    request = model.request
+    usual = model.scipys_start()
+    if usual:
+        yield model.point(usual)
+    if request.guesses and (others := model.values(best[0]) if best else usual):
+        guessed = others | model.standardise(request.guesses)
+        yield model.point(guessed)
+        yield model.placed({name: guessed[name] for name in request.names[:-2]})
+
+
+def _ranked(model: Standardised, points: list[Point]) -> list[Point]:
+    heights = [model.total(**point) if model.contains(point) else -inf for point in points]
+    return [points[k] for k in np.argsort(np.negative(heights)) if isfinite(heights[k])]
+
+
+def _typical_values(domain: Domain) -> list[float]:
+    if isfinite(domain.lower) and isfinite(domain.upper):
+        return [domain.lower + share * (domain.upper - domain.lower) for share in (0.1, 0.3, 0.5, 0.7, 0.9)]
+    if isfinite(domain.lower) or isfinite(domain.upper):
+        end, side = (domain.lower, 1) if isfinite(domain.lower) else (domain.upper, -1)
+        return [end + side * distance for distance in (0.3, 1.1, 2.5, 6, 20)]
+    return [-2, -0.5, 0.1, 0.7, 2, 5]
+
+
+def _settle(model: Standardised, point: Point) -> Point | None:
+    """A maximum at a kink, on a ridge or on a plateau, where derivatives cannot verify it.
+
+    It counts if a fresh simplex finds nothing higher, and no observation sits on a spike of the density.
+    """
+    for _ in range(_SIMPLEX_ROUNDS):
+        before, point = model.total(**point), _climb(model, point)
+        if model.has_spike(point):
+            return None
+        if model.total(**point) - before < _SETTLED:
+            return point
+    return None
+
+
+def _climb(model: Standardised, point: Point) -> Point:
+    def cost(vector: Array) -> float:
+        height = model.total(**dict(zip(point, vector, strict=True)))
+        return -height if isfinite(height) else inf
+
+    start = np.array(list(point.values()))
+    simplex = start + np.vstack([np.zeros(len(start)), 0.05 * np.eye(len(start))])
+    options = {"initial_simplex": simplex, "xatol": 1e-8, "fatol": _TIE / 10, "adaptive": len(start) > 2}
+    bounds = [model.bounds.get(name, (None, None)) for name in point]
+    best = optimize.minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options).x
+    return dict(zip(point, best.tolist(), strict=True))

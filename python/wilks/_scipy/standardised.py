@@ -1,0 +1,184 @@
+"""The likelihood of a scipy distribution, in coordinates that are free of the data's units."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import inf, isfinite, nan
+from typing import TypeAlias
+
+import numpy as np
+
+from .._columns import Array
+from .request import Request
+
+# Coordinates by name. A positive parameter is logged. Where the support has ends, the room between them and
+# the data, "below" and "above", replaces the location and the scale: a maximum on an end is then on a bound.
+Point: TypeAlias = dict[str, float]
+
+
+class Standardised:
+    def __init__(self, request: Request) -> None:
+        self.request, self.dist = request, request.dist
+        ends = np.concatenate([request.lower, request.upper])
+        ends = ends[np.isfinite(ends)]
+        self.centre = request.fixed.get("loc", float(np.median(ends)))
+        distances = np.abs(ends - self.centre)
+        self.unit = request.fixed.get("scale", float(np.median(distances) or distances.max() or 1))
+        self.fixed = self.standardise(request.fixed)
+
+        lower, upper, self.typical = (
+            (rows - self.centre) / self.unit for rows in (request.lower, request.upper, ends)
+        )
+        self.exact = lower[lower == upper]
+        self.left, self.right = upper[lower == -inf], lower[upper == inf]
+        is_interval = np.isfinite(lower) & np.isfinite(upper) & (lower < upper)
+        self.intervals = lower[is_interval], upper[is_interval]
+        self.least, self.greatest = upper.min(), lower.max()
+        self.quartiles = np.quantile(self.typical, [0.25, 0.5, 0.75])
+
+        self.shapes = [name for name in request.names[:-2] if name not in request.fixed]
+        self.logged = {name for name in self.shapes if request.domains[name].is_positive}
+        self.logged -= {name for name in self.shapes if request.domains[name].upper < inf}
+        self.rooms = self._rooms()
+        self.bounds: dict[str, tuple[float, float]] = dict.fromkeys(self.rooms, (0, inf))
+        for name in self.shapes:
+            domain = request.domains[name]
+            ends = np.log([domain.lower, inf]) if name in self.logged else [domain.lower, domain.upper]
+            self.bounds[name] = ends[0], ends[1]
+
+    def _rooms(self) -> list[str]:
+        """The ends that are finite whatever the shapes, if there is a free parameter to move each."""
+        if "loc" in self.fixed and "scale" in self.fixed:
+            return []
+        trials = [
+            self.fixed.get(name, np.array([-0.7, 0.3, 0.7, 2.5]) * (k + 1))
+            for k, name in enumerate(self.request.names[:-2])
+        ]
+        first, last = (np.atleast_1d(end) for end in self.dist.support(*trials))
+        has_end = {
+            "below": isfinite(self.least) and not np.isinf(first).any() and not np.isnan(first).all(),
+            "above": isfinite(self.greatest) and not np.isinf(last).any() and not np.isnan(last).all(),
+        }
+        if "loc" in self.fixed:  # the scale cannot move an end at zero
+            has_end["below"] &= bool(np.nanmin(np.abs(first)) > 0) and not has_end["above"]
+            has_end["above"] &= bool(np.nanmin(np.abs(last)) > 0 and np.nanmin(first) >= 0)
+        return [room for room, found in has_end.items() if found][
+            : 2 - len(self.fixed.keys() & {"loc", "scale"})
+        ]
+
+    def standardise(self, values: Mapping[str, float]) -> dict[str, float]:
+        offsets = {"loc": self.centre, "scale": 0}
+        return {
+            name: (value - offsets[name]) / self.unit if name in offsets else value
+            for name, value in values.items()
+        }
+
+    def in_data_units(self, point: Point) -> dict[str, float]:
+        values = self.values(point)
+        return values | {"loc": self.centre + self.unit * values["loc"], "scale": self.unit * values["scale"]}
+
+    def _support(self, values: Mapping[str, float]) -> dict[str, float]:
+        first, last = self.dist._get_support(*(np.float64(values[name]) for name in self.request.names[:-2]))
+        return {"below": np.float64(first), "above": np.float64(last)}
+
+    def values(self, point: Mapping[str, float]) -> dict[str, float]:
+        """scipy's parameters, for the standardised data."""
+        values = self.fixed | {
+            name: np.exp(value) if name in self.logged or name == "scale" else value
+            for name, value in point.items()
+        }
+        if self.rooms:
+            standard = self._support(values)
+            ends = {
+                "below": self.least - point.get("below", nan),
+                "above": self.greatest + point.get("above", nan),
+            }
+            room = self.rooms[0]
+            if len(self.rooms) == 2:
+                values["scale"] = (ends["above"] - ends["below"]) / (standard["above"] - standard["below"])
+            if "loc" in self.fixed:
+                values["scale"] = ends[room] / standard[room]
+            else:
+                values["loc"] = ends[room] - values["scale"] * standard[room]
+        return {name: values[name] for name in self.request.names}
+
+    def point(self, values: Mapping[str, float]) -> Point:
+        values = {**values, **self.fixed}
+        point = {name: np.log(values[name]) if name in self.logged else values[name] for name in self.shapes}
+        first, last = (values["loc"] + values["scale"] * end for end in self._support(values).values())
+        rooms = {"below": self.least - first, "above": last - self.greatest}
+        place = {"loc": values["loc"], "scale": np.log(values["scale"])}
+        remaining = [name for name in place if name not in self.fixed][len(self.rooms) :]
+        point |= {room: rooms[room] for room in self.rooms} | {name: place[name] for name in remaining}
+        return {name: float(value) for name, value in point.items()}
+
+    def contains(self, point: Point) -> bool:
+        inside = (low <= point[name] <= high for name, (low, high) in self.bounds.items())
+        return all(inside) and all(map(isfinite, point.values()))
+
+    def placed(self, shapes: Mapping[str, float]) -> Point:
+        """These shapes, placed on the data's quartiles as far as the support allows."""
+        values = {**shapes, **self.fixed}
+        arguments = [values[name] for name in self.request.names[:-2]]
+        try:
+            low, middle, high = self.dist.ppf([0.25, 0.5, 0.75], *arguments)
+        except (ValueError, RuntimeError, OverflowError):  # scipy's root finder, on an unusual density
+            low, middle, high = -1, 0, 1
+        first, last = self._support(values).values()
+        margin = 0.02 * (self.quartiles[2] - self.quartiles[0] or 1)
+        least, greatest = self.least - margin, self.greatest + margin
+        if "loc" in self.fixed:
+            scale = 1 / max(abs(middle), (high - low) / 2)
+            for end, datum in ((first, self.least), (last, self.greatest)):
+                if not first <= datum / scale <= last and isfinite(end) and end * datum > 0:
+                    scale = datum / end * (1.02 if abs(datum / scale) > abs(end) else 0.98)
+            return self.point({**values, "scale": scale})
+        scale = max(50 * margin / (high - low), 1.02 * (greatest - least) / (last - first))
+        scale = self.fixed.get("scale", scale)
+        lowest, highest = greatest - scale * last, least - scale * first
+        loc = self.quartiles[1] - scale * middle
+        loc = (lowest + highest) / 2 if lowest > highest else np.fmin(np.fmax(loc, lowest), highest)
+        return self.point({**values, "loc": loc, "scale": scale})
+
+    def scipys_start(self) -> dict[str, float] | None:
+        try:
+            return dict(zip(self.request.names, self.dist._fitstart(self.typical), strict=True))
+        except (ValueError, RuntimeError, ArithmeticError):  # it matches moments, which may not exist
+            return None
+
+    def _log_density(self, values: Mapping[str, float], shift: float = 0) -> Array:
+        *shapes, loc, scale = values.values()
+        z = (self.exact + shift - loc) / scale
+        if self.rooms and not shift:  # only rounding can have put a value beyond such an end
+            ends = self._support(values)
+            z = np.clip(
+                z,
+                *(
+                    ends[room] if room in self.rooms else far
+                    for room, far in (("below", -inf), ("above", inf))
+                ),
+            )
+        return np.asarray(self.dist.logpdf(z, *shapes) - np.log(scale))
+
+    def total(self, **point: float) -> float:
+        """The log-likelihood, but for a constant."""
+        values = self.values(point)
+        dist, arguments = self.dist, list(values.values())
+        try:
+            total = self._log_density(values).sum()
+            if len(self.left):
+                total += dist.logcdf(self.left, *arguments).sum()
+            if len(self.right):
+                total += dist.logsf(self.right, *arguments).sum()
+            if len(self.intervals[0]):
+                below, above = (tail(self.intervals, *arguments) for tail in (dist.cdf, dist.sf))
+                total += np.log(np.where(below[0] < 0.5, below[1] - below[0], above[0] - above[1])).sum()
+        except OverflowError:  # Boost, behind some of scipy's densities, raises it at extreme shapes
+            return nan
+        return float(total)
+
+    def has_spike(self, point: Point) -> bool:
+        """Whether the density at some observation collapses within a hair's breadth on both sides."""
+        values = self.values(point)
+        beside = np.fmax(*(self._log_density(values, shift) for shift in (-1e-7, 1e-7)))
+        return not (self._log_density(values) - beside < 0.01).all()

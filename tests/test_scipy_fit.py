@@ -18,7 +18,7 @@ SHAPES = {
     "gennorm": (1.6,), "genpareto": (0.2,), "gompertz": (0.5,), "invgamma": (5,), "invgauss": (0.4,),
     "invweibull": (4,), "johnsonsu": (1, 1.5), "lognorm": (0.6,), "lomax": (2,), "nakagami": (2,),
     "pareto": (2.5,), "powerlaw": (2.5,), "rice": (2,), "skewnorm": (3,), "t": (4,), "weibull_max": (2.5,),
-    "weibull_min": (2,), "loggamma": (1.5,), "pearson3": (0.8,), "triang": (0.3,), "truncexpon": (2,),
+    "weibull_min": (2,), "loggamma": (1.5,), "pearson3": (0.8,), "triang": (0.3,), "loguniform": (0.1, 3),
 }  # fmt: skip
 PLACES = [(0, 1), (5e6, 1e3), (-3e-6, 1e-6)]
 GAMMA = stats.gamma.rvs(3, 2, 5, size=200, random_state=0)
@@ -48,7 +48,7 @@ def test_our_families_are_never_behind_scipy(name):
     check_against_scipy(name, lambda count: list(product((False, True), repeat=count))[:-1])
 
 
-@pytest.mark.parametrize("name", ["halfcauchy", "hypsecant", "loggamma", "triang"])
+@pytest.mark.parametrize("name", ["halfcauchy", "hypsecant", "loggamma", "loguniform", "pearson3", "triang"])
 def test_other_families_are_never_behind_scipy(name):
     check_against_scipy(name, lambda count: [[False] * count, [False] * (count - 2) + [True, False]])
 

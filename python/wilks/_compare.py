@@ -79,8 +79,9 @@ def compare(
 
     remark = ""
     if models is None:
-        if discrete is None and (discrete := _are_counts(sample)):
-            remark = "The data are whole numbers; discrete=False tries densities."
+        if discrete is None:
+            discrete = _are_counts(sample)
+            remark = "The data are whole numbers; discrete=False tries densities." if discrete else ""
         candidates = _built_in(discrete)
     else:
         candidates = _named(models)

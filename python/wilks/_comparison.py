@@ -96,7 +96,7 @@ class Comparison(Mapping[str, Fit]):
 
     def to_frame(self, statistics: bool = True) -> Any:
         """The table as a pandas DataFrame, indexed by name."""
-        import pandas as pd
+        import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
         return pd.DataFrame.from_dict(self.rows(statistics), orient="index").rename_axis("model")
 

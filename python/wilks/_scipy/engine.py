@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from math import isfinite, isnan, nan, pi, remainder
+from math import inf, isfinite, isnan, nan, pi, remainder
 
 import numpy as np
 from scipy import stats
@@ -17,7 +17,7 @@ from .._result import Fit
 from ..composed.shifted import ShiftedLaw
 from . import generic
 from .edges import covering, is_ordinary, near_limit
-from .errors import outside_support, translate
+from .errors import NoEstimateError, NoSupportError, outside_support, translate
 from .forms import FORMS, MIRROR_IMAGES, Form
 from .request import Request, domains_of, mirror
 from .tied import TiedLaw
@@ -33,7 +33,11 @@ def estimate(request: Request) -> dict[str, float]:
             if name in MIRROR_IMAGES:
                 return mirror(_estimate(request.mirrored(getattr(stats, MIRROR_IMAGES[name]))))
             return _estimate_circular(request) if name == "vonmises" else _estimate(request)
+    except NoEstimateError:
+        raise
     except EstimationError as error:
+        if error.status == "failed" and not error.fit.loglik > -inf:
+            raise NoSupportError(outside_support(name, request.fixed), error.fit) from None
         raise translate(error, name, request.fixed) from None
     except DataError as error:
         y = "loc - data" if name in MIRROR_IMAGES else "data - loc"

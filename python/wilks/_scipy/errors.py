@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from math import inf
-
 from scipy.stats import FitError
 
 from .._errors import DataError, EstimationError
@@ -15,12 +13,12 @@ class NothingToFitError(ValueError, RuntimeError):
     """scipy raises the one or the other, depending on the distribution."""
 
 
-class NoEstimateError(EstimationError, FitError):  # type: ignore[misc, unused-ignore]
+class NoEstimateError(EstimationError, FitError):
     """There is no verified maximum."""
 
     def __init__(self, message: str, fit: Fit) -> None:
-        FitError.__init__(self, message)
-        self.args, self.fit, self.status = (message, fit), fit, fit.status
+        RuntimeError.__init__(self, message, fit)  # FitError's would refuse the fit
+        self.fit, self.status = fit, fit.status
 
 
 class NoSupportError(NoEstimateError, DataError):
@@ -28,8 +26,6 @@ class NoSupportError(NoEstimateError, DataError):
 
 
 def translate(error: EstimationError, name: str, fixed: dict[str, float]) -> NoEstimateError:
-    if error.status == "failed" and not error.fit.loglik > -inf:
-        return NoSupportError(outside_support(name, fixed), error.fit)
     if error.fit.estimate.is_constant or error.status == "unidentified":
         reason = explain(error.fit)
     elif error.status == "unbounded":

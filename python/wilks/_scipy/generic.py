@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import product
-from math import inf, isfinite
+from collections.abc import Callable, Iterator
+from itertools import count, product
+from math import inf, isfinite, nan
+from typing import Any
 
 import numpy as np
 from scipy import optimize
@@ -19,12 +20,13 @@ from .request import Request
 from .standardised import Point, Standardised
 
 _SEARCHES = 3
+_CALLS_A_PARAMETER = 250
 _MOST_SHAPES = 64
-_SIMPLEX_ROUNDS = 4
+_SIMPLEX_ROUNDS = 6
 
 # Log-likelihoods closer than this are the same maximum.
 _TIE = 1e-7
-_SETTLED = 1e-4
+_SETTLED = 1e-3  # what a last simplex may still gain, creeping along a plateau
 
 
 def estimate(request: Request, rival: dict[str, float] | None = None) -> dict[str, float]:
@@ -36,19 +38,41 @@ def estimate(request: Request, rival: dict[str, float] | None = None) -> dict[st
             found.append(_climb(model, model.point(model.standardise(rival))))
         for start in _starts(model):
             try:
-                found.append(maximize(model.total, start, bounds=model.bounds).params)
+                found.append(maximize(_rationed(model, len(start)), start, bounds=model.bounds).params)
             except EstimationError as error:
                 errors.append(error)
         if not found and not errors:
             raise DataError(outside_support(request.dist.name, request.fixed))
         height = max((model.total(**point) for point in found), default=-inf)
-        for lost in sorted((error.fit for error in errors), key=lambda fit: -fit.loglik):
-            if lost.loglik > height + _TIE and (point := _settle(model, lost.params)):
+        for lost in _ranked(model, [error.fit.params for error in errors]):
+            if model.total(**lost) > height + _TIE and (point := _settle(model, lost)):
                 found.append(point)
                 height = model.total(**point)
         if not found:
             raise translate(errors[0], request.dist.name, request.fixed)
-        return covering(request, model.in_data_units(max(found, key=lambda point: model.total(**point))))
+        best = model.in_data_units(max(found, key=lambda point: model.total(**point)))
+        return _evaluable(request, covering(request, best))
+
+
+def _evaluable(request: Request, values: dict[str, float]) -> dict[str, float]:
+    """Some densities vanish beyond an end that they do not declare, and rounding may cross it."""
+    units = {name: values["scale" if name == "loc" else name] for name in request.free}
+    steps = [sign * size for size in (1e-14, 1e-12, 1e-10, 1e-8) for sign in (1, -1)]
+    nudged = (values | {name: values[name] + step * unit} for step in steps for name, unit in units.items())
+    for moved in [values, *nudged]:
+        if np.isfinite(request.dist.logpdf(request.exact, *moved.values())).all():
+            return moved
+    return values
+
+
+def _rationed(model: Standardised, parameters: int) -> Callable[..., float]:
+    """The log-likelihood, until a search has had enough calls: at a kink, it would take thousands more."""
+    calls = count()
+
+    def total(**point: float) -> float:
+        return model.total(**point) if next(calls) < _CALLS_A_PARAMETER * parameters else nan
+
+    return total
 
 
 def _starts(model: Standardised) -> list[Point]:
@@ -68,6 +92,7 @@ def _suggestions(model: Standardised, best: list[Point]) -> Iterator[Point]:
     usual = model.scipys_start()
     if usual:
         yield model.point(usual)
+        yield model.point(usual | {"loc": 0, "scale": 1})  # for shapes that are the ends themselves
     if request.guesses and (others := model.values(best[0]) if best else usual):
         guessed = others | model.standardise(request.guesses)
         yield model.point(guessed)
@@ -91,7 +116,7 @@ def _typical_values(domain: Domain) -> list[float]:
 def _settle(model: Standardised, point: Point) -> Point | None:
     """A maximum at a kink, on a ridge or on a plateau, where derivatives cannot verify it.
 
-    It counts if a fresh simplex finds nothing higher, and no observation sits on a spike of the density.
+    It counts if a fresh simplex gains next to nothing, and no observation sits on a spike of the density.
     """
     for _ in range(_SIMPLEX_ROUNDS):
         before, point = model.total(**point), _climb(model, point)
@@ -109,7 +134,7 @@ def _climb(model: Standardised, point: Point) -> Point:
 
     start = np.array(list(point.values()))
     simplex = start + np.vstack([np.zeros(len(start)), 0.05 * np.eye(len(start))])
-    options = {"initial_simplex": simplex, "xatol": 1e-8, "fatol": _TIE / 10, "adaptive": len(start) > 2}
+    options: Any = {"initial_simplex": simplex, "xatol": 1e-8, "fatol": _TIE / 10, "adaptive": len(start) > 2}
     bounds = [model.bounds.get(name, (None, None)) for name in point]
     best = optimize.minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options).x
     return dict(zip(point, best.tolist(), strict=True))

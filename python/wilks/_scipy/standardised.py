@@ -43,8 +43,7 @@ class Standardised:
         self.bounds: dict[str, tuple[float, float]] = dict.fromkeys(self.rooms, (0, inf))
         for name in self.shapes:
             domain = request.domains[name]
-            ends = np.log([domain.lower, inf]) if name in self.logged else [domain.lower, domain.upper]
-            self.bounds[name] = ends[0], ends[1]
+            self.bounds[name] = np.log(domain.lower) if name in self.logged else domain.lower, domain.upper
 
     def _rooms(self) -> list[str]:
         """The ends that are finite whatever the shapes, if there is a free parameter to move each."""
@@ -75,7 +74,8 @@ class Standardised:
 
     def in_data_units(self, point: Point) -> dict[str, float]:
         values = self.values(point)
-        return values | {"loc": self.centre + self.unit * values["loc"], "scale": self.unit * values["scale"]}
+        values |= {"loc": self.centre + self.unit * values["loc"], "scale": self.unit * values["scale"]}
+        return values | self.request.fixed
 
     def _support(self, values: Mapping[str, float]) -> dict[str, float]:
         first, last = self.dist._get_support(*(np.float64(values[name]) for name in self.request.names[:-2]))
@@ -109,7 +109,9 @@ class Standardised:
         rooms = {"below": self.least - first, "above": last - self.greatest}
         place = {"loc": values["loc"], "scale": np.log(values["scale"])}
         remaining = [name for name in place if name not in self.fixed][len(self.rooms) :]
-        point |= {room: rooms[room] for room in self.rooms} | {name: place[name] for name in remaining}
+        point |= {room: max(rooms[room], 0) for room in self.rooms} | {
+            name: place[name] for name in remaining
+        }
         return {name: float(value) for name, value in point.items()}
 
     def contains(self, point: Point) -> bool:
@@ -150,14 +152,8 @@ class Standardised:
         *shapes, loc, scale = values.values()
         z = (self.exact + shift - loc) / scale
         if self.rooms and not shift:  # only rounding can have put a value beyond such an end
-            ends = self._support(values)
-            z = np.clip(
-                z,
-                *(
-                    ends[room] if room in self.rooms else far
-                    for room, far in (("below", -inf), ("above", inf))
-                ),
-            )
+            ends = {room: end for room, end in self._support(values).items() if room in self.rooms}
+            z = np.clip(z, ends.get("below", -inf), ends.get("above", inf))
         return np.asarray(self.dist.logpdf(z, *shapes) - np.log(scale))
 
     def total(self, **point: float) -> float:

@@ -42,7 +42,8 @@ def estimate(request: Request, rival: dict[str, float] | None = None) -> dict[st
             except EstimationError as error:
                 errors.append(error)
         if not found and not errors:
-            raise DataError(outside_support(request.dist.name, request.fixed))
+            outside = outside_support(request.dist.name, request.fixed)
+            raise DataError(f"at every start tried, {outside}; check the fixed values, or pass guesses")
         height = max((model.total(**point) for point in found), default=-inf)
         for lost in _ranked(model, [error.fit.params for error in errors]):
             if model.total(**lost) > height + _TIE and (point := _settle(model, lost)):
@@ -109,7 +110,7 @@ def _typical_values(domain: Domain) -> list[float]:
         return [domain.lower + share * (domain.upper - domain.lower) for share in (0.1, 0.3, 0.5, 0.7, 0.9)]
     if isfinite(domain.lower) or isfinite(domain.upper):
         end, side = (domain.lower, 1) if isfinite(domain.lower) else (domain.upper, -1)
-        return [end + side * distance for distance in (0.3, 1.1, 2.5, 6, 20)]
+        return [end + side * distance for distance in (0.001, 0.3, 1.1, 2.5, 6, 20)]
     return [-2, -0.5, 0.1, 0.7, 2, 5]
 
 

@@ -76,3 +76,9 @@ def test_a_whole_parameter_under_censoring():
     values = {n: 4 * np.log(1 / n) + 7 * np.log((n - 4) / n) for n in range(5, 60)}
     assert fit.params == {"high": max(values, key=values.get)}
     assert fit.loglik == pytest.approx(max(values.values()), rel=1e-12)
+
+
+def test_a_named_method_crosses_the_level_between_two_middle_values():
+    y = np.random.default_rng(4).laplace(3, 2, 50)
+    fit = wk.fit(wk.Laplace, y, method="bfgs")
+    assert fit.loglik == pytest.approx(stats.laplace.logpdf(y, *stats.laplace.fit(y)).sum(), rel=1e-12)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/table.hpp"
+
 namespace wilks::engine {
 namespace {
 
@@ -20,19 +22,33 @@ void Quantiles::gather(double low, double high) {
   items_.clear();
   long long seen = 0;
   scan_([&](const double* values, const double* weights, int n) {
-    double through_low = 0, inside = 0, at_high = 0;
+    // Without branches, which half of the rows would take near a median.
+    int inside[kBlockRows], count = 0, low_count = 0, high_count = 0;
     for (int i = 0; i < n; ++i) {
-      const double value = values[i], weight = weights ? weights[i] : 1;
-      through_low += weight * (value <= low);
-      if (!((value > low) & (value <= high))) continue;
-      (value == high ? at_high : inside) += weight;
-      if (value < high && (seen++ & (thinning_ - 1)) == 0) items_.push_back({value, weight});
+      const int is_low = values[i] <= low;
+      inside[count] = i;
+      count += (values[i] < high) & !is_low;
+      low_count += is_low, high_count += values[i] == high;
     }
-    through_low_ += through_low, inside_ += inside, at_high_ += at_high;
-    if (items_.size() < kMaxItems) return;
-    for (std::size_t k = 0; 2 * k < items_.size(); ++k) items_[k] = items_[2 * k];
-    items_.resize((items_.size() + 1) / 2);
-    thinning_ *= 2;
+    if (weights) {
+      double sums[3] = {};
+      for (int i = 0; i < n; ++i)
+        sums[0] += weights[i] * (values[i] <= low), sums[1] += weights[i] * (values[i] == high);
+      for (int k = 0; k < count; ++k) sums[2] += weights[inside[k]];
+      through_low_ += sums[0], at_high_ += sums[1], inside_ += sums[2];
+    } else {
+      through_low_ += low_count, at_high_ += high_count, inside_ += count;
+    }
+    for (long long k = -seen & (thinning_ - 1); k < count; k += thinning_) {
+      items_.push_back({values[inside[k]], weights ? weights[inside[k]] : 1});
+    }
+    seen += count;
+    // Once it has to thin, few items place the next window well enough.
+    if (items_.size() < (thinning_ == 1 ? kMaxItems : kMaxItems / 2)) return;
+    const std::size_t factor = thinning_ == 1 ? 4 : 2;
+    for (std::size_t k = 0; factor * k < items_.size(); ++k) items_[k] = items_[factor * k];
+    items_.resize((items_.size() + factor - 1) / factor);
+    thinning_ *= factor;
   });
 }
 

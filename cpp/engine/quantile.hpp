@@ -8,6 +8,7 @@ namespace wilks::engine {
 
 class Quantiles {
  public:
+  // It is handed at most a block of rows at a time.
   using Visit = std::function<void(const double* values, const double* weights, int n)>;
   using Scan = std::function<void(const Visit&)>;
 

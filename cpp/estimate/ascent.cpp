@@ -100,6 +100,25 @@ bool Ascent::reach_the_support() {
   return false;
 }
 
+// A parameter that cancels out of a formula keeps a curvature of pure rounding.
+bool Ascent::has_no_effect(int i) {
+  const double curvature = -search_.at.hessian(i, i), error = 1 / std::sqrt(curvature);
+  if (likelihood_->axis(i).unit_free) return curvature < 1e-14 * likelihood_->observations();
+  if (error < 1e4 * std::abs(search_.x[i])) return false;
+  // An estimate that is nothing beside its error is rare enough to be worth two passes.
+  const optimize::Axis axis = likelihood_->axis(i);
+  optimize::Evaluation at;
+  for (double step : {-0.1 * error, 0.1 * error}) {
+    scratch_ = search_.x;
+    scratch_[i] += step;
+    if (scratch_[i] < axis.lower || scratch_[i] > axis.upper) return false;
+    likelihood_->evaluate(scratch_, Order::value, at);
+    if (const double fall = search_.at.value - at.value; fall > 1e-4 && fall < 1)
+      return false;  // 0.005 if true
+  }
+  return true;
+}
+
 std::optional<Status> Ascent::judge_maximum() {
   if (release_a_bound()) return {};
   newton_.curvature().invert(covariance_);
@@ -109,6 +128,12 @@ std::optional<Status> Ascent::judge_maximum() {
     // Only rounding stops a density that has become as narrow as the spacing of doubles.
     if (curvature * resolution * resolution > likelihood_->observations()) return Status::unbounded;
     if (curvature * covariance_(i, i) > kMaxInflation) return judge_flat();
+    if (has_no_effect(i)) {
+      search_.at.hessian.row(i).setZero();
+      search_.at.hessian.col(i).setZero();
+      search_.at.gradient[i] = 0;
+      return judge_flat();
+    }
   }
   return is_on_boundary() ? Status::boundary : Status::converged;
 }
@@ -173,7 +198,9 @@ Status Ascent::judge_failure() {
     if (holds_[i] != Hold::free) continue;
     const double slope = search_.at.gradient[i], travelled = search_.x[i] - start_x_[i];
     const double far = likelihood_->axis(i).unit_free ? 15 : 1e8 * newton_.typical(i);
-    if ((std::abs(travelled) > far && slope * travelled > kNegligible) ||
+    const bool overflows =
+        likelihood_->axis(i).unit_free && std::abs(travelled) > 300 && slope * travelled > 0;
+    if (overflows || (std::abs(travelled) > far && slope * travelled > kNegligible) ||
         std::abs(slope) * likelihood_->resolution(search_.x, i) > kNegligible) {
       out_->culprits.push_back({i, sign(slope)});
     }

@@ -46,6 +46,7 @@ class Ascent {
   std::optional<Status> judge_drift();
   std::optional<Status> judge_flat();
   Status judge_failure();
+  bool has_no_effect(int i);
   bool release_a_bound();
   bool reach_the_support();
   bool is_on_boundary() const;

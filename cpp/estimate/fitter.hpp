@@ -1,9 +1,9 @@
-// One fit of a row model: chooses the starts, climbs from them, and weighs the results against the limits.
+// One fit of a row model: chooses the starts, on a subsample first, and weighs the results against the
+// limits.
 #pragma once
 
-#include "estimate/ascent.hpp"
+#include "estimate/climber.hpp"
 #include "estimate/estimator.hpp"
-#include "likelihood/row_likelihood.hpp"
 
 namespace wilks::estimate {
 
@@ -18,37 +18,35 @@ class Fitter {
  public:
   explicit Fitter(const Estimator& estimator);
 
-  // Valid until the next fit.
-  const Estimate& fit(const likelihood::Data& data, const FitOptions& options);
+  // Valid until the next fit. See Newton::run for `good_enough`.
+  const Estimate& fit(const likelihood::Data& data, const FitOptions& options, double good_enough = 0);
 
  private:
-  void explore(const likelihood::Data& data, const FitOptions& options, double good_enough);
-  void climb_by_name(const Vector& given);
+  struct Limit {
+    std::unique_ptr<Fitter> fitter;
+    bool contends = true;  // no subsample has ruled it out
+    double value = NAN;    // -inf if it has no maximum, and NaN if that is not known
+  };
+
   std::int64_t subsample_size() const;
-  void climb_from_subsample(const FitOptions& options);
+  bool fit_from_subsample();
+  void climb_from_starts();
+  void climb_by_name(const Vector& given);
   void climb_from_rules(const Vector& given);
   void climb_from_guesses(const Vector& given);
-  void climb_from(const Vector& origin, bool from_maximum = false);
-  const Estimate& climb(const Vector& start, bool from_maximum = false);
-  void climb_over_kinks(Estimate& result);
-  void round_to_whole_numbers(Estimate& result);
+  void conclude();
   void consider_limit(int index);
-  Estimate& add_result();
-  Estimate& best();
-  bool has_maximum() const;
+  double value_at(const Vector& parameters);
 
   const Estimator& estimator_;
   const likelihood::Specification& model_;
-  const bool has_choices_;
+  const FitOptions* options_ = nullptr;
   likelihood::RowLikelihood likelihood_;
-  Ascent ascent_;
-  AscentOptions ascent_options_;
-  std::vector<Estimate> results_;  // the first `found_` belong to this fit
-  std::size_t found_ = 0;
+  Climber climber_;
   Vector start_;
   Matrix starts_;
   std::unique_ptr<Fitter> coarse_;
-  std::vector<std::unique_ptr<Fitter>> limits_;
+  std::vector<Limit> limits_;
 };
 
 }  // namespace wilks::estimate

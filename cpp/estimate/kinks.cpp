@@ -94,6 +94,14 @@ class Line {
     }
   }
 
+  // A level stretch between two kinks looks like a ridge, except at its ends.
+  void leave_plateau() {
+    const double here = value(best_);
+    for (double point : neighbours(*likelihood_.data().table, likelihood_.responses(), best_, 1)) {
+      if (value(point) >= here - 1e-13 * (std::abs(here) + likelihood_.observations())) best_ = point;
+    }
+  }
+
   // If one side still rises, brackets the place where it stops and halves the bracket.
   void follow_slope() {
     const double direction = slope(best_ + nudge()) > 0 ? 1 : slope(best_ - nudge()) < 0 ? -1 : 0;
@@ -160,6 +168,7 @@ void ascend_over_kinks(likelihood::RowLikelihood& likelihood, const std::vector<
       Line line(likelihood, start, i);
       line.visit_observations();
       line.follow_slope();
+      if (!likelihood.parameter_at(i).kinked && !line.is_at_kink()) line.leave_plateau();
       start[i] = line.best();
       if (line.is_at_pole()) return void(out.status = Status::unbounded);
       if (line.is_at_kink()) at_kinks.push_back(i);
@@ -171,7 +180,11 @@ void ascend_over_kinks(likelihood::RowLikelihood& likelihood, const std::vector<
     return void(out.status = Status::failed);
   if (at_kinks.size() < options.kinked.size()) {
     options.kinked = at_kinks;
-    ascent.run(likelihood, start, options, out);
+    Estimate smooth;
+    ascent.run(likelihood, start, options, smooth);
+    // Between declared kinks the likelihood may be level, as it is between Laplace's two middle values.
+    const auto is_declared = [&](int i) { return likelihood.parameter_at(i).kinked; };
+    if (smooth.is_maximum() || !std::ranges::all_of(kinked, is_declared)) out = smooth;
   }
   out.start = origin;
 }

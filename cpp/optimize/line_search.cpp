@@ -20,19 +20,6 @@ constexpr double kShortOfBound = 0.75;
 
 }  // namespace
 
-// How many steps fit inside the bounds.
-double LineSearch::room(const Search& search, int& bound) const {
-  double most = INFINITY;
-  for (int i = 0; i < search.step.size(); ++i) {
-    const double step = search.step[i];
-    if (step == 0) continue;
-    const Axis axis = objective_.axis(i);
-    const double fits = ((step > 0 ? axis.upper : axis.lower) - search.x[i]) / step;
-    if (fits < most) most = fits, bound = i;
-  }
-  return most;
-}
-
 // Outside the support, the value is NaN.
 LineSearch::Point LineSearch::probe(Search& search, double length) {
   trial_x_ = search.x + length * search.step;
@@ -53,7 +40,7 @@ double LineSearch::between(const Point& low, const Point& high, double noise) {
 
 bool LineSearch::advance(Search& search, double longest, double noise) {
   int bound = -1;
-  const double available = room(search, bound);
+  const double available = room(objective_, search, bound);
   search.bound = available <= 0 ? bound : -1;
   if (available <= 0) return true;
   longest = std::min(longest, available);

@@ -20,7 +20,6 @@ class LineSearch {
     double length, value, slope;
   };
 
-  double room(const Search& search, int& bound) const;
   Point probe(Search& search, double length);
   static double between(const Point& low, const Point& high, double noise);
 

@@ -86,22 +86,9 @@ bool Newton::is_saddle() const {
 // Its error is of second order, so it needs no pass over the data.
 void Newton::take_last_step() {
   const bool is_rounding = decrement_ <= 1e-26 * observations_;
-  if (is_rounding || room() < 1) return;
+  if (is_rounding || room(*objective_, *search_, search_->bound) < 1) return;
   search_->x += search_->step;
   if (decrement_ > rounding_) search_->at.value += decrement_ / 2;
-}
-
-// How many steps fit inside the bounds. Notes the bound that comes first.
-double Newton::room() const {
-  double most = INFINITY;
-  for (int i = 0; i < typical_.size(); ++i) {
-    const double step = search_->step[i];
-    if (step == 0) continue;
-    const Axis axis = objective_->axis(i);
-    const double fits = ((step > 0 ? axis.upper : axis.lower) - search_->x[i]) / step;
-    if (fits < most) most = fits, search_->bound = i;
-  }
-  return most;
 }
 
 // Returns the longest multiple of the step that the quadratic model can be trusted for.
@@ -146,7 +133,7 @@ bool Newton::gains(double length) const {
 
 // Where the objective is exponential, Newton's steps have a fixed length. Doubles them while that gains.
 double Newton::extend(double length) {
-  const double most = std::min(room(), 64.0);
+  const double most = std::min(room(*objective_, *search_, search_->bound), 64.0);
   for (double slope = trial_.gradient.dot(search_->step); 2 * length < most; length *= 2) {
     // Stop short of where the slope drowns in rounding, or the search could not tell which way it was going.
     if (slope <= 0 || slope * slope / slope_ < 100 * (kMostQuiet + kQuiet * observations_)) break;
@@ -159,7 +146,8 @@ double Newton::extend(double length) {
 
 // Backtracks along the step. A point outside the support only shortens it.
 bool Newton::advance() {
-  const double trusted = limit_step(), available = room(), first = std::min({1.0, trusted, available});
+  const double trusted = limit_step(), available = room(*objective_, *search_, search_->bound),
+               first = std::min({1.0, trusted, available});
   double length = first;
   for (double retreat = 0.5; length > 0;) {
     const bool finite = try_length(length, trial_);

@@ -32,7 +32,6 @@ class Newton {
   bool is_saddle() const;
   void take_last_step();
   double limit_step();
-  double room() const;
   bool try_length(double length, Evaluation& at);
   bool gains(double length) const;
   bool advance();

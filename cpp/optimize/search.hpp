@@ -30,6 +30,19 @@ struct Search {
   int bound = -1;  // the coordinate of Stop::bound
 };
 
+// How many of the search's steps fit inside the bounds. Writes the coordinate whose bound comes first.
+inline double room(const Objective& objective, const Search& search, int& bound) {
+  double most = INFINITY;
+  for (int i = 0; i < search.step.size(); ++i) {
+    const double step = search.step[i];
+    if (step == 0) continue;
+    const Axis axis = objective.axis(i);
+    const double fits = ((step > 0 ? axis.upper : axis.lower) - search.x[i]) / step;
+    if (fits < most) most = fits, bound = i;
+  }
+  return most;
+}
+
 // Sees each new iterate, and ends the search by returning false.
 using Observer = std::function<bool(const Search&)>;
 

@@ -1,0 +1,55 @@
+"""Likelihoods on which a search is easily misjudged."""
+
+import numpy as np
+import pytest
+from oracle import assert_is_maximum
+from scipy import stats
+
+import wilks as wk
+
+
+def test_parameters_that_cancel_out_are_unidentified():
+    y = np.random.default_rng(0).uniform(1.2, 2.9, 100)
+    with pytest.raises(wk.EstimationError) as caught:
+        wk.fit(wk.Truncated(wk.Uniform, 1.2, 2.9), y)
+    assert caught.value.status == "unidentified"
+
+
+def test_an_estimate_of_exactly_zero_has_an_effect():
+    fit = wk.fit(wk.Logistic, [-2.0, -1, 1, 2])
+    assert fit.status == "converged" and fit.params["loc"] == pytest.approx(0, abs=1e-12)
+
+
+def test_a_curved_ridge_is_followed_to_its_top():
+    y = stats.gengamma.rvs(8.7, 4.5, 0, 6.75, size=200, random_state=5)
+    fit = wk.fit(wk.GenGamma, wk.Censored.above(y, 11.5), start={"a": 0.5, "c": 20}, method="newton")
+
+    def loglik(a, c, scale):
+        dist = stats.gengamma(a, c, 0, scale)
+        return np.where(y < 11.5, dist.logpdf(y), dist.logsf(11.5)).sum()
+
+    assert fit.status == "converged"
+    assert_is_maximum(fit, loglik, errors=False)
+
+
+def test_a_limit_is_not_returned_when_a_search_has_seen_better():
+    y = 10 - np.random.default_rng(1).exponential(1, 200)
+    special_case = stats.gumbel_l.logpdf(y, *stats.gumbel_l.fit(y)).sum()
+    try:
+        loglik = wk.fit(wk.Shifted(wk.GenGamma), y).loglik
+    except wk.EstimationError as error:
+        loglik = error.fit.loglik
+    assert loglik >= special_case
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_limits_on_large_data_agree_with_a_search_on_all_rows(seed):
+    y = np.random.default_rng(seed).normal(5, 2, 40_000)
+    fit, on_all_rows = wk.fit(wk.StudentT, y), wk.fit(wk.StudentT, y, method="newton")
+    assert fit.status == on_all_rows.status == ("converged" if stats.kurtosis(y) > 0 else "boundary")
+    assert fit.loglik == pytest.approx(on_all_rows.loglik, abs=1e-6)
+
+
+def test_scoring_works_where_a_limit_is_not_regular():
+    y = stats.skewnorm.rvs(3, size=300, random_state=0)
+    assert wk.fit(wk.SkewNormal, y, method="scoring").params == pytest.approx(wk.fit(wk.SkewNormal, y).params)

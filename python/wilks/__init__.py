@@ -2,42 +2,57 @@
 
 from . import _numpy_rules, special  # noqa: F401  (the first registers NumPy's functions with the tracer)
 from ._censored import Censored
-from ._compare import *  # noqa: F403
-from ._constraints import *  # noqa: F403
+from ._compare import Comparison, compare
+from ._constraints import AtLeast, Equal
 from ._domains import interval, nonnegative, positive, real, unit
 from ._errors import DataError, EstimationError, TraceError
 from ._family import Family, family
 from ._fit import fit
 from ._likelihood import Likelihood, likelihood
-from ._maximize import *  # noqa: F403
+from ._maximize import maximize
 from ._model import Model
 from ._result import Fit
-from ._scipy_fit import *  # noqa: F403
+from ._scipy_fit import scipy_fit
 from ._slots import Param
-from .composed import *  # noqa: F403
+from .composed import Mixture, Shifted, Transformed, Truncated, ZeroInflated
 from .families import *  # noqa: F403
 from .families import __all__ as _families
-from .multivariate import *  # noqa: F403
+from .multivariate import Dirichlet, Multinomial, MultivariateNormal, MultivariateT
 from .regression import Linear
 
 __all__ = [
+    "AtLeast",
     "Censored",
+    "Comparison",
     "DataError",
+    "Dirichlet",
+    "Equal",
     "EstimationError",
     "Family",
     "Fit",
     "Likelihood",
     "Linear",
+    "Mixture",
     "Model",
+    "Multinomial",
+    "MultivariateNormal",
+    "MultivariateT",
     "Param",
+    "Shifted",
     "TraceError",
+    "Transformed",
+    "Truncated",
+    "ZeroInflated",
+    "compare",
     "family",
     "fit",
     "interval",
     "likelihood",
+    "maximize",
     "nonnegative",
     "positive",
     "real",
+    "scipy_fit",
     "special",
     "unit",
 ]

@@ -24,8 +24,6 @@ from ._wrapper import Wrapper
 from .composed import Shifted
 from .families._circular import CircularLaw
 
-__all__ = ["Comparison", "compare"]
-
 Candidate: TypeAlias = Model | type[Family]
 
 

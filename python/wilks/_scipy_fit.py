@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-__all__ = ["scipy_fit"]
-
 
 def scipy_fit(dist: Any, data: Any, *guesses: float, **keywords: Any) -> tuple[float, ...]:
     """Fit a scipy distribution: a replacement for ``dist.fit(data, *guesses, **keywords)``.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from math import inf, nan
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -61,11 +61,17 @@ class ByName:
 
 
 class FormulaLaw(Law):
+    family: type[Family]
+
     def __init__(self, name: str, domains: Mapping[str, Domain]) -> None:
         self.name = name
         self.domains = domains
         self.formulas: dict[str, ByName] = {}
         self.ends = (-inf, inf)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles and copies refer to the family, whose name has replaced that of its formula."""
+        return getattr, (self.family, "formula_law")
 
     def define(self, role: str, function: Formula) -> None:
         if role not in _LEADING:
@@ -132,10 +138,32 @@ class FormulaLaw(Law):
         return self.formulas["to_scipy"](p, stats)
 
 
+class _OwnLaw:
+    """A family's law. Where the class itself is pickled whole, as by cloudpickle, the formulas go along."""
+
+    def __init__(self, law: FormulaLaw) -> None:
+        self.law = law
+
+    def __get__(self, instance: object, owner: type) -> FormulaLaw:
+        return self.law
+
+    def __getstate__(self) -> tuple[type[FormulaLaw], dict[str, Any]]:
+        return type(self.law), vars(self.law)
+
+    def __setstate__(self, state: tuple[type[FormulaLaw], dict[str, Any]]) -> None:
+        self.law = object.__new__(state[0])
+        vars(self.law).update(state[1])
+
+
 class Family(Model):
     """A family of distributions. Calling it fills slots, by position or by name; the rest are free."""
 
     formula_law: ClassVar[FormulaLaw]
+
+    def __init_subclass__(cls) -> None:
+        if isinstance(law := vars(cls).get("formula_law"), FormulaLaw):
+            law.family = cls
+            cls.formula_law = cast(FormulaLaw, _OwnLaw(law))
 
     def __init__(self, *values: Slot, **named: Slot) -> None:
         law = self.formula_law

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf, log, nan
@@ -14,7 +14,7 @@ import numpy as np
 from ._columns import Array
 from ._domains import Domain
 from ._evaluate import evaluate
-from ._expr import Expr, Value, Values
+from ._expr import Expr, Trace, Value, Values
 from .special import log1mexp
 
 
@@ -33,7 +33,7 @@ class Law(ABC):
     name: str
     domains: Mapping[str, Domain]
     discrete = False
-    has_atom = False  # beside its density, one value has a probability of its own
+    has_atom = False  # beside its density, zero has a probability of its own
     pure = False  # its formulas capture nothing that could change between calls
     singular = False  # the likelihood is infinite somewhere, so the best regular maximum is the estimate
     least_squares: tuple[str, str] | None = None  # the mean and the deviation, if the law is the normal
@@ -60,6 +60,10 @@ class Law(ABC):
 
     def limits(self) -> list[Limit]:
         return []
+
+    def advice(self, free: Collection[str]) -> str | None:
+        """Why a search over these parameters fails, if the law knows."""
+        return None
 
     def report(self, p: Values, free: list[str]) -> Values:
         """The estimates that users see, by name. They differ from the free parameters in a mixture."""
@@ -90,6 +94,21 @@ class Law(ABC):
         lower, upper = self.support(p)
         has_lower, has_upper = self.closed_ends
         return (y < lower if has_lower else y <= lower), (y > upper if has_upper else y >= upper)
+
+    def touching(self, y: Expr, p: Values, side: int) -> dict[str, Value]:
+        """For each parameter that alone moves this end of the support, the value that puts it at `y`."""
+        end = y.trace.id(self.support(p)[side])
+        return {name: y for name, value in p.items() if value.on_parameters and value.id == end}
+
+    @cached_property
+    def has_moving_end(self) -> bool:
+        """Whether the support depends on a parameter that can be estimated."""
+        trace = Trace()
+        p = {
+            name: trace.apply("setting" if domain.known else "parameter", index=k)
+            for k, (name, domain) in enumerate(self.domains.items())
+        }
+        return any(trace.lift(end).on_parameters for end in self.support(p))
 
     def logpdf(self, y: Expr, p: Values) -> Value:
         below, above = self.outside(y, p)
@@ -187,6 +206,11 @@ class Law(ABC):
         """The support as (first, last]."""
         first, last = self.support(p)
         return (first - 1 if self.discrete else first), last
+
+
+def has_run_away(log_window: Expr, p: Values) -> Value:
+    """Whether parameters have followed a ridge so far from a window that only rounding could stop them."""
+    return sum(value.on_parameters for value in p.values()) > 1 and log_window.max() < -1e4
 
 
 def only_where(needed: Value, value: Value) -> Value:

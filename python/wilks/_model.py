@@ -29,6 +29,7 @@ _FORMULAS: dict[str, Callable[..., Value]] = {
     "std": lambda law, p: law.std(p),
     "lower": lambda law, p: law.support(p)[0],
     "upper": lambda law, p: law.support(p)[1],
+    "is_empty": lambda law, p: np.greater_equal(*law.range_within(None, None, p)),
 }
 
 
@@ -52,6 +53,12 @@ class Model:
         self.slots = {
             name: checked_slot(name, domain, slots.get(name)) for name, domain in law.domains.items()
         }
+        if all(type(slot) is float for slot in self.slots.values()):
+            self._check_support()
+
+    def _check_support(self) -> None:
+        if self.law.has_moving_end and np.any(self._compute("is_empty", self.slots)):
+            raise ValueError(f"{self!r} is no distribution: no value lies between the ends of its support")
 
     def __repr__(self) -> str:
         shown = (f"{name}={_show(slot)}" for name, slot in self.slots.items() if _show(slot))
@@ -81,12 +88,16 @@ class Model:
                 )
             if isinstance(slot, np.ndarray):
                 checked_value(name, self.law.domains[name], slot)
+        kinds = set(map(type, self.slots.values()))
+        if np.ndarray in kinds and Expr not in kinds:
+            self._check_support()
         return self.slots
 
     def _evaluate(self, method: str, *args: ArrayLike) -> Any:
-        return evaluate(
-            _apply, (_FORMULAS[method], self.law), *self._values.values(), *args, pure=self.law.pure
-        )
+        return self._compute(method, self._values, *args)
+
+    def _compute(self, method: str, values: Values, *args: ArrayLike) -> Any:
+        return evaluate(_apply, (_FORMULAS[method], self.law), *values.values(), *args, pure=self.law.pure)
 
     def _density(self, method: str, x: ArrayLike) -> Any:
         """At an open end of the support, where the formula is undefined, the density is its limit."""

@@ -43,6 +43,9 @@ class Renamed(Wrapper):
     def outside(self, y: Value, p: Values) -> tuple[Value, Value]:
         return self.inner.outside(y, self.to_inner(p))
 
+    def touching(self, y: Expr, p: Values, side: int) -> dict[str, Value]:
+        return dict(self.to_outer(self.inner.touching(y, self.to_inner(p), side)))
+
     def log_tail(self, y: Expr, p: Values, upper: bool) -> Value:
         return self.inner.log_tail(y, self.to_inner(p), upper)
 

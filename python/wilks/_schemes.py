@@ -9,7 +9,7 @@ import numpy as np
 
 from ._censored import Form
 from ._expr import Expr, Trace, Value, Values
-from ._law import Law, only_where
+from ._law import Law, has_run_away, only_where
 
 
 class Known(NamedTuple):
@@ -59,6 +59,7 @@ class Observation:
     least: Value  # the support must begin at or below this
     greatest: Value  # and end at or above this
     is_constant: Value  # one value suits every row, so that a density can collapse onto it
+    _inmost: tuple[Expr, Expr]  # `least` and `greatest` for one row
     outcome: tuple[int, int, int, bool] | None = None  # see _core.Outcome; censoring leaves it unknown
 
     def __init__(self, scheme: Scheme, trace: Trace, law: Law, p: Values) -> None:
@@ -76,6 +77,25 @@ class Observation:
         else:
             self._observe_intervals()
         self.log_density = self.log_density - self._log_probability(*self._window)
+        self._check_reach()
+        with trace.summaries():
+            self.least, self.greatest = self._inmost[0].min(), self._inmost[1].max()
+        self.is_constant = False if law.discrete else self.greatest <= self.least
+
+    def reach(self, leaf: Expr, side: int) -> Value | None:
+        """How far a parameter that is this end of the support can go before it shuts out a row."""
+        with self._trace.summaries():
+            for name, value in self._law.touching(self._inmost[side], self._p, side).items():
+                if self._p[name].id == leaf.id:
+                    return value.max() if side else value.min()
+        return None
+
+    def has_run_away(self) -> Value:
+        """Whether the law has left every row's window of truncation."""
+        after, through = self._window
+        with self._trace.summaries():
+            widest = None if after is None else after.min(), None if through is None else through.max()
+            return has_run_away(self._trace.lift(self._log_probability(*widest)), self._p)
 
     def _read(self, known: Known) -> Expr:
         value = known.leaf(self._trace)
@@ -106,6 +126,16 @@ class Observation:
             rules.append((y > through, "with truncation, a row is seen only up to the upper end"))
         self.rules += [Rule(broken & is_exact, 0, text) for broken, text in rules]
 
+    def _check_reach(self) -> None:
+        """An end of the support that is a parameter cannot leave that parameter's range."""
+        law = self._law
+        for side, y in enumerate(self._inmost):
+            for name, value in law.touching(y, self._p, side).items():
+                domain = law.domains[name]
+                if (domain.lower, domain.upper)[side] not in (-inf, inf):
+                    text = f"{law.name} cannot reach it, since {name}, an end of its support, is {domain}"
+                    self.rules.append(Rule(domain.excludes(value)[side], 0, text))
+
     def _support_text(self, side: int) -> str:
         law, end = self._law, self._trace.number(self._support[side])
         if end is None:
@@ -127,9 +157,7 @@ class Observation:
                 trace.id(last),
                 law.discrete,
             )
-        with trace.summaries():
-            self.typical, self.least, self.greatest = y, y.min(), y.max()
-        self.is_constant = False if law.discrete else self.least == self.greatest
+        self.typical, self._inmost = y, (y, y)
 
     def _intervals(self) -> tuple[Value, Value, Value]:
         """Whether a row is exact, and the ends of its interval."""
@@ -178,9 +206,7 @@ class Observation:
 
         with self._trace.summaries():
             self.typical = self._typical(lower, upper)
-            self.least = upper.min()
-            self.greatest = np.where(~is_exact & law.discrete, np.floor(lower) + 1, lower).max()
-        self.is_constant = False if law.discrete else self.greatest <= self.least
+        self._inmost = upper, np.where(~is_exact & law.discrete, np.floor(lower) + 1, lower)
 
     def _check_intervals(self, is_censored: Value, lower: Value, upper: Value) -> None:
         law, (first, last) = self._law, self._support
@@ -188,14 +214,15 @@ class Observation:
         what = "no whole number" if law.discrete else "nothing"
         where = " inside the window of truncation" if any(end is not None for end in self._window) else ""
         self.rules.append(Rule(is_censored & is_empty, 0, f"its interval (lower, upper] holds {what}{where}"))
-        for end, beyond in (
-            (first, upper < first if law.discrete else upper <= first),
-            (last, lower >= last),
-        ):
+        is_before = upper < first if law.discrete else upper <= first
+        for end, beyond in ((first, is_before & ~self._is_atom(upper)), (last, lower >= last)):
             if not end.on_parameters:
                 self.rules.append(
                     Rule(is_censored & beyond, 0, f"its interval is outside the support of {law.name}")
                 )
+
+    def _is_atom(self, y: Value) -> Value:
+        return (y == 0) & self._law.has_atom
 
     def _typical(self, lower: Value, upper: Value) -> Expr:
         """The middle of an interval or its finite end; where that is impossible, the mean of the rest."""
@@ -205,4 +232,5 @@ class Observation:
         lower, upper = np.maximum(lower, first), np.minimum(upper, last)
         point = np.where(upper == inf, lower, np.where(lower == -inf, upper, lower + (upper - lower) / 2))
         usable = np.isfinite(point) if self._law.discrete else (point > first) & (point < last)
+        usable = usable | self._is_atom(point)
         return self._trace.lift(np.where(usable, point, np.where(usable, point, 0).sum() / usable.sum()))

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._columns import Array
 from .._domains import Domain, unit
-from .._expr import Expr, Trace, Value, Values
+from .._expr import Expr, Value, Values
 from .._law import Law, Limit, _probes
 from .._model import _show
 from .._renamed import Renamed
@@ -169,9 +169,8 @@ class MixtureLaw(Composite):
                 limits.append(self._without(self.components[k], stage))
             if (stage := 2 * count - k) >= self.stage:
                 own = self.components[k].law.limits()
-                limits += [
-                    self._with_limit(k, limit, stage) for limit in own if not _has_moving_end(limit.law)
-                ]
+                # An end that moves would make the likelihood jump at every observation.
+                limits += [self._with_limit(k, limit, stage) for limit in own if not limit.law.has_moving_end]
         return limits
 
     def _can_vanish(self, component: Component) -> bool:
@@ -286,17 +285,6 @@ class MixtureLaw(Composite):
 
 def _only(law: Law, p: Values) -> Values:
     return {name: p[name] for name in law.domains if name in p}
-
-
-def _has_moving_end(law: Law) -> bool:
-    """In a mixture, such an end makes the likelihood jump at every observation."""
-    trace = Trace()
-    p = {
-        name: trace.apply("parameter", index=k)
-        for k, name in enumerate(law.domains)
-        if not law.domains[name].known
-    }
-    return any(end.on_parameters for end in known_support(law, trace.lift(0), p))
 
 
 def _sort_keys(component: Component, p: Values) -> list[Value]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from math import inf
 from typing import Any
 
@@ -16,12 +16,16 @@ from .._law import Law, Limit
 from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
-from ..families import Exponential
+from ..families import Exponential, Pareto, Uniform
 from .base import Composed, Modifier, known_support, starts_of
 from .threshold_limits import threshold_limits
 
 _WHOLE = Domain(-inf, inf, whole=True, known=True)
 _RUNGS = 7
+_INSTEAD: dict[Law, str] = {
+    Pareto.formula_law: "Shifted(Lomax), which is the same family with its threshold at loc + scale",
+    Uniform.formula_law: "Uniform alone, which is the same family",
+}
 
 
 class Shifted(Composed):
@@ -67,6 +71,30 @@ class ShiftedLaw(Modifier):
             end if loc.trace.number(end) in (-inf, inf) else loc + end for end in super().support(p)
         )
         return lower, upper
+
+    def outside(self, y: Value, p: Values) -> tuple[Value, Value]:
+        # `y` less loc and an end plus loc round apart; either may show that `y` is on that end.
+        sides = []
+        for side, end in enumerate(super().support(p)):
+            beyond = super().outside(y, p)[side]
+            if p["loc"].trace.number(end) not in (0, -inf, inf):
+                also = self.inner.outside(y - p["loc"], self.to_inner(p))[side]
+                beyond = beyond & also if self.closed_ends[side] else beyond | also
+            sides.append(beyond)
+        return sides[0], sides[1]
+
+    def touching(self, y: Expr, p: Values, side: int) -> dict[str, Value]:
+        if not p["loc"].on_parameters:
+            return self.inner.touching(y - p["loc"], self.to_inner(p), side)
+        end = y.trace.lift(super().support(p)[side])
+        is_slot = any(end.id == value.id for value in p.values())
+        is_known = not end.on_parameters if is_slot else y.trace.number(end) not in (None, -inf, inf)
+        return {"loc": y - end} if is_known else {}
+
+    def advice(self, free: Collection[str]) -> str | None:
+        if "loc" in free and (instead := _INSTEAD.get(self.inner)):
+            return f"{self.inner.name} sets the ends of its support itself. Fix loc, or fit {instead}."
+        return super().advice(free)
 
     def logpdf_inside(self, y: Expr, p: Values) -> Value:
         return self.inner.logpdf_inside(y - p["loc"], self.to_inner(p))

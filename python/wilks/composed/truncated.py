@@ -11,7 +11,7 @@ import numpy as np
 from .._domains import real
 from .._expr import Expr, Value, Values
 from .._family import Family
-from .._law import Law
+from .._law import Law, has_run_away
 from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
@@ -80,6 +80,15 @@ class TruncatedLaw(Modifier):
         if "lower" in p:
             below = below | (y <= lower if self.discrete else y < lower)
         return below, (above | (y > upper) if "upper" in p else above)
+
+    def touching(self, y: Expr, p: Values, side: int) -> dict[str, Value]:
+        end = ("lower", "upper")[side]
+        own = {end: y} if end in p and p[end].on_parameters and not self.discrete else {}
+        return self.inner.touching(y, self.to_inner(p), side) | own
+
+    def degenerate(self, y: Expr, p: Values) -> Value:
+        is_far = has_run_away(y.trace.lift(self._log_total(p)), self.to_inner(p))
+        return np.maximum(super().degenerate(y, p), is_far)
 
     def _log_mass(self, lower: Value, upper: Value, p: Values) -> Value:
         """Under the inner law."""

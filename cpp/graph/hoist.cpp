@@ -52,6 +52,9 @@ std::optional<Expr> sum_of_two_lines(Expr f, Expr g) {
          (a.at_mean * b_step + b.at_mean * a_step) * sums.first + (a_step * b_step) * sums.second;
 }
 
+// The sum of t - 1 - log t, for t = x over its mean.
+Expr sum_of_log_gaps(Expr x) { return apply(Op::sum, apply(Op::deviance, x.number(1), x / mean(x))); }
+
 // The deviance is a Bregman divergence: it splits at the mean, as a square does.
 std::optional<Expr> sum_of_deviance(Expr f) {
   const Expr x = f.arg(0), m = f.arg(1), weight = total_weight(*f.graph);
@@ -62,8 +65,7 @@ std::optional<Expr> sum_of_deviance(Expr f) {
   if (!x.node().is_scalar() || !m.node().affine) return {};
   const Line line = as_line(m);
   if (!line.through_origin) return {};
-  return x * apply(Op::sum, deviance(f.number(1), line.x / mean(line.x))) +
-         weight * deviance(x, line.at_mean);
+  return x * sum_of_log_gaps(line.x) + weight * deviance(x, line.at_mean);
 }
 
 // The sum of a product of factors from sums of the data alone, if there is a way.
@@ -77,6 +79,19 @@ std::optional<Expr> from_statistics(Graph& graph, const std::vector<Id>& factors
     const Line line = as_line(f.arg(0));
     if (!line.through_origin || !line.x.node().positive) return {};
     return apply(Op::sum, log(line.x / mean(line.x))) + total_weight(graph) * log(line.at_mean);
+  }
+  return {};
+}
+
+// The sum of log x comes free where another term already needs the deviance of a multiple of x.
+template <class Polynomial>
+std::optional<Expr> from_log_gaps(Expr term, const Polynomial& others) {
+  for (const auto& [factors, coefficient] : others) {
+    const Expr other{term.graph, factors.size() == 1 ? factors[0] : term.id};
+    if (other.op() != Op::deviance || !other.arg(0).node().is_scalar() || !other.arg(1).node().affine)
+      continue;
+    const Expr x = as_line(other.arg(1)).x;
+    if (log(x) == term) return total_weight(*term.graph) * log(mean(x)) - sum_of_log_gaps(x);
   }
   return {};
 }
@@ -230,7 +245,11 @@ Expr Hoister::sum_of_formula(Expr f) {
     direct = direct + at(coefficient) * plain;
     if (!sufficient) continue;
     const bool each_pass = plain.op() == Op::sum && plain.node().on_parameters();
-    const std::optional<Expr> reduced = each_pass ? from_statistics(graph_, monomial) : plain;
+    std::optional<Expr> reduced = each_pass ? from_statistics(graph_, monomial) : plain;
+    // Its rounding is absolute, so a parameter must not magnify it.
+    if (!each_pass && monomial.size() == 1 && at(coefficient).op() == Op::constant) {
+      reduced = from_log_gaps(at(monomial[0]), polynomial).value_or(plain);
+    }
     sufficient = reduced ? std::optional(*sufficient + at(coefficient) * *reduced) : std::nullopt;
   }
   return sufficient.value_or(direct);

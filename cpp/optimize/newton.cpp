@@ -79,6 +79,15 @@ bool Newton::is_maximum() const {
   return true;
 }
 
+// A gap to an end of a range has shrunk to a few doubles, and still the objective rises as it shrinks.
+bool Newton::has_run_out_of_digits() const {
+  for (int i = 0; i < typical_.size(); ++i) {
+    const double resolution = objective_->axis(i).unit_free ? objective_->resolution(search_->x, i) : 0;
+    if (resolution > 0.05 && search_->at.gradient[i] * search_->step[i] > 0) return true;
+  }
+  return false;
+}
+
 bool Newton::is_saddle() const {
   return curvature_.weakest() < -std::max(1e-9, 100 * std::sqrt(decrement_ / observations_));
 }
@@ -205,7 +214,7 @@ Stop Newton::run(Objective& objective, Search& search, const Observer& observer,
     if (observer && !observer(search)) return Stop::halted;
     if (search.bound >= 0) return Stop::bound;
     if (search.at.value > absurd) return Stop::diverged;
-    if (cramped_ == 3) return Stop::stalled;
+    if (cramped_ == 3 || has_run_out_of_digits()) return Stop::stalled;
     if (shortened_ == kCrawling && !is_patient) return Stop::exhausted;
   }
   return Stop::exhausted;

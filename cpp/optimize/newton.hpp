@@ -30,6 +30,7 @@ class Newton {
   bool is_short(double share) const;
   bool is_maximum() const;
   bool is_saddle() const;
+  bool has_run_out_of_digits() const;
   void take_last_step();
   double limit_step();
   bool try_length(double length, Evaluation& at);

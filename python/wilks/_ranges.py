@@ -93,4 +93,6 @@ def _guesses(y: Expr, ends: list[Value], is_shape: bool) -> list[Value]:
     distances = [1, spread, abs(middle), 1 / spread, spread**2, 0.3, 5, 2 * y.max()]
     if is_shape:  # in the data's units it could be 1e18, where a textbook formula is all rounding
         distances = [1, 0.3, 2, 5, 30]
+    elif y.trace.number(lower if has_lower else upper) is None:  # a threshold, in the data's units
+        distances = [share * spread for share in (0.1, 1, 0.01, 10)]
     return [lower + distance if has_lower else upper - distance for distance in distances]

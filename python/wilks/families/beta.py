@@ -10,7 +10,7 @@ from ..special import LOG_SQRT_2PI, deviance, log_beta_lower, logit, ndtri, stir
 def Beta(y: Value, a: Value, b: Value) -> Value:
     """The beta distribution with mean ``a / (a + b)``."""
     deviances = deviance(a, (a + b) * y) + deviance(b, (a + b) * (1 - y))
-    return log_peak(a, b, a + b) - deviances - np.log(y * (1 - y))
+    return log_peak(a, b, a + b) - deviances - np.log(y) - np.log1p(-y)
 
 
 def log_peak(a: Value, b: Value, total: Value) -> Value:

@@ -65,3 +65,43 @@ def test_an_exponential_may_be_truncated_far_out():
         wk.fit(wk.Exponential, 1e5 + excess, truncation=(1e5, None)),
     ):
         assert fit.params["scale"] == pytest.approx(excess.mean())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nor_has_a_normal_whose_sample_is_truncated(seed):
+    y = np.random.default_rng(seed).exponential(1, 200) ** 1.3
+    with pytest.raises(wk.EstimationError, match="unbounded"):
+        wk.fit(wk.Normal, y, truncation=(0, None))
+
+
+@pytest.mark.parametrize("loc", [5.1, 0.1, -1000.3])
+def test_a_shifted_end_meets_the_nearest_value(loc):
+    shape, _, scale = stats.pareto.fit(PARETO - loc, floc=0)
+    fit = wk.fit(wk.Shifted(wk.Pareto, loc=loc), PARETO)
+    assert fit.params == pytest.approx({"shape": shape, "scale": scale})
+    assert fit.dist.logpdf(PARETO).sum() == pytest.approx(fit.loglik)
+    ends = {"low": PARETO.min() - loc, "high": PARETO.max() - loc}
+    assert wk.fit(wk.Shifted(wk.Uniform, loc=loc), PARETO).params == pytest.approx(ends)
+
+
+def test_a_shifted_whole_end():
+    assert wk.fit(wk.Shifted(wk.DiscreteUniform, loc=2), [3, 9, 4]).params == {"high": 7}
+
+
+@pytest.mark.parametrize("scale", [2, 0.1, 77.7])
+def test_a_threshold_before_a_known_end(scale):
+    fit = wk.fit(wk.Shifted(wk.Pareto(scale=scale)), PARETO)
+    shape = 1 / np.log1p((PARETO - PARETO.min()) / scale).mean()
+    assert fit.params == pytest.approx({"shape": shape, "loc": PARETO.min() - scale})
+
+
+def test_an_end_inside_a_window_is_found():
+    y = PARETO[PARETO > 8]
+    shape, _, scale = stats.pareto.fit(y, floc=0)
+    assert wk.fit(wk.Truncated(wk.Pareto, 8), y).params == pytest.approx({"shape": shape, "scale": scale})
+
+
+@pytest.mark.parametrize(("family", "advice"), [(wk.Pareto, "Lomax"), (wk.Uniform, "Uniform alone")])
+def test_two_parameters_for_one_end_get_advice(family, advice):
+    with pytest.raises(wk.EstimationError, match=advice):
+        wk.fit(wk.Shifted(family), PARETO)

@@ -171,9 +171,8 @@ class Blueprint:
         if name in self.regressed:
             values = [start[name] for start in starts[:1] if name in start]
             return describe_predictor(leaf, self.law.domains[name], self.regressed[name], seen, values)
-        support = self.law.support(self.values)
         return describe_parameter(
-            leaf, self.domains[name], self.free[name], seen, support, name in self.law.kinks, is_shape
+            leaf, self.domains[name], self.free[name], seen, name in self.law.kinks, is_shape
         )
 
     def _start_ids(self, start: Values) -> tuple[int, ...]:
@@ -225,7 +224,8 @@ class Blueprint:
         }
 
     def _degenerate(self) -> Value:
-        return self.trace.lift(self.law.degenerate(self.observation.typical, self.values)).max()
+        own = self.trace.lift(self.law.degenerate(self.observation.typical, self.values)).max()
+        return np.maximum(own, self.observation.has_run_away())
 
     def _ids(self, values: list[Value]) -> tuple[int, ...]:
         return tuple(map(self.trace.id, values))

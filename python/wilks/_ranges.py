@@ -20,7 +20,6 @@ def describe_parameter(
     domain: Domain,
     param: Param,
     seen: Observation,
-    support: tuple[Value, Value],
     kinked: bool,
     is_shape: bool,
 ) -> dict[str, Any]:
@@ -38,10 +37,10 @@ def describe_parameter(
 
     if param.choices is not None:
         ends, edges = [-inf, inf], [Edge.none] * 2
-    elif trace.id(support[0]) == leaf.id:  # an end of the support ranges only up to the nearest observation
-        ends[1], edges[1] = np.minimum(seen.least, ends[1]), Edge.support
-    elif trace.id(support[1]) == leaf.id:
-        ends[0], edges[0] = np.maximum(seen.greatest, ends[0]), Edge.support
+    elif (reach := seen.reach(leaf, 0)) is not None:
+        ends[1], edges[1] = np.minimum(reach, ends[1]), Edge.support
+    elif (reach := seen.reach(leaf, 1)) is not None:
+        ends[0], edges[0] = np.maximum(reach, ends[0]), Edge.support
     return {
         "leaf": leaf.id,
         "lower": trace.id(ends[0]),
@@ -69,9 +68,7 @@ def describe_predictor(
     kinked = filling.prior is not None and bool(filling.prior.law.kinks)
     values = starts or _guesses(seen.typical, [domain.lower, domain.upper], is_shape=False)
     guesses = tuple(leaf.trace.id(filling.level(leaf.trace, value)) for value in values)
-    return describe_parameter(leaf, real, FREE, seen, (-inf, inf), kinked, is_shape=False) | {
-        "guesses": guesses
-    }
+    return describe_parameter(leaf, real, FREE, seen, kinked, is_shape=False) | {"guesses": guesses}
 
 
 def is_regular(fields: dict[str, Any]) -> bool:

@@ -85,6 +85,8 @@ class RowSource:
             return (
                 "One value would explain every row, as when all are censored: there is no spread to estimate."
             )
+        if self.estimate.status == "failed" and (advice := self._blueprint.law.advice(self._blueprint.free)):
+            return advice
         return diagnose(self.problem, self.estimate) if self.problem.covariates else None
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf, log, nan
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from ._domains import Domain
 from ._evaluate import evaluate
 from ._expr import Expr, Trace, Value, Values
 from .special import log1mexp
+
+Window: TypeAlias = tuple[Expr | None, Expr | None]  # (lower, upper], with None for an open end
+OPEN: Window = (None, None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class Law(ABC):
     domains: Mapping[str, Domain]
     discrete = False
     has_atom = False  # beside its density, zero has a probability of its own
+    periodic = False  # its density repeats after every turn
     pure = False  # its formulas capture nothing that could change between calls
     singular = False  # the likelihood is infinite somewhere, so the best regular maximum is the estimate
     least_squares: tuple[str, str] | None = None  # the mean and the deviation, if the law is the normal
@@ -150,8 +154,17 @@ class Law(ABC):
         wide = np.where(gap > -700, whole + log1mexp(gap), whole)
         return np.where(is_narrow, self.log_mass(only_where(is_narrow, lower), upper, p), wide)
 
+    def log_within(self, window: Window, p: Values) -> Value:
+        """The log-probability of a window."""
+        lower, upper = window
+        if lower is not None and upper is not None:
+            return self.log_between(lower, upper, p)
+        if lower is not None:
+            return self.log_tail(lower, p, upper=True)
+        return 0 if upper is None else self.log_tail(upper, p, upper=False)
+
     def log_mass(self, lower: Expr, upper: Expr, p: Values) -> Value:
-        """The same by integration alone."""
+        """log P(lower < Y <= upper) by integration alone."""
         first, last = self.range_within(lower, upper, p)
         return lower.trace.integral(first, last, self.discrete, lambda t: self.logpdf_inside(t, p))
 
@@ -187,9 +200,11 @@ class Law(ABC):
         inside = self.quantile_inside(only_where((share > 0) & (share < 1), share), p, upper)
         return np.where(share == 0, at_zero, np.where(share == 1, at_one, inside))
 
-    def expect(self, function: Callable[[Expr], Value], p: Values) -> Value:
+    def expect(self, function: Callable[[Expr], Value], p: Values, window: Window = OPEN) -> Value:
+        """The mean of a function, given that the value lies in the window."""
         trace = next(iter(p.values())).trace
-        return trace.integral(*self._range(p), self.discrete, lambda t: self.logpdf_inside(t, p), function)
+        ends = self._range(p) if window is OPEN else self.range_within(*window, p)
+        return trace.integral(*ends, self.discrete, lambda t: self.logpdf_inside(t, p), function)
 
     def mean(self, p: Values) -> Value:
         return self.expect(lambda t: t, p)

@@ -10,7 +10,7 @@ import numpy as np
 from ._columns import Array
 from ._expr import Expr, Value, Values
 from ._family import ByName, Family
-from ._law import Law, Limit
+from ._law import OPEN, Law, Limit, Window
 from ._wrapper import Wrapper, describe
 
 
@@ -52,8 +52,8 @@ class Renamed(Wrapper):
     def log_between(self, lower: Expr, upper: Expr, p: Values) -> Value:
         return self.inner.log_between(lower, upper, self.to_inner(p))
 
-    def expect(self, function: Callable[[Expr], Value], p: Values) -> Value:
-        return self.inner.expect(function, self.to_inner(p))
+    def expect(self, function: Callable[[Expr], Value], p: Values, window: Window = OPEN) -> Value:
+        return self.inner.expect(function, self.to_inner(p), window)
 
     def logpdf_inside(self, y: Expr, p: Values) -> Value:
         return self.inner.logpdf_inside(y, self.to_inner(p))

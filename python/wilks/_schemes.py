@@ -104,11 +104,7 @@ class Observation:
         return value
 
     def _log_probability(self, lower: Expr | None, upper: Expr | None) -> Value:
-        if lower is not None and upper is not None:
-            return self._law.log_between(lower, upper, self._p)
-        if lower is not None:
-            return self._law.log_tail(lower, self._p, upper=True)
-        return 0 if upper is None else self._law.log_tail(upper, self._p, upper=False)
+        return self._law.log_within((lower, upper), self._p)
 
     def _check_exact(self, y: Expr, is_exact: Value) -> None:
         law, (after, through) = self._law, self._window

@@ -18,6 +18,7 @@ class Composite(Law):
     def __init__(self, parts: Sequence[Law], *options: Hashable) -> None:
         self._structure = (type(self), *parts, *options)
         self.discrete = parts[0].discrete
+        self.periodic = any(part.periodic for part in parts)
         self.pure = all(part.pure for part in parts)
         self.singular = any(part.singular for part in parts)
 

@@ -89,6 +89,19 @@ def from_smaller_tail(tail: Callable[[Expr, bool], Value], y: Expr, upper: bool)
     return np.where(is_large, log1mexp(tail(only_where(is_large, y), not upper)), direct)
 
 
+def weighted(share: Value, value: Value) -> Value:
+    """A part without a share adds nothing, even if its own value is infinite or undefined."""
+    return np.where(share == 0, 0, share * value)
+
+
+def mean_of_parts(parts: Sequence[tuple[Value, Value, Value]]) -> Value:
+    """The mean in a window, from each part's fraction, log-probability of the window, and mean there."""
+    logs = [np.log(fraction) + log_mass for fraction, log_mass, _ in parts]
+    peak = reduce(np.maximum, logs)
+    shares = [np.exp(one - peak) for one in logs]
+    return sum(weighted(share, part[2]) for share, part in zip(shares, parts, strict=True)) / sum(shares)
+
+
 def compute(formula: Callable[..., Value], law: Law, p: Values, *args: Value) -> Value:
     """``formula(law, p, *args)`` for numbers or traced values."""
     return evaluate(_apply, (formula, law), *(p[name] for name in law.domains), *args, pure=law.pure)

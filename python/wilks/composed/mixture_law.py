@@ -12,12 +12,12 @@ import numpy as np
 from .._columns import Array
 from .._domains import Domain, unit
 from .._expr import Expr, Value, Values
-from .._law import Law, Limit, _probes
+from .._law import OPEN, Law, Limit, Window, _probes
 from .._model import _show
 from .._renamed import Renamed
 from .._slots import FREE
 from .._wrapper import Composite
-from .base import draw, extreme, from_smaller_tail, known_support, starts_of
+from .base import draw, extreme, from_smaller_tail, known_support, mean_of_parts, starts_of, weighted
 from .collapse import spikes
 from .ordering import centre, permuted, ranks_of
 from .partitions import Part, assignments
@@ -89,9 +89,7 @@ class MixtureLaw(Composite):
     def _average(self, value: Callable[[Law], Value], p: Values) -> Value:
         pairs = zip(self.components, self.fractions(p), strict=True)
         trace = next(iter(p.values())).trace
-        return sum(
-            trace.apply("guarded_multiply", fraction, value(component.law)) for component, fraction in pairs
-        )
+        return sum(weighted(trace.lift(fraction), value(component.law)) for component, fraction in pairs)
 
     def logpdf_inside(self, y: Expr, p: Values) -> Value:
         def density(law: Law) -> Value:
@@ -101,6 +99,11 @@ class MixtureLaw(Composite):
         return self._log_average(density, p)
 
     def log_tail_inside(self, y: Expr, p: Values, upper: bool) -> Value:
+        if self.periodic:  # each component would count from its own point of the circle
+            raise TypeError(
+                f"{self.name} is on a circle, where tails and quantiles need a place to start from; "
+                "choose a turn, as in Truncated(model, -np.pi, np.pi)"
+            )
         return from_smaller_tail(
             lambda at, side: self._log_average(lambda law: law.log_tail(at, p, side), p), y, upper
         )
@@ -108,8 +111,16 @@ class MixtureLaw(Composite):
     def log_between(self, lower: Expr, upper: Expr, p: Values) -> Value:
         return self._log_average(lambda law: law.log_between(lower, upper, p), p)
 
-    def expect(self, function: Callable[[Expr], Value], p: Values) -> Value:
-        return self._average(lambda law: law.expect(function, p), p)
+    def expect(self, function: Callable[[Expr], Value], p: Values, window: Window = OPEN) -> Value:
+        if window is OPEN:
+            return self._average(lambda law: law.expect(function, p), p)
+        trace = next(iter(p.values())).trace
+        return mean_of_parts(
+            [
+                (trace.lift(fraction), part.law.log_within(window, p), part.law.expect(function, p, window))
+                for part, fraction in zip(self.components, self.fractions(p), strict=True)
+            ]
+        )
 
     def mean(self, p: Values) -> Value:
         return self._average(lambda law: law.mean(p), p)

@@ -12,7 +12,7 @@ from .._columns import Array
 from .._domains import Domain, real
 from .._expr import Expr, Value, Values
 from .._family import Family
-from .._law import Law, Limit
+from .._law import OPEN, Law, Limit, Window
 from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
@@ -108,8 +108,10 @@ class ShiftedLaw(Modifier):
     def quantile_inside(self, share: Expr, p: Values, upper: bool) -> Value:
         return p["loc"] + self.inner.quantile_inside(share, self.to_inner(p), upper)
 
-    def expect(self, function: Callable[[Expr], Value], p: Values) -> Value:
-        return self.inner.expect(lambda t: function(t + p["loc"]), self.to_inner(p))
+    def expect(self, function: Callable[[Expr], Value], p: Values, window: Window = OPEN) -> Value:
+        lower, upper = (None if end is None else end - p["loc"] for end in window)
+        moved = OPEN if window is OPEN else (lower, upper)
+        return self.inner.expect(lambda t: function(t + p["loc"]), self.to_inner(p), moved)
 
     def mean(self, p: Values) -> Value:
         return p["loc"] + self.inner.mean(self.to_inner(p))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from math import inf
 from numbers import Real
@@ -11,7 +12,7 @@ import numpy as np
 from .._domains import real
 from .._expr import Expr, Value, Values
 from .._family import Family
-from .._law import Law, has_run_away
+from .._law import OPEN, Law, Window, has_run_away
 from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
@@ -53,7 +54,10 @@ class TruncatedLaw(Modifier):
     title = "Truncated"
 
     def __init__(self, inner: Law, ends: tuple[str, ...]) -> None:
+        if inner.periodic and len(ends) == 1:
+            raise TypeError(f"{inner.name} is on a circle, so Truncated needs both ends of an arc")
         super().__init__(inner, dict.fromkeys(ends, real), ends)
+        self.periodic &= not ends
 
     def around(self, inner: Law) -> TruncatedLaw:
         return TruncatedLaw(inner, tuple(self.own))
@@ -92,14 +96,10 @@ class TruncatedLaw(Modifier):
 
     def _log_mass(self, lower: Value, upper: Value, p: Values) -> Value:
         """Under the inner law."""
-        if lower.trace.number(lower) == -inf:
-            return self.inner.log_tail(upper, self.to_inner(p), upper=False)
-        if upper.trace.number(upper) == inf:
-            return self.inner.log_tail(lower, self.to_inner(p), upper=True)
-        return self.inner.log_between(lower, upper, self.to_inner(p))
+        return self.inner.log_within(_as_window(lower, upper), self.to_inner(p))
 
     def _log_total(self, p: Values) -> Value:
-        return self._log_mass(*self._window(p), p) if self.own else 0
+        return self._log_mass(*self._window(p), p)
 
     def logpdf_inside(self, y: Expr, p: Values) -> Value:
         return self.inner.logpdf_inside(y, self.to_inner(p)) - self._log_total(p)
@@ -118,7 +118,19 @@ class TruncatedLaw(Modifier):
         low, high = np.maximum(lower, first), np.minimum(upper, last)
         return np.where(low >= high, -inf, self._log_mass(low, high, p) - self._log_total(p))
 
+    def expect(self, function: Callable[[Expr], Value], p: Values, window: Window = OPEN) -> Value:
+        """Left to the inner law, which knows where its mass lies."""
+        (first, last), (lower, upper) = self._window(p), window
+        first = first if lower is None else np.maximum(first, lower)
+        last = last if upper is None else np.minimum(last, upper)
+        return self.inner.expect(function, self.to_inner(p), _as_window(first, last) if self.own else window)
+
     def starts(self, y: Expr, fixed: Values) -> list[Values]:
         margin = (y.max() - y.min()) / 100
         ends = self.own_of({"lower": y.min() - margin, "upper": y.max() + margin})
         return [{**start, **ends} for start in starts_of(self.inner, y, self.to_inner(fixed))]
+
+
+def _as_window(lower: Value, upper: Value) -> Window:
+    number = lower.trace.number
+    return None if number(lower) == -inf else lower, None if number(upper) == inf else upper

@@ -11,12 +11,12 @@ from .._columns import Array
 from .._domains import unit
 from .._expr import Expr, Value, Values
 from .._family import Family
-from .._law import Law
+from .._law import OPEN, Law, Window
 from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
 from .._wrapper import Wrapper
-from .base import Composed, Modifier, draw, extreme, starts_of
+from .base import Composed, Modifier, draw, extreme, mean_of_parts, starts_of, weighted
 
 
 class ZeroInflated(Composed):
@@ -84,17 +84,22 @@ class ZeroInflatedLaw(Modifier):
         rest = np.minimum((share - zeros * is_past) / (1 - zeros), 1)
         return np.where(is_past | (share < before_zero), self.inner.quantile(rest, inner, upper), 0)
 
-    def expect(self, function: Callable[[Expr], Value], p: Values) -> Value:
-        zeros = p["zero_prob"]
-        extra = np.where(zeros > 0, zeros * function(zeros.trace.lift(0)), 0)
-        return extra + (1 - zeros) * self.inner.expect(function, self.to_inner(p))
+    def expect(self, function: Callable[[Expr], Value], p: Values, window: Window = OPEN) -> Value:
+        inner, zeros, (lower, upper) = self.to_inner(p), p["zero_prob"], window
+        at_zero, own = function(zeros.trace.lift(0)), self.inner.expect(function, inner, window)
+        if window is OPEN:
+            return weighted(zeros, at_zero) + weighted(1 - zeros, own)
+        holds_zero = (lower is None or lower < 0) & (upper is None or upper >= 0)
+        log_mass = self.inner.log_within(window, inner)
+        return mean_of_parts([(zeros * holds_zero, 0, at_zero), (1 - zeros, log_mass, own)])
 
     def mean(self, p: Values) -> Value:
-        return (1 - p["zero_prob"]) * self.inner.mean(self.to_inner(p))
+        return weighted(1 - p["zero_prob"], self.inner.mean(self.to_inner(p)))
 
     def std(self, p: Values) -> Value:
         inner, zeros = self.to_inner(p), p["zero_prob"]
-        return np.sqrt(1 - zeros) * np.hypot(self.inner.std(inner), np.sqrt(zeros) * self.inner.mean(inner))
+        spread = np.hypot(self.inner.std(inner), weighted(np.sqrt(zeros), self.inner.mean(inner)))
+        return weighted(np.sqrt(1 - zeros), spread)
 
     def starts(self, y: Expr, fixed: Values) -> list[Values]:
         known, zeros = self.to_inner(fixed), (y == 0).mean()

@@ -19,6 +19,8 @@ def _nearest_branch(angle: Value, centre: Value) -> Value:
 class CircularLaw(FormulaLaw):
     """Extends a law with a periodic density, from the turn around its `centre` to angles on any branch."""
 
+    periodic = True
+
     def __init__(self, name: str, turn: FormulaLaw, centre: str) -> None:
         super().__init__(name, turn.domains)
         self.formulas = {role: formula for role, formula in turn.formulas.items() if role != "support"}

@@ -47,7 +47,22 @@ class Truncated(Composed):
             for name, end, open_end in (("lower", lower, -inf), ("upper", upper, inf))
             if not (end is None or (isinstance(end, Real) and end == open_end))
         }
-        super().__init__(TruncatedLaw(inner.law, tuple(ends)), {**inner.slots, **ends})
+        law = inner.law
+        if isinstance(law, TruncatedLaw) and (merged := _overlap(law.own_of(inner.slots), ends)):
+            law, ends = law.inner, merged
+        super().__init__(TruncatedLaw(law, tuple(ends)), {**inner.slots, **ends})
+
+
+def _overlap(*windows: Values) -> dict[str, Slot] | None:
+    """The ends of the common part of windows, unless it takes more than numbers to tell."""
+    ends = {}
+    for name, tighter in (("lower", max), ("upper", min)):
+        given = [window[name] for window in windows if name in window]
+        if len(given) > 1 and not all(isinstance(end, Real) for end in given):
+            return None
+        if given:
+            ends[name] = tighter(given)
+    return ends
 
 
 class TruncatedLaw(Modifier):

@@ -21,6 +21,11 @@ constexpr int kMaxSlowRounds = 12;
 // Firmer penalties need fewer rounds, but make narrower valleys and cost digits.
 constexpr double kFirstFirmness = 30, kMostFirmness = 1e9;
 
+constexpr const char* kLost =
+    "The search ended without a verified maximum under the constraints. Each must be smooth, have a slope "
+    "where it is zero, and leave alone parameters in which the likelihood has kinks. If they do, pass a "
+    "better start=.";
+
 class ConstrainedAscent {
  public:
   ConstrainedAscent(likelihood::Likelihood& likelihood, const AscentOptions& options, Estimate& out)
@@ -32,6 +37,9 @@ class ConstrainedAscent {
         out_(out) {
     options_.procedure.constraints = nullptr;
     options_.good_enough = 0;
+    for (int j = 0; j < constraints_.size(); ++j) {
+      if (!constraints_.is_inequality[j]) equalities_.push_back(j);
+    }
   }
 
   // `from_feasible` first moves the start onto the constraints, and fails unless that gives a new start.
@@ -64,6 +72,8 @@ class ConstrainedAscent {
   double firmness_ = kFirstFirmness;
   Vector start_, x_, previous_residuals_;
   std::vector<double> history_;
+  std::vector<int> equalities_;
+  int independent_equalities_ = 0;          // at the start, which is inside the space
   int iterations_ = -1, newton_steps_ = 0;  // each round but the first begins with a step
 };
 
@@ -181,11 +191,11 @@ void ConstrainedAscent::set_value() {
 }
 
 void ConstrainedAscent::judge(const Matrix& jacobian) {
-  std::vector<int> equalities, binding;
-  for (int j : kkt_.active()) (constraints_.is_inequality[j] ? binding : equalities).push_back(j);
+  std::vector<int> binding = kkt_.active();
+  std::erase_if(binding, [&](int j) { return !constraints_.is_inequality[j]; });
   // An edge, a bound or a limit may meet an equality by itself, through no fault of the user's.
   const bool is_inside = ascent_.held().empty() && out_.estimates.allFinite();
-  const std::vector<int> redundant = is_inside ? kkt_.dependent(equalities) : std::vector<int>();
+  const std::vector<int> redundant = is_inside ? kkt_.dependent(equalities_) : std::vector<int>();
   if (redundant.size() == 1) {
     return fail(named(redundant) + " is redundant: it has no slope at the estimate, as when the model " +
                 "meets it anyway. Leave it out, or write it so that it crosses zero.");
@@ -194,7 +204,7 @@ void ConstrainedAscent::judge(const Matrix& jacobian) {
     return fail(named(redundant) + " are redundant: their gradients are linearly dependent, so that " +
                 "one follows from the others. Keep an independent set.");
   }
-  if (const std::vector<int> flat = kkt_.undetermined(); !flat.empty()) {
+  if (const std::vector<int> flat = kkt_.undetermined(x_); !flat.empty()) {
     out_.status = Status::unidentified;
     out_.culprits.clear();
     for (int i : flat) out_.culprits.push_back({i});
@@ -203,7 +213,8 @@ void ConstrainedAscent::judge(const Matrix& jacobian) {
 
   Matrix factor = kkt_.covariance_factor(jacobian);
   set_errors(factor, Matrix::Identity(x_.size(), x_.size()), out_);
-  out_.active_constraints += kkt_.rank();
+  // An equality that an edge has left without slope still takes a dimension from the model.
+  out_.active_constraints = std::max(out_.active_constraints + kkt_.rank(), independent_equalities_);
   if (binding.empty()) return;
   out_.status = Status::boundary;
   out_.remark = named(binding) + (binding.size() == 1 ? " binds." : " bind.");
@@ -224,13 +235,11 @@ void ConstrainedAscent::give_up(bool had_maximum) {
     const bool is_met = restore_feasibility(problem_, x_).empty();
     out_.value = -INFINITY;
     if (is_met) set_value();
+    if (is_met && out_.status == Status::failed && out_.remark.empty()) out_.remark = kLost;
     if (is_met || out_.status == Status::unbounded) return;
   }
   if (const std::vector<int> unmet = start_from_feasible(); !unmet.empty()) return fail_to_meet(unmet);
-  fail(
-      "The search ended without a verified maximum under the constraints. Each must be smooth, have a slope "
-      "where it is zero, and leave alone parameters in which the likelihood has kinks. If they do, pass a "
-      "better start=.");
+  fail(kLost);
 }
 
 void ConstrainedAscent::search() {
@@ -263,6 +272,8 @@ void ConstrainedAscent::run(const Vector& start, bool from_feasible) {
   problem_.anchor_at(start, false, x_);
   problem_.parameters(x_, start_);
   for (int i : options_.kinked) start_[i] = start[i];
+  problem_.constraints_at(x_);
+  independent_equalities_ = optimize::Normals(problem_.gradients(equalities_)).rank();
   if (from_feasible) {
     const Vector given = start_;
     if (!start_from_feasible().empty() || start_ == given) return;

@@ -16,6 +16,9 @@ constexpr double kFixed = 1e-10;
 // Curvature that is not this many times its own error may be none at all.
 constexpr double kLeastSignal = 100;
 
+// Nor may real curvature change by more than this share of itself over the last step.
+constexpr double kMostDrift = 0.05;
+
 }  // namespace
 
 // In coordinates that have unit curvature, and without the held ones.
@@ -93,14 +96,25 @@ Matrix Kkt::covariance_factor(const Matrix& jacobian) const {
   return along.transpose();
 }
 
-std::vector<int> Kkt::undetermined() const {
+// On a curved ridge, the only curvature is what the distance from the crest and the multipliers' error lend.
+// So it does not survive the last step, however short.
+std::vector<int> Kkt::undetermined(const Vector& x) const {
+  if (x.size() == 0) return {};
+  // Directions along the constraints, each of unit curvature.
+  Matrix along = covariance_factor(Matrix::Identity(x.size(), x.size()));
+  const Matrix information = curvature_.reconstructedMatrix();
+  if (!(kLeastSignal * curvature_errors_.dot(along.rowwise().squaredNorm()) > 1)) {
+    optimize::Evaluation at;
+    optimize::Held(problem_, held_).evaluate(x, optimize::Order::hessian, at);
+    if (!at.is_finite(optimize::Order::hessian) || problem_.active() != active_) return {};
+    const Matrix drift = along.transpose() * (at.hessian + information) * along;
+    if (!(drift.cwiseAbs().maxCoeff() > kMostDrift)) return {};
+    along = along * drift;
+  }
+  const Vector shares = along.rowwise().squaredNorm().cwiseProduct(information.diagonal());
   std::vector<int> found;
-  if (curvature_errors_.isZero(0)) return found;
-  const Vector variances = covariance_factor(Matrix::Identity(x_.size(), x_.size())).rowwise().squaredNorm();
-  if (!(kLeastSignal * curvature_errors_.dot(variances) > 1)) return found;
-  const Vector inflations = variances.cwiseProduct(curvature_.reconstructedMatrix().diagonal());
   for (int i = 0; i < x_.size(); ++i) {
-    if (inflations[i] > 1e-6 * inflations.maxCoeff()) found.push_back(i);
+    if (shares[i] > 1e-6 * shares.maxCoeff()) found.push_back(i);
   }
   return found;
 }

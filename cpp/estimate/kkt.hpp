@@ -39,7 +39,8 @@ class Kkt {
   Matrix covariance_factor(const Matrix& jacobian) const;
 
   // The coordinates whose curvature along the constraints may be nothing but the Hessian's error.
-  std::vector<int> undetermined() const;
+  // x is where the last step has led.
+  std::vector<int> undetermined(const Vector& x) const;
 
  private:
   Matrix whitened(Matrix gradients) const;

@@ -137,17 +137,6 @@ std::optional<Result> judge_margins(const Layout& layout, const Margins& margins
   return {};
 }
 
-// Along a ridge that the constraints leave open, the only curvature is that of rounding.
-bool is_determined(const Result& result, const NormalLikelihood& likelihood) {
-  if (!result.is_maximum()) return false;
-  const Layout& layout = likelihood.layout();
-  const Vector deviations = likelihood.ellipse_at(result.parameters).factor.rowwise().norm();
-  Vector sizes(layout.reported_size());
-  if (layout.centre) sizes.head(layout.d) = deviations;
-  if (layout.factor) sizes.tail(layout.d * layout.d) = (deviations * deviations.transpose()).reshaped();
-  return !(result.errors.array() * std::sqrt(likelihood.observations()) > 1e4 * sizes.array()).any();
-}
-
 // A good start, if there are plenty of them.
 std::optional<Ellipse> of_complete_rows(const EllipticalRequest& request,
                                         const std::vector<Pattern>& patterns) {
@@ -171,7 +160,10 @@ Result fit_incomplete(const EllipticalRequest& request, NormalLikelihood& likeli
       request.scatter.is_fixed ? Dependence() : approach(likelihood, request, kSmallGain, frame);
   if (!found.columns.empty() && !request.procedure.constraints) return request.singular(found, rows);
   Result result = climb(likelihood, request, found.columns.empty() ? frame : upright);
-  return verdict && !is_determined(result, likelihood) ? *verdict : result;
+  if (!verdict || result.is_maximum()) return result;
+  // Constraints that do supply a missing covariance may supply one that makes the matrix singular.
+  const bool has_collapsed = verdict->flaw == Flaw::never_together && result.flaw == Flaw::collapsing;
+  return has_collapsed ? result : *verdict;
 }
 
 }  // namespace

@@ -62,7 +62,8 @@ def compile_constraints(constraints: Any, shapes: Mapping[str, tuple[int, ...]])
     nodes: list[int] = []
     is_inequality: list[bool] = []
     labels: list[str] = []
-    for k, constraint in enumerate(constraints if isinstance(constraints, Iterable) else [constraints]):
+    is_sequence = isinstance(constraints, Iterable) and not isinstance(constraints, Mapping | str)
+    for k, constraint in enumerate(constraints if is_sequence else [constraints]):
         label = f"constraints[{k}]"
         if not isinstance(constraint, Constraint):
             raise TypeError(f"{label} must be a wk.Equal or a wk.AtLeast, not {type(constraint).__name__}")
@@ -82,7 +83,7 @@ def compile_constraints(constraints: Any, shapes: Mapping[str, tuple[int, ...]])
             raise ValueError(f"{label} involves no free parameter: it is {trace.graph.number(nodes[j])}")
         if not compiled.varies(j):
             raise ValueError(
-                f"{label} has no slope in any free parameter; return a difference such as a - b, "
-                "not a comparison such as a >= b"
+                f"{label} has no slope in any free parameter; leave out a value whose terms cancel, and "
+                "return a difference such as a - b, not a comparison such as a >= b"
             )
     return compiled

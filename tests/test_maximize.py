@@ -295,3 +295,16 @@ def test_ar1_covariance_against_statsmodels():
     assert peer.params == pytest.approx(model.fit().params, rel=1e-3)
     assert fit.loglik == pytest.approx(peer.llf, rel=1e-10)
     assert list(fit.se.values()) == pytest.approx(peer.bse, rel=1e-5)
+
+
+@pytest.mark.parametrize("method", ["auto", "newton"])
+@pytest.mark.parametrize("f", [lambda x: -(x**4), lambda x: -((x - 3) ** 6)])
+def test_a_top_without_curvature_is_not_called_unbounded(f, method):
+    with pytest.raises(wk.EstimationError) as caught:
+        wk.maximize(f, {"x": 1}, method=method)
+    assert caught.value.status == "unidentified"
+
+
+def test_a_loss_gets_a_hint():
+    with pytest.raises(wk.EstimationError, match="change its sign"):
+        wk.maximize(lambda mu: (mu - 3) ** 2, {"mu": 0})

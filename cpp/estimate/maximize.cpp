@@ -1,5 +1,7 @@
 #include "estimate/maximize.hpp"
 
+#include <algorithm>
+
 #include "estimate/ascent.hpp"
 #include "likelihood/black_box_likelihood.hpp"
 
@@ -7,6 +9,23 @@ namespace wilks::estimate {
 namespace {
 
 using optimize::Method;
+
+// Whether the last steps gained next to nothing and grew shorter. On the way to infinity they keep their
+// length.
+bool closes_in(const Estimate& out) {
+  constexpr int kSteps = 4;
+  const Eigen::Index width = 1 + out.estimates.size(), count = std::ssize(out.history) / width;
+  if (count <= kSteps) return false;
+  const Eigen::Map<const Matrix> path(out.history.data(), width, count);
+  const Eigen::ArrayXXd steps = path.rightCols(kSteps) - path.middleCols(count - kSteps - 1, kSteps);
+  return steps.row(0).sum() < 1e-6 &&
+         std::ranges::all_of(
+             out.culprits,
+             [&](const Culprit& one) {
+               const auto lengths = steps.row(1 + one.parameter).abs();
+               return (lengths.tail(kSteps - 1) < 0.95 * lengths.head(kSteps - 1)).all();
+             });
+}
 
 // A formula shows its poles and kinks in its graph. A black box shows them only where the search has ended.
 void diagnose(const likelihood::BlackBox& box, likelihood::BlackBoxLikelihood& likelihood, Estimate& out) {
@@ -23,6 +42,12 @@ void diagnose(const likelihood::BlackBox& box, likelihood::BlackBoxLikelihood& l
   } else if (out.status != Status::unbounded && likelihood.rises_beyond(x)) {
     // Near a limit, as under separation, differences lose the curvature before Newton's method sees a drift.
     blame((x - box.start).array().abs());
+  } else if (out.status == Status::unbounded && closes_in(out) && !likelihood.rises_beyond(x)) {
+    out.status = Status::unidentified;
+    out.remark = "The search closes in on a point where f has no curvature in " +
+                 box.label(out.culprits[0].parameter) +
+                 ", so no maximum can be verified there and no standard error exists. Fix that parameter, or "
+                 "write f in one that acts to first order, such as its square.";
   }
   for (int i = 0; out.status != Status::unbounded && i < likelihood.size(); ++i) {
     if (!likelihood.has_kink(x, i)) continue;

@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _core
 from ._columns import Array
+from ._errors import EstimationError
 from ._procedure import Method, procedure
 from ._result import Fit
 from ._verdicts import verified
@@ -73,7 +74,13 @@ def maximize(
     search = procedure(method, constraints, shapes)
     with np.errstate(all="ignore"):
         estimate = _core.Callback(f, gradient, shapes, first, box).maximize(search)
-    return verified(Fit(FunctionSource(f, shapes, box, estimate), estimate))
+    hint = " If f is a negative log-likelihood, as minimisers take, change its sign."
+    try:
+        return verified(Fit(FunctionSource(f, shapes, box, estimate), estimate))
+    except EstimationError as error:
+        if error.status == "unbounded" and estimate.loglik > 0:
+            error.args = (error.args[0] + hint, *error.args[1:])
+        raise
 
 
 def _numbers(value: Any, what: str, name: str) -> Array:

@@ -75,7 +75,65 @@ def test_ordered_cells_are_the_isotonic_regression(seed):
 
 def test_what_the_model_meets_anyway_is_redundant():
     with pytest.raises(wk.EstimationError, match="is redundant"):
-        wk.fit(wk.Multinomial, [[1, 2, 3]], constraints=[wk.Equal(lambda p: p.sum() - 1)])
+        wk.fit(wk.MultivariateNormal, X, constraints=[wk.Equal(lambda cov: cov[0, 1] - cov[1, 0])])
+
+
+@pytest.mark.parametrize("method", ["auto", "scoring", "bhhh", "bfgs"])
+@pytest.mark.parametrize("counts", [[10, 20, 30], [3, 0, 5], [2e9, 5e6, 1, 7]])
+def test_the_multinomial_takes_the_textbook_constraint(counts, method):
+    fit = wk.fit(wk.Multinomial, counts, constraints=[wk.Equal(lambda p: p.sum() - 1)], method=method)
+    plain, n = wk.fit(wk.Multinomial, counts), sum(counts)
+    assert_allclose(fit.params["p"], np.divide(counts, n), rtol=1e-9)
+    assert_allclose(fit.multipliers, [n], rtol=1e-9)
+    assert_allclose(fit.se["p"], plain.se["p"], rtol=1e-4)
+    assert (fit.status, fit.parameter_count) == (plain.status, len(counts) - 1)
+    assert fit.loglik == pytest.approx(plain.loglik, abs=1e-5)
+
+
+def test_the_textbook_constraint_beside_another():
+    counts, whole = np.array([30, 50, 20]), wk.Equal(lambda p: 1 - sum(p))
+    fit = wk.fit(wk.Multinomial, counts, constraints=[wk.Equal(lambda p: p[0] - 0.5), whole])
+    assert_allclose(fit.params["p"], [0.5, 25 / 70, 10 / 70], rtol=1e-12)
+    assert_allclose(fit.multipliers @ [[1, 0, 0], [-1, -1, -1]], counts / fit.params["p"], rtol=1e-9)
+    assert fit.parameter_count == 1
+    with pytest.raises(wk.EstimationError, match="are redundant"):
+        wk.fit(wk.Multinomial, counts, constraints=[whole, whole])
+
+
+@pytest.mark.parametrize("h", [lambda p: p[0], lambda p: p[0] * p[3] - p[1] * p[2]])
+def test_an_equality_counts_also_where_empty_cells_meet_it(h):
+    fit = wk.fit(wk.Multinomial, [0, 0, 5, 9], constraints=[wk.Equal(h)])
+    assert (fit.status, fit.parameter_count) == ("boundary", 2)
+
+
+def never_together(seed, correlation=0.0):
+    """Rows whose likelihood does not depend on cov[0, 2]."""
+    cov = np.full((3, 3), correlation) + (1 - correlation) * np.eye(3)
+    rows = np.random.default_rng(seed).normal(size=(300, 3)) @ np.linalg.cholesky(cov).T
+    rows[:150, 0] = rows[150:, 2] = np.nan
+    return rows
+
+
+def fit_with_gaps(rows, h):
+    return wk.fit(wk.MultivariateNormal, rows, nan_policy="marginalize", constraints=[wk.Equal(h)])
+
+
+@pytest.mark.parametrize("seed", range(0, 20, 2))
+def test_a_curved_ridge_is_a_maximum_only_if_a_constraint_closes_it(seed):
+    rows = never_together(seed)
+    with pytest.raises(wk.EstimationError, match="unidentified"):
+        fit_with_gaps(rows, lambda cov: cov[0, 1])
+    # The likelihood factors into that of column 1 and two regressions on it.
+    loglik = stats.norm.logpdf(rows[:, 1], *stats.norm.fit(rows[:, 1])).sum()
+    for x, y in (rows[150:, [1, 0]].T, rows[:150, [1, 2]].T):
+        residuals = y - np.polyval(np.polyfit(x, y, 1), x)
+        loglik += stats.norm.logpdf(residuals, 0, residuals.std()).sum()
+    assert fit_with_gaps(rows, lambda cov: cov[0, 2] - cov[0, 1]).loglik == pytest.approx(loglik, rel=1e-12)
+
+
+def test_a_constraint_that_makes_the_covariance_singular():
+    with pytest.raises(wk.EstimationError, match="becomes singular"):
+        fit_with_gaps(never_together(0, correlation=0.9), lambda cov: cov[0, 2])
 
 
 @pytest.mark.parametrize("method", ["auto", "newton", "lbfgs"])

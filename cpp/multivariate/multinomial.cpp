@@ -1,4 +1,5 @@
 // The multinomial likelihood, in deviances about the pooled shares, which do not cancel at large counts.
+#include "estimate/constraints.hpp"
 #include "multivariate/natural.hpp"
 
 namespace wilks::multivariate {
@@ -130,6 +131,78 @@ class MultinomialLikelihood final : public likelihood::Likelihood {
   int fullest_ = 0;
 };
 
+// The textbook's form, the sum of x log(p) over all positive p, for a constraint to bring back to the
+// simplex. The last parameter is the sum of p.
+class UnnormalisedLikelihood final : public likelihood::Likelihood {
+ public:
+  explicit UnnormalisedLikelihood(MultinomialLikelihood& shares) : shares_(shares), last_(shares.size()) {
+    coordinates_.resize(last_ + 1);
+    for (int i = 0; i < last_; ++i) coordinates_[i] = shares.coordinate(i);
+    coordinates_[last_].lower = 0;
+  }
+
+  double observations() const override { return shares_.observations(); }
+
+  void anchor_at(const Vector& parameters, bool allow_edges, Vector& x) override {
+    shares_.anchor_at(parameters.head(last_), allow_edges, x);
+    Likelihood::anchor_at(parameters, allow_edges, x);
+  }
+
+  void evaluate(const Vector& x, Order order, Evaluation& at) override {
+    shares_.evaluate(x.head(last_), order, at);
+    at.value += observations() * std::log(sum(x));
+    if (order >= Order::gradient)
+      at.gradient.conservativeResizeLike(Vector::Constant(size(), observations()));
+    if (order == Order::hessian) pad(at.hessian);
+  }
+
+  void information(const Vector& x, optimize::Information kind, Matrix& out) override {
+    shares_.information(x.head(last_), kind, out);
+    pad(out);
+  }
+
+  void report(const Vector& x, Vector& estimates, Matrix* jacobian) override {
+    shares_.report(x.head(last_), estimates, jacobian);
+    estimates *= sum(x);
+    if (!jacobian) return;
+    *jacobian *= sum(x);
+    pad(*jacobian);
+    jacobian->col(last_) = estimates;
+  }
+
+ private:
+  double sum(const Vector& x) const { return coordinates_[last_].value(x[last_]); }
+  void pad(Matrix& matrix) const { matrix.conservativeResizeLike(Matrix::Zero(size(), size())); }
+
+  MultinomialLikelihood& shares_;
+  int last_;
+};
+
+// Whether an equality holds all over the simplex and not off it, as p.sum() - 1 does.
+bool restates_simplex(const estimate::Constraints& constraints, MultinomialLikelihood& likelihood) {
+  Vector x;
+  const auto irregular = [](Eigen::Index i) { return 2 + std::sin(static_cast<double>(i + 1)); };
+  likelihood.anchor_at(Vector::NullaryExpr(likelihood.size(), irregular), false, x);
+  estimate::DerivedEvaluator function(constraints.function, likelihood);
+  function.move_to(x, Order::gradient);
+  for (int j = 0; j < constraints.size(); ++j) {
+    if (constraints.is_inequality[j] || !function.jacobian().row(j).isZero(0)) continue;
+    if (std::abs(function.values()[j]) < 8 * x.size() * function.rounding()[j]) return true;
+  }
+  return false;
+}
+
+Result ascend_unnormalised(MultinomialLikelihood& shares, Vector start, const Procedure& procedure) {
+  UnnormalisedLikelihood likelihood(shares);
+  start.conservativeResizeLike(Vector::Ones(likelihood.size()));
+  Result result = ascend(likelihood, start, procedure);
+  std::erase_if(result.culprits,
+                [&](const estimate::Culprit& one) { return one.parameter == shares.size(); });
+  // The model's count of parameters allows for that constraint already.
+  if (result.is_maximum()) --result.active_constraints;
+  return result;
+}
+
 class NaturalMultinomial final : public Natural {
  public:
   NaturalMultinomial(const Sample& sample, Counts counts)
@@ -203,7 +276,10 @@ Result fit_probabilities(const Counts& counts, const Slot& p, const Procedure& p
   // Inside the simplex, and for a named method well away from the closed form.
   const double padding = procedure.method == optimize::Method::automatic ? 0.5 : counts.cells.mean();
   const Vector start = p.is_given() ? p.value : Vector(counts.cells.array() + padding);
-  Result result = ascend(likelihood, likelihood.odds_of(start), procedure);
+  const Vector odds = likelihood.odds_of(start);
+  Result result = procedure.constraints && restates_simplex(*procedure.constraints, likelihood)
+                      ? ascend_unnormalised(likelihood, odds, procedure)
+                      : ascend(likelihood, odds, procedure);
   for (estimate::Culprit& culprit : result.culprits)
     culprit.parameter = likelihood.cell_of(culprit.parameter);
   return result;

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy import sparse, special
+from scipy import optimize, sparse, special
 from test_regression import assert_agrees_with, simulated, values
 
 import wilks as wk
@@ -116,6 +116,7 @@ def hard_designs():
     stamps = 1.7e18 + 1e9 * np.arange(50.0)
     yield "timestamps", np.column_stack([np.ones(50), stamps]), np.arange(50) + noise
     yield "extreme units", np.column_stack([np.ones(50), 1e-160 * a, 1e160 * b]), a + b + noise
+    yield "tiny responses", np.column_stack([np.ones(50), a]), 1e-170 * (a + noise)
     yield "near twins", np.column_stack([a, a + 1e-8 * b]), a + noise
     yield "little noise", np.column_stack([np.ones(50), a]), 1e6 * a + 1e-3 * noise
     yield "large offset", np.column_stack([np.ones(50), a]), 1e9 + a + noise
@@ -127,6 +128,18 @@ def test_hard_designs_against_exact_arithmetic(design, y):
     estimate, errors = exact_least_squares(design, y)
     np.testing.assert_allclose((values(fit.params)[:-1] - estimate) / errors, 0, atol=1e-5)
     np.testing.assert_allclose(values(fit.se)[:-1], errors, rtol=1e-6)
+
+
+def test_sparse_columns_that_only_look_collinear():
+    rng = np.random.default_rng(0)
+    data = {
+        "g": np.arange(30_000) % 40,
+        "t": 1.7e9 + rng.integers(0, 100, 30_000),
+        "y": rng.normal(size=30_000),
+    }
+    fit = wk.fit(wk.Normal(wk.Linear("C(g) * t")), "y", data=data)
+    slope = np.polyfit(data["t"][::40] - 1.7e9, data["y"][::40], 1)[0]
+    np.testing.assert_allclose(fit.params["mu:t"], slope, rtol=1e-5)
 
 
 @pytest.mark.parametrize("rows", [60, 50_000])
@@ -194,6 +207,38 @@ def test_far_rows_that_agree_are_no_separation(link):
     assert fit.params == pytest.approx(wk.fit(model, y, data=data).params, rel=1e-6)
 
 
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
+def test_verdicts_on_small_samples_agree_with_a_linear_programme(link):
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        design = np.column_stack([np.ones(15), rng.normal(size=(15, 2)), np.arange(15) < 3])
+        y = rng.random(15) < special.expit(design[:, 1])
+        signed = design * (2 * y - 1)[:, None]
+        gain = -optimize.linprog(-signed.sum(axis=0), -signed, np.zeros(15), bounds=(-1, 1)).fun
+        model = wk.Bernoulli(wk.Linear(design, link=link))
+        if gain > 1e-7:
+            assert failure(model, y)[0] == "unbounded"
+        else:
+            assert wk.fit(model, y).status == "converged"
+
+
+@pytest.mark.parametrize(
+    "model", [wk.Weibull(scale=wk.Linear("x + rare")), wk.LogNormal(wk.Linear("x + rare"))]
+)
+def test_a_level_that_is_all_censored(model):
+    rng, data = simulated(20_000)
+    data["rare"] = np.arange(20_000) < 1
+    status, message = failure(model, wk.Censored.right(rng.weibull(2, 20_000), ~data.rare), data=data)
+    assert status == "unbounded" and ":rare grows." in message
+
+
+@pytest.mark.parametrize("family", [wk.Laplace])
+def test_maxima_that_are_not_smooth_are_refused(family):
+    rng, data = simulated(100)
+    status, message = failure(family(wk.Linear("x")), data.x + rng.random(100), data=data)
+    assert status == "failed" and "not smooth" in message
+
+
 def test_an_exact_fit_is_unbounded():
     _, data = simulated(30)
     assert failure(wk.Normal(wk.Linear("x + z")), 0.1 + data.x / 3 - data.z, data=data)[0] == "unbounded"
@@ -220,6 +265,8 @@ def test_missing_and_infinite_entries_of_a_matrix(stored):
     design[1300, 3] = np.inf
     with pytest.raises(wk.DataError, match="'x3' of the design of mu has inf in row 1300"):
         wk.fit(wk.Normal(wk.Linear(stored(design))), y, nan_policy="omit")
+    with pytest.raises(wk.DataError, match="has inf in row 1300"):
+        wk.likelihood(wk.Normal(wk.Linear(stored(design))), y)
 
 
 def test_bad_arguments():

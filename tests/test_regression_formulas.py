@@ -164,6 +164,16 @@ def test_predictions_reread_exposures_and_refuse_what_they_cannot_know():
     np.testing.assert_allclose(fit.predict({"g": ["b"]}, exposure=2).mean(), [2 * rates.b])
 
 
+def test_new_columns_are_read_as_the_kind_that_they_were():
+    data = table()
+    fit = wk.fit(wk.Normal(wk.Linear("x + k")), "y", data=data.astype({"k": "category"}))
+    np.testing.assert_allclose(fit.predict(data).mean(), fit.dist.mean())
+    np.testing.assert_allclose(fit.predict({"x": [0], "k": 0}).mean(), [fit.params["mu:Intercept"]])
+    assert fit.predict({"x": [], "k": []}).mean().shape == (0,)
+    with pytest.raises(wk.DataError, match="'x' has 'low' in row 0"):
+        fit.predict({"x": ["low"], "k": [0]})
+
+
 def test_predictions_from_matrices_and_curves():
     data = table()
     first, second = data[["x", "t"]].to_numpy(), data[["t"]].to_numpy()

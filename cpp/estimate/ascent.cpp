@@ -24,21 +24,36 @@ constexpr double kNegligible = 1e-3;
 
 int sign(double x) { return (x > 0) - (x < 0); }
 
-// Curvature can die away on the way to infinity before the gains do. Then the part of the way so far that is
-// now flat stays so ahead and falls behind, unlike a ridge. Returns that part, or nothing.
-Vector flat_way_out(likelihood::Likelihood& likelihood, const optimize::Search& search, const Vector& start) {
-  const Matrix flat = optimize::Curvature::flat_directions(search.at, likelihood.observations());
-  Vector travelled = search.x - start, way = Vector::Zero(start.size());
-  for (int i = 0; i < start.size(); ++i) travelled[i] = likelihood.coordinate(i).is_real() ? travelled[i] : 0;
-  for (const auto direction : flat.colwise())
-    way += direction * (direction.dot(travelled) / direction.squaredNorm());
-  const auto holds_up = [&](double multiple) {
-    optimize::Evaluation at;
-    likelihood.evaluate(search.x + multiple * way, Order::value, at);
-    return at.value > search.at.value - 1e-3 * kNegligible - 1e-12 * std::abs(search.at.value);
-  };
-  for (int i = 0; i < start.size(); ++i) way[i] = likelihood.coordinate(i).is_real() ? way[i] : 0;
-  return way.allFinite() && holds_up(4) && !holds_up(-4) ? way : Vector();
+// Curvature can die away on the way to infinity before the gains do. Along the part of the coefficients' path
+// that is now flat, the value then stays level on one side only, unlike on a ridge. Returns that way, if any.
+Vector flat_way_out(likelihood::Likelihood& likelihood, const optimize::Search& search, const Vector& start,
+                    const optimize::Newton& newton) {
+  Vector metric(start.size());
+  for (int i = 0; i < start.size(); ++i) metric[i] = 1 / (newton.typical(i) * newton.typical(i));
+  for (double flatness = 1e-9; flatness < likelihood.observations(); flatness *= 100) {
+    // Each damped solution shrinks the parts that have more curvature than the damping.
+    optimize::Evaluation at = search.at;
+    at.hessian.diagonal() -= flatness * metric;
+    optimize::Curvature damped;
+    damped.factor(at, likelihood.observations());
+    Vector way = search.x - start;
+    for (int round = 0; round < 3; ++round) {
+      way = flatness * metric.cwiseProduct(way.array().isFinite().select(way, 0).matrix());
+      damped.solve_in_place(way);
+    }
+    for (int i = 0; i < way.size(); ++i) way[i] = likelihood.is_coefficient(i) ? way[i] : 0;
+    if (way.isZero(0)) break;
+    const auto holds_up = [&](double multiple) {
+      likelihood.evaluate(search.x + multiple * way, Order::value, at);
+      return at.value > search.at.value - 1e-3 * kNegligible - 1e-12 * std::abs(search.at.value);
+    };
+    for (double reach : {4, 64}) {
+      const bool ahead = holds_up(reach), behind = holds_up(-reach);
+      if (ahead != behind) return ahead ? way : Vector(-way);
+      if (!ahead) break;
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -181,7 +196,7 @@ std::optional<Status> Ascent::judge_flat() {
     progress = has_edge;
   }
   if (progress) return {};
-  if (const Vector way = flat_way_out(*likelihood_, search_, start_x_); way.size() > 0) {
+  if (const Vector way = flat_way_out(*likelihood_, search_, start_x_, newton_); way.size() > 0) {
     search_.step = way;
     std::erase_if(out_->culprits, [&](const Culprit& one) { return way[one.parameter] == 0; });
     for (Culprit& culprit : out_->culprits) culprit.direction = sign(way[culprit.parameter]);

@@ -141,6 +141,7 @@ bool Hoister::can_open(Id id) const {
     case Op::subtract:
       return !written;
     case Op::divide:
+      if (written && graph_[node.args[0]].op == Op::subtract) return false;  // a standardised residual
       return graph_[node.args[1]].is_scalar() || (!written && !at(node.args[0]).is(1));
     default:
       return node.op == Op::multiply || node.op == Op::negative;

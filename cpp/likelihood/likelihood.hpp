@@ -37,6 +37,9 @@ class Likelihood : public optimize::Objective {
     for (int i = 0; jacobian && i < size(); ++i) (*jacobian)(i, i) = coordinates_[i].rate(estimates[i]);
   }
 
+  // Whether a coordinate belongs to a linear predictor.
+  virtual bool is_coefficient(int) const { return false; }
+
   // The part of the value that is not the data's.
   virtual double log_prior(const Vector&) { return 0; }
 

@@ -22,16 +22,20 @@ Predictors::Predictors(const RowModel& model, std::span<const design::Design* co
     if (k >= 0) owners_[k] = i;
     firsts_.push_back(firsts_.back() + (k < 0 ? 1 : designs[k]->size()));
   }
-  move_to(Vector::Zero(size()));
+  units_.resize(std::ssize(designs));
+  move_to(Vector::Zero(size()), std::vector<double>(model.size(), 1).data());
 }
 
 int Predictors::parameter_at(int coordinate) const {
   return static_cast<int>(std::ranges::upper_bound(firsts_, coordinate) - firsts_.begin()) - 1;
 }
 
-void Predictors::move_to(const Vector& x) {
+void Predictors::move_to(const Vector& x, const double* units) {
   x_ = x;
-  for (std::size_t k = 0; k < designs_.size(); ++k) multipliers_[k].set(*designs_[k], &x[first(owners_[k])]);
+  for (int k = 0; k < std::ssize(designs_); ++k) {
+    multipliers_[k].set(*designs_[k], &x[first(owners_[k])]);
+    units_[k] = units[owners_[k]];
+  }
 }
 
 const std::vector<design::Rows>& Predictors::rows_of(const engine::Block& block) {
@@ -152,6 +156,7 @@ double Predictors::add_priors(Vector* gradient, Matrix* hessian) {
     if (design.intercept_place() >= 0) terms.row(design.intercept_place()).setZero();
 
     total += terms.col(0).sum();
+    terms.rightCols(2) *= units_[k], terms.col(2) *= units_[k];
     if (gradient) design.add_slopes(&terms(0, 1), gradient->segment(from, count));
     if (hessian) design.add_curvatures(&terms(0, 2), hessian->block(from, from, count, count));
   }
@@ -191,7 +196,9 @@ void Predictors::splice_jacobian(const std::vector<Id>& ids, const double* scala
   for (std::size_t n = 0; n < ids.size(); ++n) {
     if (const int k = design_at(ids[n]); k >= 0) {
       const int count = designs_[k]->size();
-      designs_[k]->jacobian(out.block(row, first(owners_[k]), count, count));
+      auto part = out.block(row, first(owners_[k]), count, count);
+      designs_[k]->jacobian(part);
+      if (units_[k] != 1) part *= units_[k];
       row += count;
     } else {
       for (int i = 0; i < model_.size(); ++i) out(row, first(i)) = scalars[n + i * ids.size()];

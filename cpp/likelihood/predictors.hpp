@@ -20,7 +20,8 @@ class Predictors final : public engine::PredictorSource {
   int first(int parameter) const { return firsts_[parameter]; }
   int parameter_at(int coordinate) const;
 
-  void move_to(const Vector& x);
+  // Derivatives are then by the designs' coordinates over their units, which are given by parameter.
+  void move_to(const Vector& x, const double* units);
   void predict(const engine::Block& block, double* const* out) override;
 
   // The rounding of a predictor where it last was.
@@ -73,7 +74,7 @@ class Predictors final : public engine::PredictorSource {
   std::vector<design::Multipliers> multipliers_;
   std::vector<std::unique_ptr<Seat>> seats_;
   Sums sums_[3];
-  Vector x_;
+  Vector x_, units_;  // units by design
 };
 
 }  // namespace wilks::likelihood

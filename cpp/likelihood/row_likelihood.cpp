@@ -64,7 +64,7 @@ optimize::Axis RowLikelihood::axis(int i) const {
 
 double RowLikelihood::resolution(const Vector& x, int i) const {
   const int design = design_at(i);
-  return design < 0 ? Likelihood::resolution(x, i) : predictors_->resolution(design);
+  return design < 0 ? Likelihood::resolution(x, i) : predictors_->resolution(design) / coordinates_[i].unit;
 }
 
 void RowLikelihood::anchor_at(const Vector& parameters, bool allow_edges, Vector& x) {
@@ -79,7 +79,7 @@ void RowLikelihood::choose_units(const Vector& parameters, bool allow_edges, Vec
   Vector best = Vector::Ones(size()), misfit = Vector::Constant(size(), INFINITY);
   Evaluation at;
   for (double unit : {1.0, std::ldexp(1.0, exponent), std::ldexp(1.0, -exponent)}) {
-    for (int i = 0; i < size(); ++i) coordinates_[i].unit = design_at(i) < 0 ? unit : 1;
+    for (int i = 0; i < size(); ++i) coordinates_[i].unit = axis(i).unit_free && design_at(i) >= 0 ? 1 : unit;
     Likelihood::anchor_at(parameters, allow_edges, x);
     evaluate(x, Order::hessian, at);
     for (int i = 0; i < size(); ++i) {
@@ -87,7 +87,8 @@ void RowLikelihood::choose_units(const Vector& parameters, bool allow_edges, Vec
       if (distance < misfit[i]) misfit[i] = distance, best[i] = coordinates_[i].unit;
     }
   }
-  for (int i = 0; i < size(); ++i) coordinates_[i].unit = best[i];
+  for (int i = 0; i < size(); ++i)
+    coordinates_[i].unit = best[predictors_ ? first_coordinate(predictors_->parameter_at(i)) : i];
 }
 
 void RowLikelihood::move_to(const Vector& x, engine::Evaluator& evaluator) {
@@ -97,7 +98,9 @@ void RowLikelihood::move_to(const Vector& x, engine::Evaluator& evaluator) {
     inputs_[model_.size() + i] = coordinates_[at].unit;
   }
   evaluator.set_parameters(inputs_.data());
-  if (predictors_) predictors_->move_to(x);
+  if (!predictors_) return;
+  parameters(x, expanded_);
+  predictors_->move_to(expanded_, &inputs_[model_.size()]);
 }
 
 // The plan's outputs are `skipped` others, and then the gradient and the triangle if they are wanted.
@@ -124,7 +127,7 @@ std::span<const double> RowLikelihood::run(RowModel::Plan plan, const Vector* pa
       inputs_[model_.size() + i] = coordinates_[first_coordinate(i)].unit;
     }
     evaluator_.set_parameters(inputs_.data());
-    if (predictors_) predictors_->move_to(*parameters);
+    if (predictors_) predictors_->move_to(*parameters, &inputs_[model_.size()]);
   }
   evaluator_.run(plan, outputs_.data());
   if (!predictors_ ||

@@ -40,6 +40,7 @@ class RowLikelihood final : public Likelihood {
   // Writes a start from one number for each parameter of the model.
   void spread(const double* values, double* start) const;
 
+  bool is_coefficient(int i) const override { return design_at(i) >= 0; }
   optimize::Axis axis(int i) const override;
   double resolution(const Vector& x, int i) const override;
   void anchor_at(const Vector& parameters, bool allow_edges, Vector& x) override;

@@ -76,8 +76,9 @@ std::vector<Derivative> RowModel::directions(Graph& graph, graph::Hoister* hoist
   for (int i = 0; i < size(); ++i) {
     const ParameterSpecification& parameter = specification_.parameters[i];
     const Expr self{&graph, parameter.leaf}, unit = leaf(graph, Op::parameter, size() + i);
+    const bool is_unit_free = design_of(i) >= 0 && specification_.linear[design_of(i)].unit_free;
     result.emplace_back(self,
-                        natural_ || design_of(i) >= 0
+                        natural_ || is_unit_free
                             ? self.number(1)
                             : rate(self, {&graph, parameter.lower}, {&graph, parameter.upper}, unit),
                         hoister);

@@ -13,7 +13,7 @@ from ._expr import Trace, Value
 from ._law import Law
 from ._model import Model
 from ._schemes import Known, Rule, Scheme, finite_rules, missing_rule
-from ._slots import Param
+from ._slots import FREE, Param
 from .regression._links import Link
 
 
@@ -60,7 +60,9 @@ class Structure(NamedTuple):
     def is_pure(self) -> bool:
         """It holds no function of a user's, which may have captured a value that has changed."""
         for filling in self.fillings:
-            if type(filling) is Predicted or (
+            if filling is FREE or type(filling) is Known:
+                continue
+            if isinstance(filling, Predicted) or (
                 (prior := getattr(filling, "prior", None)) and not prior.law.pure
             ):
                 return False

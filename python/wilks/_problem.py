@@ -133,6 +133,13 @@ class Problem:
         for covariates in self.covariates.values():
             if not covariates.choose_coordinates(table, natural):
                 raise self.data_error()
+            # Without a search, the core has no reason to look at the sparse entries.
+            if (
+                natural
+                and covariates.matrix.sparse
+                and (error := covariates.data_error(self.counting_rows()))
+            ):
+                raise error
         return tuple(covariates.design for covariates in self.covariates.values())
 
     def _read(self, source: Any, data: Any, role: str) -> Column:
@@ -226,14 +233,11 @@ class Problem:
     def start(self, start: Mapping[str, float] | None) -> Array | None:
         """The user's starting values, with NaN for the parameters that have none. Needs the designs."""
         free = self.blueprint.free
-        params = self.model.slots | {
-            name: param for name, param in free.items() if name not in self.model.law.domains
-        }
-        given = {
-            name: slot.start
-            for name, slot in params.items()
-            if type(slot) is Param and slot.start is not None
-        }
+        given = {}
+        for name, param in free.items():
+            own = self.model.slots.get(name)  # a cached blueprint may hold another fit's start
+            if (value := (own if type(own) is Param else param).start) is not None:
+                given[name] = value
         if start is None and not given and not self.covariates:
             return None
         if start is not None and not isinstance(start, Mapping):

@@ -39,6 +39,7 @@ class Covariates:
         else:
             self._names_read = self.formula.variables_in(data)
             self._variables = self.formula.read(self._names_read, data)
+            self._factors = self.formula.factors_among(self._variables)
             own = isinstance(data, Mapping)
             self.sources = [(f"column {name!r}", data[name] if own else data) for name in self._names_read]
 
@@ -84,6 +85,10 @@ class Covariates:
             precision = float(self.prior.ppf(0.75) - self.prior.ppf(0.25)) ** -2
         self.design = self.matrix.design()
         self.design.choose_coordinates(*table, _NATURAL if natural else basis, precision)
+        # Sparse columns are not whitened, and may only look collinear.
+        if self.design.collinear and (dense := self.matrix.densified()):
+            self.matrix = dense
+            return self.choose_coordinates(table, natural)
         return self.design.is_finite
 
     def take_start(self, start: dict[str, Any]) -> Array:
@@ -118,7 +123,7 @@ class Covariates:
                     f"{self.label} had {len(self.names)} columns, but has {len(matrix.names)} now"
                 )
         else:
-            variables = self.formula.read(self._names_read, data)
+            variables = self.formula.conformed(self.formula.read(self._names_read, data), self._factors)
             for label, marks in self.formula.missing_marks(variables):
                 raise DataError(
                     f"{label} has nan in row {np.isnan(marks).argmax()}: a prediction needs its value"

@@ -25,27 +25,38 @@ def diagnose(problem: Problem, estimate: _core.Estimate) -> str | None:
         return _collinearity(problem) or _ridge(problem, estimate)
     if estimate.status == "unbounded":
         return _divergence(problem, estimate)
-    law = problem.model.law
-    if kinked := [name for name in problem.covariates if name in law.kinks]:
-        return (
-            f"The likelihood of {law.name} has a kink wherever {_list(kinked)} meets an observation, and a "
-            "maximum at such kinks cannot be verified for a linear predictor. Choose a smooth family."
-        )
-    return None
+    blueprint = problem.blueprint
+    ends = [blueprint.trace.id(end) for end in blueprint.law.support(blueprint.values)]
+    rough = [
+        name
+        for name in problem.covariates
+        if name in blueprint.law.kinks or blueprint.values[name].id in ends
+    ]
+    if not rough:
+        return None
+    return (
+        f"The likelihood of {blueprint.law.name} is not smooth where {_list(rough)} meets an observation, "
+        "and a maximum at such points cannot be verified for a linear predictor. Choose a smooth family."
+    )
 
 
 def _collinearity(problem: Problem) -> str | None:
-    relations = [
-        [covariates.names[place] for place in places]
-        for covariates in problem.covariates.values()
-        for places in covariates.design.collinear
-    ]
+    relations, advice = [], f"Drop a column of each such set, or {_PRIOR}."
+    for covariates in problem.covariates.values():
+        sparse = set(covariates.matrix.sparse_places)
+        # A long list is cut short, so the levels of a large factor come last.
+        relations += [
+            [covariates.names[place] for place in sorted(places, key=sparse.__contains__)]
+            for places in covariates.design.collinear
+        ]
+        if sparse and covariates.design.collinear:
+            advice = f"Beside a large factor, a covariate with a large offset needs centring. {advice}"
     sentences = [f"The columns {_list(names)} are collinear." for names in relations if len(names) > 1]
     if len(sentences) > _MOST_RELATIONS:
         sentences[_MOST_RELATIONS:] = [f"So are {len(sentences) - _MOST_RELATIONS} more sets."]
     if empty := [names[0] for names in relations if len(names) == 1]:
         sentences.append(f"{_list(empty)} {'is' if len(empty) == 1 else 'are'} zero in every row.")
-    return " ".join([*sentences, f"Drop a column of each such set, or {_PRIOR}."]) if relations else None
+    return " ".join([*sentences, advice]) if relations else None
 
 
 def _moves(problem: Problem, direction: Array) -> dict[str, float]:
@@ -79,9 +90,10 @@ def _ridge(problem: Problem, estimate: _core.Estimate) -> str:
 
 
 def _divergence(problem: Problem, estimate: _core.Estimate) -> str | None:
-    plain = _plain_culprits(problem, estimate)
+    # A scale that collapses onto an exact fit is no separation, though a dispersion may drift beside one.
+    collapses = any(direction < 0 for direction in _plain_culprits(problem, estimate).values())
     moves = _moves(problem, estimate.directions[:, 0]) if estimate.directions.size else {}
-    if plain or not moves:
+    if collapses or not moves:
         return None
     how = _list([f"{name} {'falls' if move < 0 else 'grows'}" for name, move in moves.items()])
     return (

@@ -15,7 +15,7 @@ import pandas as pd
 from formulaic.errors import FormulaicError
 from formulaic.transforms import TRANSFORMS
 
-from .._columns import Array, Column, column_names, look_up
+from .._columns import Array, Column, as_numbers, column_names, look_up
 from .._errors import DataError
 from ._materializer import Materializer, categorical
 from ._matrix import Matrix
@@ -48,6 +48,21 @@ class Formula:
         if names and data is None:
             raise DataError(f"the formula {self.text!r} needs a table of its columns, as data=")
         return {name: _as_series(look_up(name, data, f"the formula {self.text!r}"), name) for name in names}
+
+    @staticmethod
+    def factors_among(variables: Mapping[str, pd.Series]) -> set[str]:
+        return {name for name, series in variables.items() if series.dtype.kind == "O"}
+
+    @staticmethod
+    def conformed(variables: Mapping[str, pd.Series], factors: set[str]) -> dict[str, pd.Series]:
+        """New variables as levels or as numbers, whichever they were in the training rows."""
+        result = dict(variables)
+        for name, series in variables.items():
+            if name in factors and series.dtype.kind != "O":
+                result[name] = series.astype(object)
+            elif name not in factors and series.dtype.kind == "O":
+                result[name] = _as_series(as_numbers(series, f"column {name!r}"), name)
+        return result
 
     @staticmethod
     def missing_marks(variables: Mapping[str, pd.Series]) -> list[Column]:

@@ -38,7 +38,7 @@ class Product(NamedTuple):
             return np.broadcast_to(float(self.scale), rows)
         if len(self.numbers) == 1 and self.scale == 1:
             return self.numbers[0]
-        return np.asarray(prod(self.numbers, start=np.float64(self.scale)))
+        return np.asarray(prod(self.numbers, start=np.full(1, self.scale, float)))
 
     def dense(self, rows: int) -> Array:
         values = self.numeric_part(rows)
@@ -51,8 +51,8 @@ def _codes(values: Any, levels: Sequence[Any] | None, name: str) -> tuple[Array,
     """Levels are those given, or else those that occur, in their order."""
     series = pd.Series(getattr(values, "__wrapped__", values), copy=False)
     codes, found = pd.factorize(series, sort=levels is None)
-    if (row := codes.argmin()) >= 0 and codes[row] < 0:
-        raise DataError(f"{name} has no level in row {row}")
+    if (codes < 0).any():
+        raise DataError(f"{name} has no level in row {codes.argmin()}")
     if levels is None:
         return codes, found.tolist()
     known = pd.Index(levels).get_indexer(pd.Index(found.tolist()))

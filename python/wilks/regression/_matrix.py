@@ -19,6 +19,8 @@ _CHUNK = 1 << 20
 # Matrices of the Hessian's size that a fit holds at once.
 _HESSIANS = 8
 
+_MOST_DENSIFIED, _MOST_DENSIFIED_CELLS = 500, 1 << 26
+
 
 class Sparse(NamedTuple):
     """Compressed rows."""
@@ -66,6 +68,20 @@ class Matrix:
                 terms = coefficients[self.sparse_places][indices] * (1 if values is None else values)
                 result += np.bincount(np.repeat(np.arange(self.rows), np.diff(starts)), terms, self.rows)
         return result
+
+    def densified(self) -> Matrix | None:
+        """The same with dense columns alone, if that is affordable."""
+        count = len(self.sparse_places)
+        if self.sparse is None or count > _MOST_DENSIFIED or self.rows * count > _MOST_DENSIFIED_CELLS:
+            return None
+        starts, indices, values = self.sparse
+        panel = np.zeros((self.rows, count))
+        np.add.at(
+            panel, (self.sparse.row_of(np.arange(starts[-1])), indices), 1 if values is None else values
+        )
+        return Matrix(
+            self.rows, self.names, [*self.panels, panel], self.dense_places + self.sparse_places, None, []
+        )
 
     def missing_rows(self) -> Array:
         missing = np.zeros(self.rows, bool)

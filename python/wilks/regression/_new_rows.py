@@ -16,11 +16,18 @@ from .._schemes import Known
 from ._covariates import Covariates
 
 
+def _is_column(values: Any) -> bool:
+    return isinstance(values, list | tuple | range) or len(getattr(values, "shape", ())) == 1
+
+
 class NewRows:
     def __init__(
         self, model: Model, covariates: Mapping[str, Covariates], data: Any, given: Mapping[str, Any]
     ) -> None:
         """`given` holds new values for slots, and for offsets and exposures."""
+        if isinstance(data, Mapping):  # a single value holds for all rows
+            rows = max((len(values) for values in data.values() if _is_column(values)), default=1)
+            data = {name: np.full(rows, one) if np.isscalar(one) else one for name, one in data.items()}
         self._model, self._covariates, self._data, self._given = model, covariates, data, given
         self._first: tuple[str, int] | None = None  # the label and length of what was read first
         allowed = {name for name, slot in model.slots.items() if isinstance(slot, str | np.ndarray)}

@@ -409,3 +409,16 @@ def test_a_slack_that_only_a_curved_constraint_knows(unit):
         constraints=[wk.Equal(lambda mu, slack: mu - least - (slack / unit) ** 2)],
     )
     assert fit.params["mu"] == pytest.approx(least, rel=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_noisy_function_under_a_curved_constraint(seed):
+    y = np.random.default_rng(seed).gamma(5, 1, 40)
+    fit = wk.maximize(
+        lambda shape, scale: stats.gamma.logpdf(y, shape, 0, scale).astype(np.float32),
+        {"shape": 6, "scale": 1},
+        constraints=[wk.Equal(lambda shape, scale: shape * scale - 4)],
+    )
+    peer = optimize.minimize_scalar(lambda a: -stats.gamma.logpdf(y, a, 0, 4 / a).sum(), bounds=(0.5, 20))
+    assert abs(fit.params["shape"] - peer.x) < 0.02 * fit.se["shape"]
+    assert fit.params["shape"] * fit.params["scale"] == pytest.approx(4, rel=1e-14)

@@ -257,7 +257,7 @@ void ConstrainedAscent::search() {
     const bool is_near = std::ranges::all_of(kkt_.active(), [&](int j) { return problem_.is_zero(j); });
     const bool slow = is_slow();
     const Vector predicted = kkt_.newton_step();
-    if (is_near && kkt_.holds_at(predicted)) return conclude(predicted);
+    if (kkt_.is_lost_in_noise(predicted) || (is_near && kkt_.holds_at(predicted))) return conclude(predicted);
     if (round == kMaxRounds || slow_rounds == kMaxSlowRounds) return give_up(true);
     start_from(is_near || gains(predicted) ? predicted : x_);
     if (!slow) continue;

@@ -6,9 +6,10 @@
 namespace wilks::estimate {
 namespace {
 
-constexpr int kMaxCorrections = 4;
+constexpr int kMaxCorrections = 8;
 constexpr double kMostGain = 10;
 constexpr double kSteady = 1e-6;
+constexpr double kBlur = 4;  // resolutions
 
 // A quantity with less than this share of its standard error left is fixed by the constraints.
 constexpr double kFixed = 1e-10;
@@ -66,6 +67,17 @@ bool Kkt::holds_at(const Vector& x) {
   problem_.constraints_at(x);
   const Matrix change = whitened(problem_.gradients(active_)) - gradients_;
   return (change.colwise().norm().array() <= kSteady * gradients_.colwise().norm().array()).all();
+}
+
+bool Kkt::is_lost_in_noise(const Vector& x) const {
+  Vector blur = Vector::Zero(x.size());
+  for (int i = 0; i < x.size(); ++i) {
+    if (std::ranges::count(held_, i) > 0) continue;
+    blur[i] = kBlur * problem_.resolution(x_, i);
+    if (!(std::abs(x[i] - x_[i]) <= blur[i])) return false;
+  }
+  const Vector most = problem_.gradients(active_).cwiseAbs().transpose() * blur;
+  return (residuals().array().abs() <= most.array()).all();
 }
 
 void Kkt::correct(Vector& x) {

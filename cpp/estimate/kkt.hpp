@@ -28,6 +28,9 @@ class Kkt {
   // Whether the active constraints have the same gradients at x: if not, a step to x proves nothing.
   bool holds_at(const Vector& x);
 
+  // Whether the step to x, and the way to the constraints, are too short for a noisy likelihood to tell.
+  bool is_lost_in_noise(const Vector& x) const;
+
   // Moves x until the active constraints, which are nearly zero, are so to rounding.
   void correct(Vector& x);
 

@@ -91,3 +91,12 @@ def test_bad_columns_are_named():
     with pytest.raises(wk.DataError, match="column 'x' has nan in row 4"):
         wk.fit(wk.Normal(decay), "y", data=data)
     assert wk.fit(wk.Normal(decay), "y", data=data, nan_policy="omit").nobs == 19
+
+
+def test_flags_and_text_are_options_and_not_parameters():
+    def curve(x, *, height, rate, floor, falling=True, shape="exponential"):
+        return decay(x, height=height, rate=rate if falling and shape == "exponential" else 0, floor=floor)
+
+    data = decay_data(30)
+    fit = wk.fit(wk.Normal(mu=curve), "y", data=data)
+    np.testing.assert_allclose(list(fit.params.values())[:-1], least_squares(data).x, rtol=1e-7)

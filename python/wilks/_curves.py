@@ -25,6 +25,8 @@ class Curve(Predictor):
         for name, argument in inspect.signature(function).parameters.items():
             default = None if argument.default is argument.empty else argument.default
             if argument.kind is argument.KEYWORD_ONLY:
+                if isinstance(default, bool | str):  # an option of the function, which keeps its default
+                    continue
                 self.defaults[name] = float(default) if isinstance(default, Real) else default
             elif argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
                 raise TypeError(

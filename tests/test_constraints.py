@@ -422,3 +422,10 @@ def test_a_noisy_function_under_a_curved_constraint(seed):
     peer = optimize.minimize_scalar(lambda a: -stats.gamma.logpdf(y, a, 0, 4 / a).sum(), bounds=(0.5, 20))
     assert abs(fit.params["shape"] - peer.x) < 0.02 * fit.se["shape"]
     assert fit.params["shape"] * fit.params["scale"] == pytest.approx(4, rel=1e-14)
+
+
+def test_redundancy_is_reported_though_some_starts_collapse():
+    y = np.random.default_rng(1).normal(3, 2, 50)
+    whole = wk.Equal(lambda params: params["0.fraction"] + params["1.fraction"] - 1)
+    with pytest.raises(wk.EstimationError, match="is redundant"):
+        wk.fit(wk.Mixture([wk.Normal, wk.Normal]), np.r_[y, 1.5 * y + 12], constraints=[whole])

@@ -60,6 +60,7 @@ class ConstrainedAscent {
   void give_up(bool had_maximum);
   void fail(std::string remark);
   void fail_to_meet(const std::vector<int>& unmet);
+  void fail_as_redundant(const std::vector<int>& redundant);
   std::string named(const std::vector<int>& which) const;
 
   likelihood::Likelihood& likelihood_;
@@ -98,6 +99,14 @@ void ConstrainedAscent::fail_to_meet(const std::vector<int>& unmet) {
   fail("No point was found that meets " + named(unmet) +
        ": the constraints seem to contradict each other, the bounds or the range of a parameter. "
        "If they can be met, pass a start= that meets them.");
+}
+
+void ConstrainedAscent::fail_as_redundant(const std::vector<int>& redundant) {
+  fail(named(redundant) + (redundant.size() == 1
+                               ? " is redundant: it has no slope at the estimate, as when the model meets it "
+                                 "anyway. Leave it out, or write it so that it crosses zero."
+                               : " are redundant: their gradients are linearly dependent, so that one "
+                                 "follows from the others. Keep an independent set."));
 }
 
 // Returns false, with the reason as the verdict, if there was nowhere to start from.
@@ -196,14 +205,7 @@ void ConstrainedAscent::judge(const Matrix& jacobian) {
   // An edge, a bound or a limit may meet an equality by itself, through no fault of the user's.
   const bool is_inside = ascent_.held().empty() && out_.estimates.allFinite();
   const std::vector<int> redundant = is_inside ? kkt_.dependent(equalities_) : std::vector<int>();
-  if (redundant.size() == 1) {
-    return fail(named(redundant) + " is redundant: it has no slope at the estimate, as when the model " +
-                "meets it anyway. Leave it out, or write it so that it crosses zero.");
-  }
-  if (!redundant.empty()) {
-    return fail(named(redundant) + " are redundant: their gradients are linearly dependent, so that " +
-                "one follows from the others. Keep an independent set.");
-  }
+  if (!redundant.empty()) return fail_as_redundant(redundant);
   if (const std::vector<int> flat = kkt_.undetermined(x_); !flat.empty()) {
     out_.status = Status::unidentified;
     out_.culprits.clear();
@@ -274,11 +276,20 @@ void ConstrainedAscent::run(const Vector& start, bool from_feasible) {
   for (int i : options_.kinked) start_[i] = start[i];
   problem_.constraints_at(x_);
   independent_equalities_ = optimize::Normals(problem_.gradients(equalities_)).rank();
+  const auto has_slope = [&](int j) { return !problem_.gradients({j}).isZero(0); };
+  std::vector<int> idle = equalities_;
+  std::erase_if(idle, has_slope);
   if (from_feasible) {
     const Vector given = start_;
     if (!start_from_feasible().empty() || start_ == given) return;
   }
   search();
+  if (out_.status == Status::unbounded) {
+    // Other starts may have had a maximum but for an equality that the model meets everywhere.
+    problem_.constraints_at(x_);
+    std::erase_if(idle, [&](int j) { return has_slope(j) || !problem_.is_zero(j); });
+    if (!idle.empty()) fail_as_redundant({idle[0]});
+  }
   out_.start = start;
   out_.observations = likelihood_.observations();
   out_.iterations = std::max(iterations_, 0);

@@ -232,7 +232,7 @@ def test_a_level_that_is_all_censored(model):
     assert status == "unbounded" and ":rare grows." in message
 
 
-@pytest.mark.parametrize("family", [wk.Laplace])
+@pytest.mark.parametrize("family", [wk.Laplace, wk.Uniform])
 def test_maxima_that_are_not_smooth_are_refused(family):
     rng, data = simulated(100)
     status, message = failure(family(wk.Linear("x")), data.x + rng.random(100), data=data)

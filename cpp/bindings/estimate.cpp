@@ -58,6 +58,7 @@ void bind_estimate(py::module_& module) {
 
   py::class_<Estimate>(module, "Estimate")
       .def_static("unidentified", &unidentified)
+      .def("mark_failed", [](Estimate& estimate) { estimate.status = Status::failed; })
       .def_readonly("directions", &Estimate::directions)
       .def_readonly("remark", &Estimate::remark)
       .def_readonly("multipliers", &Estimate::multipliers)

@@ -171,6 +171,7 @@ class Estimate:
     correlation: _Doubles
     history: list[float]
     directions: _Doubles
+    def mark_failed(self) -> None: ...
     @staticmethod
     def unidentified(size: int, observations: float, /) -> Estimate: ...
 

@@ -14,6 +14,7 @@ from ._result import Fit
 from ._row_source import RowSource as RowSource
 from ._verdicts import verified
 from .multivariate import fit_multivariate, is_multivariate
+from .regression._diagnosis import rough_slots
 
 
 def fit(
@@ -93,6 +94,10 @@ def fit(
         estimate = problem.blueprint.estimator.fit(
             problem.arrays, problem.settings, problem.weights, problem.omit, count, *options, designs
         )
+        # Without smoothness, the curvature says nothing of why a search has stopped.
+        is_judged = designs and estimate.status in ("unbounded", "unidentified") and not estimate.is_constant
+        if is_judged and rough_slots(problem):
+            estimate.mark_failed()
     if estimate.status in ("invalid", "empty"):
         raise problem.data_error()
     return verified(Fit(RowSource(problem, estimate), estimate))

@@ -25,19 +25,20 @@ def diagnose(problem: Problem, estimate: _core.Estimate) -> str | None:
         return _collinearity(problem) or _ridge(problem, estimate)
     if estimate.status == "unbounded":
         return _divergence(problem, estimate)
-    blueprint = problem.blueprint
-    ends = [blueprint.trace.id(end) for end in blueprint.law.support(blueprint.values)]
-    rough = [
-        name
-        for name in problem.covariates
-        if name in blueprint.law.kinks or blueprint.values[name].id in ends
-    ]
-    if not rough:
+    if not (rough := rough_slots(problem)):
         return None
     return (
-        f"The likelihood of {blueprint.law.name} is not smooth where {_list(rough)} meets an observation, "
-        "and a maximum at such points cannot be verified for a linear predictor. Choose a smooth family."
+        f"The likelihood of {problem.model.law.name} is not smooth where {_list(rough)} meets an "
+        "observation, and such a maximum cannot be verified for a linear predictor. Choose a smooth family."
     )
+
+
+def rough_slots(problem: Problem) -> list[str]:
+    """Those with a linear predictor in which the density has a kink, or jumps at an end of its support."""
+    blueprint, law = problem.blueprint, problem.model.law
+    ends = zip(law.support(blueprint.values), law.closed_ends, strict=True)
+    jumps = [blueprint.trace.id(end) for end, is_closed in ends if is_closed]
+    return [name for name in problem.covariates if name in law.kinks or blueprint.values[name].id in jumps]
 
 
 def _collinearity(problem: Problem) -> str | None:

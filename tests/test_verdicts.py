@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from oracle import assert_is_maximum
-from scipy import stats
+from scipy import special, stats
 
 import wilks as wk
 
@@ -53,3 +53,20 @@ def test_limits_on_large_data_agree_with_a_search_on_all_rows(seed):
 def test_scoring_works_where_a_limit_is_not_regular():
     y = stats.skewnorm.rvs(3, size=300, random_state=0)
     assert wk.fit(wk.SkewNormal, y, method="scoring").params == pytest.approx(wk.fit(wk.SkewNormal, y).params)
+
+
+@wk.family(mu=wk.positive, theta=wk.positive, support=(0, np.inf), discrete=True)
+def TextbookNegativeBinomial(y, mu, theta):
+    choices = special.gammaln(y + theta) - special.gammaln(theta) - special.gammaln(y + 1)
+    return choices + theta * np.log(theta / (theta + mu)) + y * np.log(mu / (theta + mu))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rounding_on_the_way_to_a_limit_is_no_maximum(seed):
+    y = np.random.default_rng(seed).poisson(4, 200)
+    fit = wk.fit(TextbookNegativeBinomial, y)
+    if y.var() > y.mean():  # just then a maximum exists
+        assert fit.status == "converged"
+    else:
+        assert fit.status == "boundary" and fit.params["theta"] == np.inf
+        assert fit.loglik == pytest.approx(stats.poisson.logpmf(y, y.mean()).sum(), abs=1e-5)

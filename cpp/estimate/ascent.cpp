@@ -5,6 +5,7 @@
 
 #include "estimate/constraints.hpp"
 #include "estimate/delta_method.hpp"
+#include "estimate/rounding.hpp"
 #include "optimize/held.hpp"
 #include "optimize/ridge.hpp"
 
@@ -65,7 +66,7 @@ void Ascent::hold(int i, Hold why, double reported) {
 }
 
 bool Ascent::is_on_boundary() const {
-  return std::ranges::any_of(holds_, [](Hold why) { return why == Hold::edge || why == Hold::bound; });
+  return std::ranges::any_of(holds_, [](Hold why) { return why == Hold::edge || why == Hold::rounding || why == Hold::bound; });
 }
 
 bool Ascent::evaluate(Order order) {
@@ -115,23 +116,36 @@ bool Ascent::reach_the_support() {
   return false;
 }
 
-// A parameter that cancels out of a formula keeps a curvature of pure rounding.
-bool Ascent::has_no_effect(int i) {
-  const double curvature = -search_.at.hessian(i, i), error = 1 / std::sqrt(curvature);
-  if (likelihood_->axis(i).unit_free) return curvature < 1e-14 * likelihood_->observations();
-  if (error < 1e4 * std::abs(search_.x[i])) return false;
-  // An estimate that is nothing beside its error is rare enough to be worth two passes.
-  const optimize::Axis axis = likelihood_->axis(i);
-  optimize::Evaluation at;
-  for (double step : {-0.1 * error, 0.1 * error}) {
-    scratch_ = search_.x;
-    scratch_[i] += step;
-    if (scratch_[i] < axis.lower || scratch_[i] > axis.upper) return false;
-    likelihood_->evaluate(scratch_, Order::value, at);
-    if (const double fall = search_.at.value - at.value; fall > 1e-4 && fall < 1)
-      return false;  // 0.005 if true
+// Holds a coordinate that has drifted into rounding at the last point where its slope could be trusted.
+bool Ascent::stop_short_of_rounding() {
+  for (int i = 0; i < likelihood_->size(); ++i) {
+    const likelihood::Coordinate& coordinate = likelihood_->coordinate(i);
+    const double travelled = search_.x[i] - start_x_[i];
+    const Edge ahead = travelled < 0 ? coordinate.lower_edge : coordinate.upper_edge;
+    if (holds_[i] != Hold::free || ahead != Edge::space || std::abs(travelled) < 2) continue;
+    const bool is_weak = std::abs(search_.at.hessian(i, i)) < 1e-3 * likelihood_->observations();
+    if ((is_weak || std::abs(travelled) > 8) && retreat_from_rounding(*likelihood_, search_.x, i, start_x_[i])) {
+      hold(i, Hold::rounding, std::copysign(INFINITY, travelled));
+      return true;
+    }
   }
-  return true;
+  return false;
+}
+
+// The gain that is left on such a way is the Newton decrement. It must be small, and lie ahead.
+std::optional<Status> Ascent::judge_ways_to_edges() {
+  if (std::ranges::find(holds_, Hold::rounding) == holds_.end()) return {};
+  optimize::Evaluation at;
+  likelihood_->evaluate(search_.x, Order::hessian, at);
+  for (int i : held_) {
+    if (holds_[i] != Hold::rounding) continue;
+    const double slope = at.gradient[i], left = slope * slope / -at.hessian(i, i);
+    if (!(slope * reported_x_[i] > 0)) return Status::failed;
+    if (!(left > 0 && left < 0.1)) return out_->culprits.push_back({i, sign(slope)}), Status::unbounded;
+    search_.at.value += left;
+  }
+  if (std::abs(search_.at.value) < kNegligible) return Status::unbounded;  // see judge_drift
+  return {};
 }
 
 std::optional<Status> Ascent::judge_maximum() {
@@ -143,13 +157,14 @@ std::optional<Status> Ascent::judge_maximum() {
     // Only rounding stops a density that has become as narrow as the spacing of doubles.
     if (curvature * resolution * resolution > likelihood_->observations()) return Status::unbounded;
     if (curvature * covariance_(i, i) > kMaxInflation) return judge_flat();
-    if (has_no_effect(i)) {
+    if (has_no_effect(*likelihood_, search_, i)) {
       search_.at.hessian.row(i).setZero();
       search_.at.hessian.col(i).setZero();
       search_.at.gradient[i] = 0;
       return judge_flat();
     }
   }
+  if (const auto status = judge_ways_to_edges()) return status;
   return is_on_boundary() ? Status::boundary : Status::converged;
 }
 
@@ -225,7 +240,7 @@ Status Ascent::judge_failure() {
 
 // A verdict, or nothing if the search is to go on with other coordinates held.
 std::optional<Status> Ascent::judge(Stop stop) {
-  if (stop != Stop::bound && stop != Stop::halted && reach_the_support()) return {};
+  if (stop != Stop::bound && stop != Stop::halted && (reach_the_support() || stop_short_of_rounding())) return {};
   switch (stop) {
     case Stop::maximum:
       return judge_maximum();

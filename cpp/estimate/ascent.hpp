@@ -34,6 +34,7 @@ class Ascent {
     free,
     exact,        // at a kink or at an end of the support
     edge,         // at an edge of the space
+    rounding,     // on the way to one, as far as the formula has digits
     bound,        // at a bound of the user's, from which it may be released
     meaningless,  // an edge has left it without effect
   };
@@ -46,7 +47,8 @@ class Ascent {
   std::optional<Status> judge_drift();
   std::optional<Status> judge_flat();
   Status judge_failure();
-  bool has_no_effect(int i);
+  std::optional<Status> judge_ways_to_edges();
+  bool stop_short_of_rounding();
   bool release_a_bound();
   bool reach_the_support();
   bool is_on_boundary() const;

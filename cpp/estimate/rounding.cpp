@@ -1,0 +1,65 @@
+#include "estimate/rounding.hpp"
+
+#include <algorithm>
+
+namespace wilks::estimate {
+
+using optimize::Evaluation;
+using optimize::Objective;
+using optimize::Order;
+using optimize::Vector;
+
+namespace {
+
+// Over a short step, the slope changes as the curvature says.
+bool is_smooth(Objective& objective, Vector x, int i, double direction) {
+  Evaluation here, there;
+  objective.evaluate(x, Order::hessian, here);
+  const double step = 0.05 * direction * std::min(1.0, std::sqrt(objective.observations() / std::abs(here.hessian(i, i))));
+  x[i] += step;
+  objective.evaluate(x, Order::hessian, there);
+  const double expected = step * (here.hessian(i, i) + there.hessian(i, i)) / 2;
+  const double surprise = there.gradient[i] - here.gradient[i] - expected;
+  return std::abs(surprise) < 0.05 * std::abs(expected) + 1e-3 * std::abs(here.gradient[i]);
+}
+
+}  // namespace
+
+bool has_no_effect(Objective& objective, const optimize::Search& search, int i) {
+  const optimize::Axis axis = objective.axis(i);
+  const double curvature = -search.at.hessian(i, i), error = 1 / std::sqrt(curvature);
+  if (axis.unit_free) return curvature < 1e-14 * objective.observations();
+  if (error < 1e4 * std::abs(search.x[i])) return false;
+  // An estimate that is nothing beside its error is rare enough to be worth two passes.
+  Evaluation at;
+  for (double step : {-0.1 * error, 0.1 * error}) {
+    Vector x = search.x;
+    x[i] += step;
+    if (x[i] < axis.lower || x[i] > axis.upper) return false;
+    objective.evaluate(x, Order::value, at);
+    const double fall = search.at.value - at.value;  // 0.005, if the curvature is true
+    if (fall > 1e-4 && fall < 1) return false;
+  }
+  return true;
+}
+
+bool retreat_from_rounding(Objective& objective, Vector& x, int i, double start) {
+  constexpr int kMaxSteps = 40;
+  const double back = start < x[i] ? -1 : 1;
+  // Rounding can pass the test by chance, but hardly at several points.
+  const auto is_trusted = [&](Vector point) {
+    for (int k = 0; k < 3; ++k, point[i] += 0.11 * back) {
+      if (!is_smooth(objective, point, i, back)) return false;
+    }
+    return true;
+  };
+  if (is_trusted(x)) return false;
+  const double stride = std::max(0.7, std::abs(x[i] - start) / kMaxSteps);
+  for (Vector point = x; (start - point[i]) * back > 0;) {
+    point[i] += back * stride;
+    if (is_trusted(point)) return x = point, true;
+  }
+  return false;
+}
+
+}  // namespace wilks::estimate

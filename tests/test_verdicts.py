@@ -70,3 +70,28 @@ def test_rounding_on_the_way_to_a_limit_is_no_maximum(seed):
     else:
         assert fit.status == "boundary" and fit.params["theta"] == np.inf
         assert fit.loglik == pytest.approx(stats.poisson.logpmf(y, y.mean()).sum(), abs=1e-5)
+
+
+@wk.family(p=wk.unit, support=(0, 1), discrete=True)
+def TextbookBernoulli(y, p):
+    return y * np.log(p) + (1 - y) * np.log(1 - p)
+
+
+@wk.family(mu=wk.positive, support=(0, np.inf), discrete=True)
+def TextbookPoisson(y, mu):
+    return y * np.log(mu) - mu - wk.special.gammaln(y + 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "value", "edge"),
+    [
+        (TextbookBernoulli, 0, {"p": 0}),
+        (TextbookBernoulli, 1, {"p": 1}),
+        (TextbookPoisson, 0, {"mu": 0}),
+        (wk.Truncated(wk.Poisson, 0), 1, {"mu": 0}),
+    ],
+)
+def test_a_certain_count_is_a_boundary_where_the_formula_is_undefined(model, value, edge):
+    fit = wk.fit(model, np.full(20, value))
+    assert (fit.status, fit.params) == ("boundary", edge)
+    assert (fit.loglik, fit.dist.pmf(value)) == pytest.approx((0, 1), abs=1e-6)

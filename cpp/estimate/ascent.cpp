@@ -188,11 +188,12 @@ std::optional<Status> Ascent::judge_drift() {
     hold(i, edge == Edge::support ? Hold::exact : Hold::edge, direction * INFINITY);
     // Stand on the edge itself if the formula allows it, and else as near as the search has come.
     const double near = std::exchange(search_.x[i], reported_x_[i]);
-    if (std::isfinite(coordinate.value(search_.x[i])) && evaluate() && search_.at.value > value - kNegligible)
-      continue;
+    const bool is_finite = std::isfinite(coordinate.value(search_.x[i]));
+    if (is_finite && evaluate() && search_.at.value > value - kNegligible) continue;
     search_.x[i] = near;
     search_.at.value = value;
-    reached_all = false;
+    // A textbook formula is 0 * log(0) where one count is certain.
+    reached_all &= is_finite && likelihood_->is_discrete();
   }
   // Every observation has become certain, in a limit that is no distribution.
   if (!reached_all && std::abs(value) < kNegligible) return Status::unbounded;

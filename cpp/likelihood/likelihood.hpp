@@ -46,6 +46,9 @@ class Likelihood : public optimize::Objective {
   // Whether x is in a region that holds a singularity and no regular maximum.
   virtual bool is_degenerate(const Vector&) { return false; }
 
+  // Whether the terms are probabilities of exact values, so that certainty is a distribution too.
+  virtual bool is_discrete() const { return false; }
+
  protected:
   std::vector<Coordinate> coordinates_;
 };

@@ -191,6 +191,11 @@ double RowLikelihood::log_prior(const Vector& x) {
   return run(RowModel::kPrior)[0] + (predictors_ ? predictors_->add_priors(nullptr, nullptr) : 0);
 }
 
+bool RowLikelihood::is_discrete() const {
+  const std::optional<Outcome>& outcome = model_.specification().outcome;
+  return outcome && outcome->discrete;
+}
+
 bool RowLikelihood::is_degenerate(const Vector& x) {
   const Specification& specification = model_.specification();
   if (specification.graph[specification.degenerate].op == graph::Op::constant) return false;

@@ -49,6 +49,7 @@ class RowLikelihood final : public Likelihood {
   void report(const Vector& x, Vector& estimates, Matrix* jacobian) override;
   double log_prior(const Vector& x) override;
   bool is_degenerate(const Vector& x) override;
+  bool is_discrete() const override;
 
   // Writes, for each row that is not skipped, its term and then its scores. Returns how many rows that is.
   std::int64_t terms_and_scores(const Vector& x, double* out);

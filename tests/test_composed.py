@@ -210,6 +210,15 @@ def test_box_cox_at_power_zero(g):
     assert_allclose(fit.se["lam"], curvature**-0.5, rtol=1e-5)
 
 
+@pytest.mark.parametrize(("power", "unit"), [(2, 1e-4), (-2, 1e5)])
+def test_box_cox_beyond_rounding_says_what_to_do(power, unit):
+    y = unit * special.inv_boxcox(stats.norm(0, 0.12).rvs(300, random_state=13), power)
+    model = wk.Transformed(wk.Normal, BOX_COX[0])
+    with pytest.raises(wk.EstimationError, match="Divide y by its median"):
+        wk.fit(model, y)
+    assert_allclose(wk.fit(model, y / np.median(y)).params["lam"], stats.boxcox(y / unit)[1], atol=1e-5)
+
+
 def test_an_argument_can_be_fixed_bounded_or_a_threshold():
     y = stats.lognorm(0.6, 3, 5).rvs(200, random_state=15)
     assert_allclose(wk.fit(wk.Transformed(wk.Normal, BOX_COX[0], lam=1), y).params["mu"], y.mean() - 1)

@@ -100,3 +100,12 @@ def test_flags_and_text_are_options_and_not_parameters():
     data = decay_data(30)
     fit = wk.fit(wk.Normal(mu=curve), "y", data=data)
     np.testing.assert_allclose(list(fit.params.values())[:-1], least_squares(data).x, rtol=1e-7)
+
+
+@pytest.mark.parametrize("mean", [lambda x, *, a, b: a + b * x, wk.Linear("x")])
+def test_an_exact_fit_is_called_so_and_its_remedy_works(mean):
+    x = decay_data(400)["x"]
+    with pytest.raises(wk.EstimationError, match="passes through every observation"):
+        wk.fit(wk.Normal(mu=mean), 1 + 0.3 * x, data={"x": x})
+    fit = wk.fit(wk.Normal(mu=mean, sigma=1), 1 + 0.3 * x, data={"x": x})
+    np.testing.assert_allclose(list(fit.params.values()), [1, 0.3], rtol=1e-12)

@@ -2,7 +2,8 @@
 
 from . import _numpy_rules, special  # noqa: F401  (the first registers NumPy's functions with the tracer)
 from ._censored import Censored
-from ._compare import Comparison, compare
+from ._compare import compare
+from ._comparison import Comparison
 from ._constraints import AtLeast, Equal
 from ._domains import interval, nonnegative, positive, real, unit
 from ._errors import DataError, EstimationError, TraceError

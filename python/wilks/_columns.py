@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
@@ -20,6 +21,12 @@ _READABLE = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
 class Column(NamedTuple):
     label: str  # for messages
     values: Array
+
+
+class Indexed(np.ndarray[Any, Any]):
+    """The numbers of a pandas Series in a slot, with its index, which a fit checks."""
+
+    index: Any = None
 
 
 def as_numbers(values: Any, label: str) -> Array:
@@ -115,9 +122,18 @@ def column_names(data: Any) -> Any:
     return names
 
 
+def source_of(name: str, data: Any) -> tuple[str, Any]:
+    """The label of a column, and the object that may carry its index."""
+    return f"column {name!r}", data[name] if isinstance(data, Mapping) else data
+
+
 def check_indexes(sources: list[tuple[str, Any]]) -> None:
     """Rows are matched by position, which would be wrong for pandas objects whose indexes disagree."""
-    indexed = [(label, source.index) for label, source in sources if hasattr(source, "iloc")]
+    indexed = [
+        (label, source.index)
+        for label, source in sources
+        if hasattr(source, "iloc") or (isinstance(source, Indexed) and source.index is not None)
+    ]
     for label, index in indexed[1:]:
         if len(index) == len(indexed[0][1]) and not index.equals(indexed[0][1]):
             raise DataError(

@@ -14,15 +14,14 @@ from ._columns import Array, read_column
 from ._comparison import Comparison
 from ._errors import DataError, EstimationError
 from ._family import Family
-from ._fit import RowSource, fit
+from ._fit import fit
 from ._law import Law
 from ._model import Model
 from ._problem import Problem, as_model
 from ._result import Fit
+from ._row_source import RowSource
 from ._verdicts import explain
-from ._wrapper import Wrapper
 from .composed import Shifted
-from .families._circular import CircularLaw
 
 Candidate: TypeAlias = Model | type[Family]
 
@@ -118,7 +117,7 @@ def _built_in(discrete: bool) -> dict[str, Model]:
         name: model
         for name, model in models.items()
         if model.law.discrete == discrete
-        and not _is_circular(model.law)
+        and not model.law.periodic
         and not any(domain.known for domain in model.law.domains.values())
     }
     # The geometric family counts trials, from 1. Counts from 0 are its failures.
@@ -161,13 +160,9 @@ def _kind(law: Law) -> str:
     return "a density with a point mass" if law.has_atom else "a density"
 
 
-def _is_circular(law: Law) -> bool:
-    return isinstance(law, CircularLaw) or (isinstance(law, Wrapper) and _is_circular(law.inner))
-
-
 def _check_one_turn(model: Model, rivals: Mapping[str, Model], sample: Problem) -> None:
     """A circular density repeats, so over more than one turn it has more mass than its rivals."""
-    if not _is_circular(model.law) or all(_is_circular(rival.law) for rival in rivals.values()):
+    if not model.law.periodic or all(rival.law.periodic for rival in rivals.values()):
         return
     angles: Array = sample.arrays[0][np.isfinite(sample.arrays[0])]
     if angles.max(initial=-inf) - angles.min(initial=inf) > 2 * pi:

@@ -9,8 +9,8 @@ from math import exp
 from typing import Any
 
 from ._distances import Distances, distances
-from ._fit import RowSource
 from ._result import Fit
+from ._row_source import RowSource
 
 # Up to this many rows, the printed table has the fit statistics too.
 _MOST_ROWS_PRINTED = 20_000

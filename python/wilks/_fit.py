@@ -11,7 +11,7 @@ from ._model import Model
 from ._problem import Problem
 from ._procedure import Method, procedure, thread_count
 from ._result import Fit
-from ._row_source import RowSource as RowSource
+from ._row_source import RowSource
 from ._verdicts import verified
 from .multivariate import fit_multivariate, is_multivariate
 from .regression._diagnosis import rough_slots

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf, log, nan
@@ -65,8 +65,8 @@ class Law(ABC):
     def limits(self) -> list[Limit]:
         return []
 
-    def advice(self, free: Collection[str]) -> str | None:
-        """Why a search over these parameters fails, if the law knows."""
+    def advice(self, status: str, stopped: Values) -> str | None:
+        """Why a search ended so, with the free parameters at these values, if the law knows."""
         return None
 
     def report(self, p: Values, free: list[str]) -> Values:

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._columns import Indexed
 from ._curves import Predictor
 from ._evaluate import evaluate
 from ._expr import Expr, Value, Values
@@ -88,10 +89,13 @@ class Model:
                 )
             if isinstance(slot, np.ndarray):
                 checked_value(name, self.law.domains[name], slot)
-        kinds = set(map(type, self.slots.values()))
+        values = {
+            name: np.asarray(slot) if type(slot) is Indexed else slot for name, slot in self.slots.items()
+        }
+        kinds = set(map(type, values.values()))
         if np.ndarray in kinds and Expr not in kinds:
             self._check_support()
-        return self.slots
+        return values
 
     def _evaluate(self, method: str, *args: ArrayLike) -> Any:
         return self._compute(method, self._values, *args)

@@ -11,7 +11,7 @@ import numpy as np
 from . import _core
 from ._blueprint import blueprint_of
 from ._censored import Censored, from_scipy, is_scipy_censored
-from ._columns import Array, Column, check_indexes, check_lengths, read_column
+from ._columns import Array, Column, check_indexes, check_lengths, read_column, source_of
 from ._curves import Curve
 from ._domains import positive, real
 from ._errors import DataError
@@ -145,7 +145,7 @@ class Problem:
     def _read(self, source: Any, data: Any, role: str) -> Column:
         column = read_column(source, data, role)
         if isinstance(source, str):
-            source = data[source] if isinstance(data, Mapping) else data
+            _, source = source_of(source, data)
         self._sources.append((column.label, source))
         return column
 

@@ -19,6 +19,9 @@ from .regression._diagnosis import diagnose
 from .regression._new_rows import NewRows
 from .regression._residuals import quantile_residuals
 
+# Of a predictor of many terms, relative to the largest response.
+_ROUNDING = 1e-13
+
 
 class RowSource:
     def __init__(self, problem: Problem, estimate: _core.Estimate) -> None:
@@ -85,9 +88,27 @@ class RowSource:
             return (
                 "One value would explain every row, as when all are censored: there is no spread to estimate."
             )
-        if self.estimate.status == "failed" and (advice := self._blueprint.law.advice(self._blueprint.free)):
-            return advice
+        if self.estimate.status == "unbounded" and (slots := self._exactly_fitted()):
+            mean, spread = slots
+            return (
+                f"The predictor of {mean} passes through every observation, up to rounding: there is no "
+                f"spread to estimate. Fix {spread}, as with {spread}=1, to get its coefficients."
+            )
+        if len(self.estimate.parameters):
+            stopped = self.problem.by_parameter(self._blueprint.free, self.estimate.parameters)
+            if advice := self._blueprint.law.advice(self.estimate.status, stopped):
+                return advice
         return diagnose(self.problem, self.estimate) if self.problem.covariates else None
+
+    def _exactly_fitted(self) -> tuple[str, str] | None:
+        """The slots of the mean and the spread, if this is least squares that leaves no residual."""
+        blueprint = self._blueprint
+        slots = blueprint.law.least_squares
+        if slots is None or not isinstance(blueprint.fillings[slots[0]], Predicted | Regressed):
+            return None
+        observed = FittedRows(self.problem).traced(blueprint.observation.typical)
+        residuals = observed - self.distribution.slots[slots[0]]
+        return slots if np.abs(residuals).max() <= _ROUNDING * np.abs(observed).max() else None
 
 
 class FittedRows:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ._columns import as_numbers
+from ._columns import Indexed, as_numbers
 from ._curves import Curve, Predictor
 from ._domains import Domain
 from ._expr import Expr
@@ -108,6 +108,10 @@ def checked_slot(name: str, domain: Domain, slot: Slot) -> Slot:
     if callable(slot) and not isinstance(slot, type):
         return Curve(slot, name)
     values = as_numbers(slot, name)
+    if hasattr(slot, "iloc") or isinstance(slot, Indexed):
+        indexed = values.view(Indexed)
+        indexed.index = getattr(slot, "index", None)
+        return indexed
     if values.ndim > 0:
         return values
     return checked_value(name, domain, float(values))

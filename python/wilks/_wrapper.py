@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 
 from ._domains import Domain
@@ -78,8 +78,8 @@ class Wrapper(Composite):
     def degenerate(self, y: Expr, p: Values) -> Value:
         return self.inner.degenerate(self.inner_response(y, p), self.to_inner(p))
 
-    def advice(self, free: Collection[str]) -> str | None:
-        return self.inner.advice(self.to_inner(dict.fromkeys(free)))
+    def advice(self, status: str, stopped: Values) -> str | None:
+        return self.inner.advice(status, self.to_inner(stopped))
 
     def limits(self) -> list[Limit]:
         return [

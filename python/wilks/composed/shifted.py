@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from math import inf
 from typing import Any
 
@@ -91,10 +91,10 @@ class ShiftedLaw(Modifier):
         is_known = not end.on_parameters if is_slot else y.trace.number(end) not in (None, -inf, inf)
         return {"loc": y - end} if is_known else {}
 
-    def advice(self, free: Collection[str]) -> str | None:
-        if "loc" in free and (instead := _INSTEAD.get(self.inner)):
+    def advice(self, status: str, stopped: Values) -> str | None:
+        if status == "failed" and "loc" in stopped and (instead := _INSTEAD.get(self.inner)):
             return f"{self.inner.name} sets the ends of its support itself. Fix loc, or fit {instead}."
-        return super().advice(free)
+        return super().advice(status, stopped)
 
     def logpdf_inside(self, y: Expr, p: Values) -> Value:
         return self.inner.logpdf_inside(y - p["loc"], self.to_inner(p))

@@ -17,12 +17,15 @@ from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
 from .._wrapper import Wrapper
-from .base import Composed, Modifier, starts_of
+from .base import Composed, Modifier, compute, starts_of
 from .transformation import Argument, Ends, find_support, keyword_arguments
 
 # Values to try for an argument of g. At zero itself, a naive formula may divide by it.
 _SCANNED = (1.0, 0.5, 0.01, -0.5, -1.0, 2.0, -2.0, 3.0, -3.0)
 _REFINEMENTS = (0.3, 0.05)
+
+# Of the size of g's values. Below it, an argument of g and the inner location are collinear to rounding.
+_LEAST_SPREAD = 1e-3
 
 
 class Transformed(Composed):
@@ -192,10 +195,26 @@ class TransformedLaw(Modifier):
         total = y.trace.lift(self.logpdf_inside(y, p)).sum()
         return np.where(np.isfinite(total), total, -inf)
 
+    def advice(self, status: str, stopped: Values) -> str | None:
+        own, inner = list(self.own_of(stopped)), self.to_inner(stopped)
+        are_numbers = all(isinstance(inner.get(name), float) for name in self.inner.domains)
+        if own and are_numbers and compute(_relative_spread, self.inner, inner, 0.25) < _LEAST_SPREAD:
+            return (
+                f"Where the search ended, the values of g differ so little that rounding hides the effect of "
+                f"{', '.join(own)}; a maximum may still exist. Divide y by its median, which leaves a "
+                "Box-Cox power as it is, or write g so that it is near zero among the data."
+            )
+        return super().advice(status, stopped)
+
     def closed_form(self, y: Expr, fixed: Values) -> Values | None:
         if not fixed.keys() >= self.own.keys():
             return None
         return self.inner.closed_form(self.inner_response(y, fixed), self.to_inner(fixed))
+
+
+def _relative_spread(law: Law, p: Values, tail: Expr) -> Value:
+    low, high = (law.quantile(tail, p, upper) for upper in (False, True))
+    return (high - low) / (abs(high) + abs(low))
 
 
 def _scan(loglik: Callable[[Value], Value], first: float) -> Value:

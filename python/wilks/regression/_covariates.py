@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._columns import Array, Column, column_names, look_up
+from .._columns import Array, Column, check_indexes, column_names, look_up, source_of
 from .._errors import DataError
 from ._linear import Linear
-from ._matrix import Matrix, check_hessian, read_matrix
+from ._matrix import Matrix, check_hessian, is_table, read_matrix
 
 if TYPE_CHECKING:
     from .. import _core
@@ -34,14 +34,21 @@ class Covariates:
         self._learnt = None
         if self.formula is None:
             self.matrix = read_matrix(linear.matrix, self.label)
-            self._is_named = self.matrix.names[0] != "x0"
-            self.sources = [(self.label, linear.matrix)]
+            self._keys = list(column_names(linear.matrix)) if is_table(linear.matrix) else None
+            self.sources = self.sources_in(linear.matrix)
         else:
             self._names_read = self.formula.variables_in(data)
             self._variables = self.formula.read(self._names_read, data)
             self._factors = self.formula.factors_among(self._variables)
-            own = isinstance(data, Mapping)
-            self.sources = [(f"column {name!r}", data[name] if own else data) for name in self._names_read]
+            self.sources = self.sources_in(data)
+
+    def sources_in(self, data: Any) -> list[tuple[str, Any]]:
+        """What it reads there, as the user gave it."""
+        if self.formula is not None:
+            scope = self.formula.context
+            outside = [(repr(name), value) for name, value in scope.items() if name not in self._names_read]
+            return [*(source_of(name, data) for name in self._names_read), *outside]
+        return [source_of(key, data) for key in data] if isinstance(data, Mapping) else [(self.label, data)]
 
     def marks(self, omit: bool) -> list[Column]:
         """Columns that are NaN where a value is missing. For a matrix, the core finds the errors."""
@@ -114,10 +121,11 @@ class Covariates:
             return DataError(f"{self.label} is too large to be summed in doubles; change its units")
         return None
 
-    def matrix_for(self, data: Any) -> Matrix:
-        """The same columns for new rows."""
+    def matrix_for(self, data: Any, sources: list[tuple[str, Any]]) -> Matrix:
+        """The same columns for new rows. What it reads joins `sources`, whose indexes must agree."""
         if self.formula is None:
-            matrix = read_matrix(self._new_matrix(data), self.label)
+            data = self._new_matrix(data)
+            matrix = read_matrix(data, self.label)
             if len(matrix.names) != len(self.names):
                 raise DataError(
                     f"{self.label} had {len(self.names)} columns, but has {len(matrix.names)} now"
@@ -131,17 +139,19 @@ class Covariates:
             first = variables or {name: data[name] for name in list(column_names(data))[:1]}
             rows = len(next(iter(first.values()), [0]))
             matrix, _ = self.formula.evaluate(variables, rows, self._learnt)
+        sources += self.sources_in(data)
+        check_indexes(sources)
         if error := self.data_error(np.ones(matrix.rows, bool), matrix):
             raise error
         return matrix
 
     def _new_matrix(self, data: Any) -> Any:
-        if isinstance(data, Mapping) and self.slot in data:
+        if isinstance(data, Mapping) and self.slot in data and self.slot not in (self._keys or ()):
             data = data[self.slot]
-        elif data is None or (isinstance(data, Mapping) and not self._is_named):
+        elif data is None or (isinstance(data, Mapping) and not self._keys):
             raise DataError(
                 f"{self.label} was a matrix: pass a matrix, or a mapping from {self.slot!r} to one"
             )
-        if self._is_named and (hasattr(data, "columns") or isinstance(data, Mapping)):
-            return {name: look_up(name, data, self.label) for name in self.matrix.names}
+        if self._keys and is_table(data):
+            return {key: look_up(key, data, self.label) for key in self._keys}
         return data

@@ -20,6 +20,9 @@ from .._errors import DataError
 from ._materializer import Materializer, categorical
 from ._matrix import Matrix
 
+# Numbers in a column of objects, as databases deliver them, are not levels.
+_BOXED_NUMBERS = ("decimal", "floating", "mixed-integer-float")
+
 _BACKTICKS = re.compile("`([^`]*)`")
 
 
@@ -74,11 +77,14 @@ class Formula:
         self, variables: Mapping[str, pd.Series], rows: int, learnt: Any = None
     ) -> tuple[Matrix, Any]:
         """The matrix, and the levels and transforms that were learnt from these rows or from earlier ones."""
-        materializer = Materializer(variables, {**self.context, "C": categorical}, rows=rows)
+        terms, _, others = _parse(self.text)
+        materializer = Materializer(
+            variables, {**self.context, "C": categorical}, rows=rows, in_expressions=others
+        )
         options = {"na_action": "ignore"} if learnt is None else {}
         try:
             with np.errstate(all="ignore"):
-                result = materializer.get_model_matrix(learnt or _parse(self.text)[0], **options)
+                result = materializer.get_model_matrix(learnt or terms, **options)
         except FormulaicError as error:
             raise DataError(f"the formula {self.text!r} cannot be evaluated: {error}") from error
         return result.__wrapped__, result.model_spec
@@ -120,6 +126,8 @@ def _parse(text: str) -> tuple[Any, list[str], dict[str, bool]]:
 
 def _as_series(source: Any, name: str) -> pd.Series:
     """A column of any table, with its categories and without its index."""
+    if isinstance(source, pd.DataFrame):
+        raise DataError(f"data has {source.shape[1]} columns named {name!r}")
     if not isinstance(source, pd.Series | pd.Categorical):
         if np.ndim(source) != 1 if isinstance(source, np.ndarray) else not hasattr(source, "__len__"):
             raise DataError(f"column {name!r} needs one value for each row")
@@ -127,7 +135,10 @@ def _as_series(source: Any, name: str) -> pd.Series:
             source = source.to_pandas()
         elif not isinstance(source, np.ndarray | list | tuple):
             source = np.asarray(source)
-    return pd.Series(source.array if isinstance(source, pd.Series) else source, name=name, copy=False)
+    series = pd.Series(source.array if isinstance(source, pd.Series) else source, name=name, copy=False)
+    if series.dtype.kind == "O" and pd.api.types.infer_dtype(series) in _BOXED_NUMBERS:
+        return pd.Series(as_numbers(series, f"column {name!r}"), name=name, copy=False)
+    return series
 
 
 def _is_coded(source: Any) -> bool:

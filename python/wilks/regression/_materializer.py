@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from math import prod
 from typing import Any, NamedTuple
 
@@ -47,6 +48,19 @@ class Product(NamedTuple):
         return values
 
 
+class _Label(NamedTuple):
+    """Hides a level's text from formulaic, which drops columns whose labels begin with two underscores."""
+
+    level: Any
+
+    def __str__(self) -> str:
+        return str(self.level)
+
+
+def _widened(series: pd.Series) -> pd.Series:
+    return series.astype(float) if series.dtype.kind in "iuf" else series
+
+
 def _codes(values: Any, levels: Sequence[Any] | None, name: str) -> tuple[Array, list[Any]]:
     """Levels are those given, or else those that occur, in their order."""
     series = pd.Series(getattr(values, "__wrapped__", values), copy=False)
@@ -67,9 +81,8 @@ def _codes(values: Any, levels: Sequence[Any] | None, name: str) -> tuple[Array,
 
 def _encode(values: Any, contrasts: Any, levels: Any, reduced: bool, state: dict[str, Any]) -> Any:
     name = getattr(values, "name", None)
-    codes, levels = _codes(
-        values, state.get("levels", levels), "a factor" if name is None else f"column {name!r}"
-    )
+    label = "a factor" if name is None else f"column {name!r}"
+    codes, levels = _codes(values, state.get("levels", levels), label)
     state["levels"] = levels
     if len(levels) == 1 and reduced:
         return FactorValues({}, spans_intercept=False)
@@ -78,6 +91,8 @@ def _encode(values: Any, contrasts: Any, levels: Any, reduced: bool, state: dict
     if not isinstance(contrasts, Contrasts):
         contrasts = TreatmentContrasts() if contrasts is None else CustomContrasts(contrasts)
     fields = contrasts.get_coding_column_names(levels, reduced_rank=reduced)
+    if len(set(map(str, fields))) < len(fields):
+        raise DataError(f"{label} has different levels that print alike: {levels!r:.300}")
     columns: dict[Any, Level | Array]
     if isinstance(contrasts, TreatmentContrasts):
         code_of = {level: code for code, level in enumerate(levels)}
@@ -87,7 +102,8 @@ def _encode(values: Any, contrasts: Any, levels: Any, reduced: bool, state: dict
         check_memory(8 * len(codes) * len(fields), what, "The default contrasts stay sparse.")
         coding = np.asarray(contrasts.get_coding_matrix(levels, reduced_rank=reduced), float)
         columns = {field: coding[codes, k] for k, field in enumerate(fields)}
-    return FactorValues(columns, spans_intercept=False, format=contrasts.get_factor_format(levels, reduced))
+    labelled = {_Label(field): column for field, column in columns.items()}
+    return FactorValues(labelled, spans_intercept=False, format=contrasts.get_factor_format(levels, reduced))
 
 
 def categorical(data: Any, contrasts: Any = None, *, levels: Any = None, spans_intercept: bool = True) -> Any:
@@ -104,10 +120,31 @@ def categorical(data: Any, contrasts: Any = None, *, levels: Any = None, spans_i
 class Materializer(FormulaMaterializer):  # type: ignore[misc]
     INTERFACE_EXPLICIT_OVERRIDES = False
     REGISTER_OUTPUTS = ("numpy",)
+    layered_context: Any
 
     @property
     def nrows(self) -> int:
         return int(self.params["rows"])
+
+    def _evaluate(self, expr: str, metadata: Any, spec: Any) -> Any:
+        """Computes in doubles, since powers of integers wrap around and those of float32 are rough."""
+        given = self.layered_context
+        if not expr.startswith("C("):
+            doubles = {name: _widened(series) for name, series in self.data.items() if name in expr}
+            self.layered_context = given.with_layers(doubles)
+            # Levels, comparisons, subscripts and bits need the columns as they are.
+            with suppress(TypeError, IndexError):
+                result = super()._evaluate(expr, metadata, spec)
+                if getattr(getattr(result[0], "dtype", None), "kind", "f") == "f":
+                    self.layered_context = given
+                    return result
+            self.layered_context = given
+        return super()._evaluate(expr, metadata, spec)
+
+    def _lookup(self, name: str) -> Any:
+        """Beside its own powers a float32 column is exact, and its rounding no sign of collinearity."""
+        values, variables = super()._lookup(name)
+        return _widened(values) if name in self.params["in_expressions"] else values, variables
 
     def _is_categorical(self, values: Any) -> bool:
         kind = getattr(getattr(values, "dtype", None), "kind", "f")
@@ -158,7 +195,10 @@ class Materializer(FormulaMaterializer):  # type: ignore[misc]
 
     def _combine_columns(self, cols: Sequence[tuple[str, Any]], spec: Any, drop_rows: Any) -> Matrix:
         columns = [column if isinstance(column, Product) else Product([], [], column) for _, column in cols]
-        return _assemble([name for name, _ in cols], columns, self.nrows)
+        names = [name for name, _ in cols]
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise DataError(f"the formula makes two columns named {twice[0]!r}; rename the one in the data")
+        return _assemble(names, columns, self.nrows)
 
 
 def _assemble(names: list[str], columns: list[Product], rows: int) -> Matrix:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -134,11 +134,15 @@ def check_hessian(parameters: int) -> None:
     check_memory(_HESSIANS * size, what, "Use fewer columns, or merge the rare levels of a factor.")
 
 
+def is_table(source: Any) -> bool:
+    return hasattr(source, "columns") or isinstance(source, Mapping)
+
+
 def read_matrix(source: Any, label: str) -> Matrix:
     """An array, a scipy.sparse matrix or a table of numbers."""
     if hasattr(source, "tocsr"):
         return _read_sparse(source, label)
-    if hasattr(source, "columns") or isinstance(source, dict):
+    if is_table(source):
         keys = list(column_names(source))
         names = [f"x{key}" if isinstance(key, int) else str(key) for key in keys]
         if len(set(names)) < len(names):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._columns import Array, as_numbers, read_column
+from .._columns import Array, as_numbers, check_indexes, read_column, source_of
 from .._domains import Domain, positive, real
 from .._errors import DataError
 from .._fillings import Predicted, Regressed
@@ -30,6 +30,7 @@ class NewRows:
             data = {name: np.full(rows, one) if np.isscalar(one) else one for name, one in data.items()}
         self._model, self._covariates, self._data, self._given = model, covariates, data, given
         self._first: tuple[str, int] | None = None  # the label and length of what was read first
+        self._sources: list[tuple[str, Any]] = []
         allowed = {name for name, slot in model.slots.items() if isinstance(slot, str | np.ndarray)}
         for role in ("offset", "exposure"):
             allowed |= {role for name in covariates if getattr(model.slots[name], role) is not None}
@@ -45,6 +46,8 @@ class NewRows:
         if isinstance(source, str) or np.ndim(source) > 0:
             role, values = read_column(source, self._data, role)
             self._check_length(role, len(values))
+            self._sources.append(source_of(source, self._data) if isinstance(source, str) else (role, source))
+            check_indexes(self._sources)
         else:
             values = as_numbers(source, role)
         if (bad := np.any([values != values, *domain.excludes(values)], axis=0)).any():
@@ -69,7 +72,7 @@ class NewRows:
         return [self._read(column, f"{name}'s argument", real) for column in filling.curve.columns]
 
     def product(self, name: str, coefficients: Array) -> Array:
-        matrix = self._covariates[name].matrix_for(self._data)
+        matrix = self._covariates[name].matrix_for(self._data, self._sources)
         self._check_length(self._covariates[name].label, matrix.rows)
         return matrix.times(coefficients)
 

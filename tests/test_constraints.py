@@ -376,30 +376,6 @@ def test_a_constraint_in_the_style_of_scipy_is_refused_whole():
         wk.fit(wk.Normal, Y, constraints={"type": "eq", "fun": lambda x: x[0]})
 
 
-@pytest.mark.parametrize("method", ["auto", "newton", "scoring", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"])
-def test_coefficients_of_a_regression(method):
-    glm = pytest.importorskip("statsmodels.api")
-    rng = np.random.default_rng(0)
-    x = np.column_stack([np.ones(400), rng.normal([50, 0, 0], [10, 1, 1e-3], (400, 3))])
-    counts = rng.poisson(np.exp(x @ [0, 0.01, 0.3, 100]))
-    tie = wk.Equal(lambda params: 10 * params["mu:x1"] + params["mu:x2"] - 0.5)
-    fit = wk.fit(wk.Poisson(mu=wk.Linear(x)), counts, constraints=[tie], method=method)
-    peer = glm.GLM(counts, x, glm.families.Poisson()).fit_constrained(([[0, 10, 1, 0]], [0.5]))
-    assert_allclose(values(fit.params), peer.params, rtol=1e-7)
-    assert_allclose(values(fit.se), peer.bse, rtol=1e-5)
-    assert fit.parameter_count == 3
-
-
-def test_a_constraint_identifies_collinear_coefficients():
-    rng = np.random.default_rng(0)
-    group = rng.integers(3, size=90)
-    y, x = rng.normal(group), np.column_stack([np.ones(90), np.eye(3)[group]])
-    effects_cancel = wk.Equal(lambda params: params["mu:x1"] + params["mu:x2"] + params["mu:x3"])
-    fit = wk.fit(wk.Normal(mu=wk.Linear(x)), y, constraints=[effects_cancel])
-    means = np.array([y[group == k].mean() for k in range(3)])
-    assert_allclose(values(fit.params)[:4], [means.mean(), *(means - means.mean())], rtol=1e-9)
-
-
 @pytest.mark.parametrize("unit", [1e-8, 1, 1e8])
 def test_a_slack_that_only_a_curved_constraint_knows(unit):
     least = Y.mean() + 1

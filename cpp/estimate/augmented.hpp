@@ -49,6 +49,8 @@ class Augmented final : public likelihood::Likelihood {
   void evaluate(const Vector& x, optimize::Order order, optimize::Evaluation& at) override;
   void information(const Vector& x, optimize::Information kind, Matrix& out) override;
   void stiffness(const Vector& x, Vector& out) override;
+  optimize::Axis axis(int i) const override { return inner_.axis(i); }
+  bool is_coefficient(int i) const override { return inner_.is_coefficient(i); }
   double observations() const override { return inner_.observations(); }
   double resolution(const Vector& x, int i) const override { return inner_.resolution(x, i); }
   void report(const Vector& x, Vector& estimates, Matrix* jacobian) override {

@@ -48,6 +48,7 @@ class ConstrainedAscent {
  private:
   void search();
   bool ascend();
+  bool climb();
   bool is_slow();
   bool gains(const Vector& x);
   void start_from(const Vector& x);
@@ -71,7 +72,7 @@ class ConstrainedAscent {
   Estimate& out_;
   Ascent ascent_;
   double firmness_ = kFirstFirmness;
-  Vector start_, x_, previous_residuals_;
+  Vector start_, x_, previous_residuals_, first_values_;
   std::vector<double> history_;
   std::vector<int> equalities_;
   int independent_equalities_ = 0;          // at the start, which is inside the space
@@ -122,6 +123,7 @@ bool ConstrainedAscent::ascend() {
     fail(is_finite ? named(undefined) + " is not finite at the start. Pass a start= at which it is." : "");
     return false;
   }
+  first_values_ = problem_.values();
   ascent_.run(problem_, start_, options_, out_);
   x_ = ascent_.x();
   iterations_ += out_.iterations + 1;
@@ -131,6 +133,24 @@ bool ConstrainedAscent::ascend() {
   }
   history_.insert(history_.end(), out_.history.begin(), out_.history.end());
   return true;
+}
+
+// An inequality that was weighed from afar, where its slope may be nil, can be a wall so steep that the
+// ascent stalls at it. One more from there weighs it anew.
+bool ConstrainedAscent::climb() {
+  if (!ascend()) return false;
+  if (out_.is_maximum()) return true;
+  problem_.constraints_at(x_);
+  bool is_at_wall = false;
+  for (int j = 0; j < constraints_.size(); ++j) {
+    is_at_wall |= constraints_.is_inequality[j] && std::abs(problem_.values()[j]) < 0.01 * first_values_[j];
+  }
+  if (!is_at_wall) return true;
+  const Vector first = start_;
+  start_from(x_);
+  if (ascend() && out_.is_maximum()) return true;
+  start_ = first;  // a verdict on where the search was heading needs the whole way
+  return ascend();
 }
 
 // Whether this round has brought the constraints much less near to zero than Newton's method should.
@@ -246,7 +266,7 @@ void ConstrainedAscent::give_up(bool had_maximum) {
 
 void ConstrainedAscent::search() {
   int failures = 0, slow_rounds = 0;
-  for (int round = 1; ascend(); ++round) {
+  for (int round = 1; climb(); ++round) {
     if (!out_.is_maximum() || !kkt_.linearise(x_, ascent_.held())) {
       if (++failures == kMaxFailures || round == kMaxRounds) return give_up(failures < round);
       // The likelihood may have outrun the penalty, off the constraints.

@@ -275,3 +275,10 @@ def test_reprs():
 def test_mistakes_are_named(build, message):
     with pytest.raises((TypeError, ValueError), match=message):
         build()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_mean_of_a_transformed_mixture_includes_a_narrow_component(sign):
+    logs = wk.Mixture([wk.Normal(0, 1), wk.Normal(sign * 5, 0.001)], [0.5, 0.5])
+    mean = wk.Transformed(logs, lambda y: sign * np.log(y)).mean()
+    assert mean == pytest.approx((np.exp(0.5) + np.exp(5 + 0.001**2 / 2)) / 2, rel=1e-9)

@@ -12,7 +12,7 @@ import numpy as np
 from .._domains import real
 from .._expr import Expr, Value, Values
 from .._family import ByName, Family, Formula
-from .._law import Law, only_where
+from .._law import OPEN, Law, Window, only_where
 from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
@@ -156,10 +156,21 @@ class TransformedLaw(Modifier):
             self.inner.quantile_inside(only_where(needed, share), self.to_inner(p), side)
             for needed, side in ((rises, upper), (~rises, not upper))
         )
-        target, sign = np.where(rises, same, mirrored), 2 * rises - 1
-        return share.trace.root(
-            lambda t: sign * (self.inner_response(t, p) - target), *self.support(p), nan, False
-        )
+        return self._invert(np.where(rises, same, mirrored), p)
+
+    def _invert(self, z: Expr, p: Values) -> Value:
+        sign = 2 * self._rises(z, p) - 1
+        return z.trace.root(lambda t: sign * (self.inner_response(t, p) - z), *self.support(p), nan, False)
+
+    def expect(self, function: Callable[[Expr], Value], p: Values, window: Window = OPEN) -> Value:
+        """Left to a composed inner law, which knows of narrow components that one integral would miss."""
+        if type(self.inner).expect is Law.expect:
+            return Law.expect(self, function, p, window)
+        trace = next(iter(p.values())).trace
+        first, last = (self.inner_response(trace.lift(end), p) for end in self.range_within(*window, p))
+        rises = self._rises(first, p)
+        ends: Value = np.fmax(np.where(rises, first, last), -inf), np.fmin(np.where(rises, last, first), inf)
+        return self.inner.expect(lambda z: function(self._invert(z, p)), self.to_inner(p), ends)
 
     def starts(self, y: Expr, fixed: Values) -> list[Values]:
         """From the defaults, and from a scan: the inner parameters follow `g` along a long, bent ridge."""

@@ -35,12 +35,16 @@ void Design::coefficients(const double* x, double* out) const {
   if (intercept != 0) dense[0] -= centres.dot(dense) / intercept;
   for (int j = 0; j < dense_count(); ++j) out[dense_places[j]] = dense[j];
   for (int j = 0; j < sparse_count(); ++j) out[sparse_places[j]] = sparse_scales[j] * x[sparse_places[j]];
+  const double shift = centres.dot(dense);
+  for (int place : partition_places) out[place] -= shift;
 }
 
 void Design::jacobian(Eigen::Ref<Matrix> out) const {
   const Matrix dense = dense_jacobian();
   for (int k = 0; k < dense_count(); ++k) {
     for (int j = 0; j <= k; ++j) out(dense_places[j], dense_places[k]) = dense(j, k);
+    const double shift = centres.dot(dense.col(k));
+    for (int place : partition_places) out(place, dense_places[k]) = -shift;
   }
   for (int j = 0; j < sparse_count(); ++j) out(sparse_places[j], sparse_places[j]) = sparse_scales[j];
 }
@@ -50,11 +54,13 @@ Vector Design::coordinates(const Vector& given) const {
   Vector dense(dense_count()), x(size());
   for (int j = 0; j < dense_count(); ++j) dense[j] = or_zero(dense_places[j]);
   if (intercept != 0) dense[0] = given[dense_places[0]] + centres.dot(dense) / intercept;
+  const double shift = centres.dot(dense);
   for (int k = dense_count(); k-- > 0;) {
     x[dense_places[k]] = dense[k] / whitening(k, k);
     dense.head(k) -= x[dense_places[k]] * whitening.col(k).head(k);
   }
   for (int j = 0; j < sparse_count(); ++j) x[sparse_places[j]] = or_zero(sparse_places[j]) / sparse_scales[j];
+  for (int place : partition_places) x[place] += std::isnan(given[place]) ? 0 : shift;
   return x;
 }
 
@@ -88,7 +94,7 @@ Vector Design::influence(const double* direction) const {
   Vector result(size());
   coefficients(direction, result.data());
   for (int j = 0; j < dense_count(); ++j) result[dense_places[j]] *= spreads[j];
-  for (int place : sparse_places) result[place] = direction[place];
+  for (int j = 0; j < sparse_count(); ++j) result[sparse_places[j]] /= sparse_scales[j];
   return result;
 }
 

@@ -57,6 +57,8 @@ struct Design {
   std::vector<int> packed_as;  // for each column of the panels
   std::vector<int> dense_places, sparse_places;
   double intercept = 0;  // the value of the constant column, if there is one
+  // Without one, sparse columns that sum to 1 undo the centres in its stead. Never under a prior.
+  std::vector<int> partition_places;
   Vector centres, spreads;
 
   // The whitening multiplies either each block of centred rows or, where that loses nothing, their sums.

@@ -119,8 +119,11 @@ void Products::write_matrix(const Layout& layout, Eigen::Ref<Matrix> out) const 
   const double* const sums = chunks_[0].data();
 
   Matrix part = Eigen::Map<const Matrix>(sums + layout.dense_dense, left.dense_count(), right.dense_count());
+  // It may be as large as the Hessian, so that no more than two copies are held at once.
   if (is_symmetric) part = Matrix(part.selfadjointView<Eigen::Lower>());
-  part = whitened(right, whitened(left, part).transpose());
+  part = whitened(left, std::move(part));
+  part.transposeInPlace();
+  part = whitened(right, std::move(part));
   for (int k = 0; k < right.dense_count(); ++k) {
     for (int j = 0; j < left.dense_count(); ++j) {
       out(left.dense_places[j], right.dense_places[k]) = is_symmetric && j > k ? part(j, k) : part(k, j);

@@ -72,6 +72,39 @@ Extent measure(const Design& design, const engine::Table& table, int threads) {
   return all;
 }
 
+bool sum_to_one(const Design& design, int first, int last) {
+  const SparseRows& sparse = design.sparse;
+  for (std::int64_t row = 0; row < design.rows; ++row) {
+    int ones = 0;
+    for (std::int64_t entry = sparse.starts[row]; entry < sparse.starts[row + 1]; ++entry) {
+      if (sparse.indices[entry] < first || sparse.indices[entry] >= last) continue;
+      if (sparse.value(entry) != 1) return false;
+      ++ones;
+    }
+    if (ones != 1) return false;
+  }
+  return true;
+}
+
+// The places of neighbouring sparse columns that have a single 1 in every row, as all levels of a factor do.
+std::vector<int> find_partition(const Design& design) {
+  if (design.sparse_count() == 0) return {};
+  const SparseRows& sparse = design.sparse;
+  std::vector<std::int64_t> entries(design.sparse_count());
+  for (std::int64_t entry = sparse.starts[0]; entry < sparse.starts[design.rows]; ++entry) {
+    ++entries[sparse.indices[entry]];
+  }
+  std::int64_t total = 0;
+  for (int first = 0, last = 0; last < design.sparse_count();) {
+    total += entries[last++];
+    while (total > design.rows) total -= entries[first++];
+    if (total == design.rows && sum_to_one(design, first, last)) {
+      return {design.sparse_places.begin() + first, design.sparse_places.begin() + last};
+    }
+  }
+  return {};
+}
+
 class Whitener {
  public:
   Whitener(Design& design, const engine::Table& table, double precision, int threads)
@@ -88,6 +121,9 @@ class Whitener {
     weight_ = extent.weight;
     find_intercept(extent);
     if (basis == Basis::natural) return;
+    if (design_.intercept == 0 && count_ > 0 && precision_ == 0) {
+      design_.partition_places = find_partition(design_);
+    }
     centre_and_scale(extent);
     scale_sparse();
     if (count_ > 0 && basis == Basis::whitened) whiten_dense();
@@ -144,8 +180,8 @@ void Whitener::centre_and_scale(const Extent& extent) {
     for (const int last = source + panel.columns; source < last; ++source) {
       const int j = design_.packed_as[source];
       const double least = extent.least[source], most = extent.most[source];
-      const double centre =
-          design_.intercept != 0 && j > 0 ? std::clamp(extent.sum[source] / weight_, least, most) : 0;
+      const bool is_centred = design_.intercept != 0 ? j > 0 : !design_.partition_places.empty();
+      const double centre = is_centred ? std::clamp(extent.sum[source] / weight_, least, most) : 0;
       design_.centres[j] = centre;
       reaches_[j] = most > centre || least < centre ? std::max(most - centre, centre - least) : 1;
       roundings_[j] = panel.single && most > least ? kFloatRounding : kDoubleRounding;
@@ -204,10 +240,10 @@ Whitener::Moments Whitener::dense_moments(std::int64_t stride) const {
 
 void Whitener::note_relation(const Vector& direction, int place) {
   const Vector influence = design_.influence(direction.data()).cwiseAbs();
-  double scale = 0;  // the intercept can dwarf the rest, since it undoes their centres
-  for (int j = 0; j < design_.size(); ++j) {
-    if (j != design_.intercept_place()) scale = std::max(scale, influence[j]);
-  }
+  Vector sizes = influence;  // without what undoes the centres, which can dwarf the rest
+  if (design_.intercept != 0) sizes[design_.intercept_place()] = 0;
+  for (int level : design_.partition_places) sizes[level] = std::abs(direction[level]);
+  const double scale = sizes.maxCoeff();
   std::vector<int>& involved = design_.collinear.emplace_back();
   for (int j = 0; j < design_.size(); ++j) {
     if (j == place || influence[j] > 1e-5 * scale) involved.push_back(j);
@@ -246,12 +282,12 @@ double Whitener::orthogonalise(const Moments& moments) {
 }
 
 void Whitener::whiten_dense() {
-  const Matrix scaling = design_.whitening;
+  const Vector scales = design_.whitening.diagonal();
   const auto first_round = [&](std::int64_t stride) {
-    design_.whitening = scaling;
+    design_.whitening = scales.asDiagonal();
     is_redundant_.assign(count_, false);
     const Moments found = dense_moments(stride);
-    design_.spreads = found.gram.diagonal().cwiseSqrt().cwiseQuotient(scaling.diagonal());
+    design_.spreads = found.gram.diagonal().cwiseSqrt().cwiseQuotient(scales);
     return orthogonalise(found);
   };
   // Some of the blocks will do, unless they miss what is rare or leave the columns in doubt.
@@ -271,7 +307,7 @@ void Whitener::whiten_dense() {
   }
   // Constraints may still determine a redundant column's coefficient, so it keeps a coordinate.
   for (int j = 0; j < count_; ++j) {
-    if (is_redundant_[j]) design_.whitening.col(j) = scaling.col(j);
+    if (is_redundant_[j]) design_.whitening.col(j) = scales[j] * Vector::Unit(count_, j);
   }
 }
 

@@ -283,3 +283,15 @@ def test_bad_arguments():
         wk.Linear(design, link="sqrt")
     with pytest.raises(TypeError, match="whole number"):
         wk.fit(wk.Binomial(trials=wk.Linear(design)), y)
+
+
+def test_advice_fits_what_runs_off():
+    rng, data = simulated()
+    model = wk.Bernoulli(wk.Linear("x + z", prior=wk.Normal(0, 1)))
+    status, message = failure(model, np.zeros(300), data=data)
+    assert status == "unbounded" and "leaves the intercept free" in message and "prior=" not in message
+
+    data["single"] = np.arange(300) == 0
+    both = wk.Linear("x + single")
+    status, message = failure(wk.Normal(both, both), rng.normal(size=300), data=data)
+    assert status == "unbounded" and "leaves no spread" in message and "separation" not in message

@@ -216,3 +216,45 @@ def test_randomised_residuals_are_standard_normal(kind):
     fit = wk.fit(model, y, data={"x": x}, **options)
     assert stats.kstest(fit.residuals(rng=0), "norm").pvalue > 0.05
     np.testing.assert_array_equal(fit.residuals(rng=0), fit.residuals(rng=0))
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "I(x - x.mean())",
+        "I(x / np.std(x))",
+        "I(x > x.median())",
+        "x.rank()",
+        "np.cumsum(x)",
+        "np.minimum(x, x.quantile(0.99))",
+        "C(pd.qcut(x, 3))",
+        "I(x - x.groupby(g).transform('mean'))",
+        "C(np.floor(70 * t)):I(x - x.min())",
+    ],
+)
+def test_terms_that_depend_on_other_rows_predict_nothing(term):
+    data = table(20_000 if "floor" in term else 400)
+    model = wk.Normal(wk.Linear(f"t + {term}"))
+    fit = wk.fit(model, "y", data=data)
+    assert len(fit.dist.mean()) == len(data)
+    with pytest.raises(wk.DataError, match=r"more than its own row.*center\(x\) or scale\(x\)"):
+        fit.predict(data[:50])
+
+
+def test_omitted_rows_do_not_leak_into_a_mean():
+    data = table().assign(y=lambda d: d.y.mask(d.x > 1))
+    with pytest.raises(wk.DataError, match=r"I\(x - x.mean\(\)\) in the formula depends"):
+        wk.fit(wk.Normal(wk.Linear("I(x - x.mean())")), "y", data=data, nan_policy="omit")
+    fit = wk.fit(wk.Normal(wk.Linear("center(x)")), "y", data=data, nan_policy="omit")
+    assert fit.params["mu:Intercept"] == pytest.approx(data.y.mean())
+
+
+def test_a_dot_and_a_column_that_hides_a_function_are_explained():
+    with pytest.raises(ValueError, match="name the columns"):
+        wk.Linear(".")
+    data = table().rename(columns={"x": "C", "t": "I"})
+    for formula in ("C + C(k)", "I(I**2)"):
+        with pytest.raises(wk.DataError, match="hides the function"):
+            wk.fit(wk.Normal(wk.Linear(formula)), "y", data=data)
+    for formula in ("C + I", "C(k) + I"):
+        assert wk.fit(wk.Normal(wk.Linear(formula)), "y", data=data).status == "converged"

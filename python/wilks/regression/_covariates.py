@@ -14,6 +14,7 @@ from ._matrix import Matrix, check_hessian, is_table, read_matrix
 
 if TYPE_CHECKING:
     from .. import _core
+    from ._probe import Probe
 
 # The values of design::Basis.
 _NATURAL, _SCALED, _WHITENED = range(3)
@@ -32,6 +33,7 @@ class Covariates:
         self.slot, self.formula, self.prior = slot, linear.formula, linear.prior
         self.label = f"the design of {slot}"
         self._learnt = None
+        self._probe: Probe | None = None
         if self.formula is None:
             self.matrix = read_matrix(linear.matrix, self.label)
             self._keys = list(column_names(linear.matrix)) if is_table(linear.matrix) else None
@@ -79,6 +81,10 @@ class Covariates:
                 }
             self.matrix, self._learnt = self.formula.evaluate(variables, rows, self._learnt)
             self._variables = {}
+            if self.formula.names_in_expressions:
+                self._probe = self.formula.probe(variables, self.matrix, self._learnt)
+                if complete is not None:
+                    self._probe.check("leaving out the rows with missing values")
         if not self.matrix.names:
             raise DataError(f"{self.label} has no columns")
         check_hessian(len(self.matrix.names))
@@ -131,6 +137,8 @@ class Covariates:
                     f"{self.label} had {len(self.names)} columns, but has {len(matrix.names)} now"
                 )
         else:
+            if self._probe:
+                self._probe.check("a prediction")
             variables = self.formula.conformed(self.formula.read(self._names_read, data), self._factors)
             for label, marks in self.formula.missing_marks(variables):
                 raise DataError(

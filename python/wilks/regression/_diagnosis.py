@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._columns import Array
+from .._schemes import EXACT
 from .._verdicts import _list
 
 if TYPE_CHECKING:
@@ -97,7 +98,28 @@ def _divergence(problem: Problem, estimate: _core.Estimate) -> str | None:
     if collapses or not moves:
         return None
     how = _list([f"{name} {'falls' if move < 0 else 'grows'}" for name, move in moves.items()])
-    return (
-        f"No estimate exists: the likelihood keeps rising as {how}. This is separation: these columns single "
-        f"out rows whose outcomes all lie on one side. Drop or merge them, or {_PRIOR}."
-    )
+    return f"No estimate exists: the likelihood keeps rising as {how}. {_cause(problem, set(moves))}"
+
+
+def _cause(problem: Problem, moving: set[str]) -> str:
+    involved = [one for one in problem.covariates.values() if moving.intersection(one.names)]
+    if moving <= {one.names[one.design.intercept] for one in involved if one.design.intercept >= 0}:
+        return (
+            "All rows pull the same way, as when every outcome is the same. A prior leaves the intercept "
+            f"free, and does not help: fix {_list([one.slot for one in involved])}, or add data."
+        )
+    has_priors = all(one.prior is not None for one in involved)
+    advice = "Drop or merge them." if has_priors else f"Drop or merge them, or {_PRIOR}."
+    law, regressed = problem.model.law, problem.blueprint.regressed
+    logged = [one.slot for one in involved if regressed[one.slot].link.name == "log"]
+    # Exact values of a density have no sides to lie on.
+    if (
+        logged
+        and problem.blueprint.structure.scheme.kinds == EXACT.kinds
+        and not (law.discrete or law.has_atom)
+    ):
+        return (
+            f"These columns single out rows that are too few or too alike to determine {_list(logged)}, "
+            f"as when a row is fitted exactly and leaves no spread. {advice}"
+        )
+    return f"This is separation: these columns single out rows whose outcomes all lie on one side. {advice}"

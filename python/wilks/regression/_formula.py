@@ -19,6 +19,7 @@ from .._columns import Array, Column, as_numbers, column_names, look_up
 from .._errors import DataError
 from ._materializer import Materializer, categorical
 from ._matrix import Matrix
+from ._probe import Probe
 
 # Numbers in a column of objects, as databases deliver them, are not levels.
 _BOXED_NUMBERS = ("decimal", "floating", "mixed-integer-float")
@@ -35,6 +36,7 @@ class Formula:
         # A bare name is always a column, so that a stray variable cannot stand in for one.
         wanted = [name for name in others if name not in columns and name not in TRANSFORMS]
         self.context = {name: scope[name] for name in wanted if name in scope}
+        self.names_in_expressions = list(others)
 
     def __repr__(self) -> str:
         return repr(self.text)
@@ -50,6 +52,9 @@ class Formula:
     def read(self, names: list[str], data: Any) -> dict[str, pd.Series]:
         if names and data is None:
             raise DataError(f"the formula {self.text!r} needs a table of its columns, as data=")
+        for name in names:
+            if name in self.names_in_expressions and re.search(rf"(?<![\w.]){name}\s*\(", self.text):
+                raise DataError(f"column {name!r} hides the function {name}() in {self.text!r}; rename it")
         return {name: _as_series(look_up(name, data, f"the formula {self.text!r}"), name) for name in names}
 
     @staticmethod
@@ -89,6 +94,9 @@ class Formula:
             raise DataError(f"the formula {self.text!r} cannot be evaluated: {error}") from error
         return result.__wrapped__, result.model_spec
 
+    def probe(self, variables: Mapping[str, pd.Series], matrix: Matrix, learnt: Any) -> Probe:
+        return Probe(self, variables, matrix, learnt)
+
 
 @lru_cache(256)
 def _parse(text: str) -> tuple[Any, list[str], dict[str, bool]]:
@@ -96,6 +104,10 @@ def _parse(text: str) -> tuple[Any, list[str], dict[str, bool]]:
     try:
         terms = formulaic.Formula(text)
     except (FormulaicError, SyntaxError) as error:
+        if "`.`" in str(error):
+            raise ValueError(
+                f"the '.' in {text!r} is not supported: name the columns, or give Linear a table of them"
+            ) from None
         raise ValueError(f"{text!r} is not a formula: {error}") from None
     if not isinstance(terms, formulaic.SimpleFormula):
         raise ValueError(

@@ -69,6 +69,18 @@ class Matrix:
                 result += np.bincount(np.repeat(np.arange(self.rows), np.diff(starts)), terms, self.rows)
         return result
 
+    def take(self, rows: list[int]) -> Array:
+        """A few rows, written out."""
+        result = np.zeros((len(rows), len(self.names)))
+        if self.panels:
+            result[:, self.dense_places] = np.hstack([panel[rows] for panel in self.panels])
+        if self.sparse is not None:
+            starts, indices, values = self.sparse
+            for out, row in zip(result, rows, strict=True):
+                for entry in range(starts[row], starts[row + 1]):
+                    out[self.sparse_places[indices[entry]]] += 1 if values is None else values[entry]
+        return result
+
     def densified(self) -> Matrix | None:
         """The same with dense columns alone, if that is affordable."""
         count = len(self.sparse_places)

@@ -45,6 +45,8 @@ Products::Products(std::span<const Design* const> designs, std::span<const Pair>
   }
   const std::ptrdiff_t bytes = std::max<std::ptrdiff_t>(1, size_ * sizeof(double));
   chunks_.resize(std::clamp<std::ptrdiff_t>(kMostBytes / bytes / 2 * 2, 2, kMostChunks));
+  // Large sums are allocated here, since what a worker allocates is not reused by this thread once freed.
+  for (Vector& sums : chunks_) sums.resize(chunks_.size() <= 2 ? size_ + kernels::kPadding : 0);
   clear();
 }
 
@@ -106,6 +108,7 @@ void Products::add_up_chunks() {
   if (!is_used_[0]) chunks_[0].setZero(size_ + kernels::kPadding);
   for (std::size_t chunk = 1; chunk < chunks_.size(); ++chunk) {
     if (is_used_[chunk]) chunks_[0] += chunks_[chunk];
+    if (chunks_.size() <= 2) chunks_[chunk] = Vector();  // room for the copies that whitening makes
   }
 }
 

@@ -97,7 +97,7 @@ Predictors::Sums& Predictors::sums_for(bool gradient, bool matrix) {
 void Predictors::run(engine::Evaluator& evaluator, int plan, double* scalars, int skipped, Vector* gradient,
                      Matrix* matrix) {
   if (!gradient && !matrix) return evaluator.run(plan, scalars);
-  const Sums& sums = sums_for(gradient, matrix);
+  Sums& sums = sums_for(gradient, matrix);
   design::Products& products = *sums.products;
   const auto consume = [&](const engine::Block& block, const double* const* factors) {
     products.add(block, rows_of(block), factors);
@@ -124,6 +124,8 @@ void Predictors::run(engine::Evaluator& evaluator, int plan, double* scalars, in
     products.write(k, part);
     if (i != j) matrix->block(first(j), first(i), width(j), width(i)) = part.transpose();
   }
+  // Sums that are as large as a large Hessian are not worth keeping for the next pass.
+  if (products.most_chunks() <= 2) sums = {};
 }
 
 void Predictors::write_scores(const engine::Block& block, int row, const double* const* scores, double* out) {

@@ -282,3 +282,17 @@ def test_the_likelihood_is_on_the_scale_of_the_coefficients():
     eta = peer.exog @ at
     weights = stats.norm.pdf(eta) ** 2 / (stats.norm.cdf(eta) * stats.norm.sf(eta))
     np.testing.assert_allclose(ours.information(at), peer.exog.T * weights @ peer.exog, rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("family", "link"),
+    [(wk.Normal, None), (wk.Bernoulli, None), (wk.Bernoulli, "probit"), (wk.Poisson, "identity")],
+)
+def test_an_exposure_needs_a_link_under_which_it_multiplies(family, link):
+    with pytest.raises(ValueError, match=r"an exposure needs the link.*offset="):
+        wk.fit(family(wk.Linear(np.ones(4), link=link, exposure=2)), [0, 1, 1, 0])
+
+
+def test_an_exposure_under_cloglog_multiplies_the_hazard():
+    fit = wk.fit(wk.Bernoulli(wk.Linear(np.ones(4), link="cloglog", exposure=2)), [0, 1, 1, 0])
+    assert fit.params["p:x0"] == pytest.approx(np.log(np.log(2) / 2))

@@ -185,6 +185,12 @@ class Problem:
         for role, domain_of_role in (("offset", real), ("exposure", positive)):
             if _is_number(number := getattr(slot, role)):
                 checked_value(f"the {role} of {name}", domain_of_role, number)
+        link = link_for(slot.link, domain)
+        if slot.exposure is not None and link.name not in ("log", "cloglog"):
+            raise ValueError(
+                f"an exposure needs the link 'log' or 'cloglog', but {name} has {link.name!r}; "
+                "offset= adds any column on the scale of the link"
+            )
         self.covariates[name] = covariates = Covariates(name, slot, data)
         self._sources += covariates.sources
         marks = tuple(Known("column", self._add(column)) for column in covariates.marks(self.omit))
@@ -192,9 +198,7 @@ class Problem:
             None if source is None else self._known(source, data, f"the {role} of {name}")
             for role, source in (("offset", slot.offset), ("exposure", slot.exposure))
         )
-        return Regressed(
-            len(self.covariates) - 1, link_for(slot.link, domain), offset, exposure, slot.prior, marks
-        )
+        return Regressed(len(self.covariates) - 1, link, offset, exposure, slot.prior, marks)
 
     def _known(self, source: Any, data: Any, role: str) -> Known:
         if not _is_number(source):

@@ -23,6 +23,8 @@ constexpr double kMaxInflation = 1e12;
 // A change of the log-likelihood that matters to no inference.
 constexpr double kNegligible = 1e-3;
 
+constexpr int kManyCoordinates = 100;
+
 int sign(double x) { return (x > 0) - (x < 0); }
 
 // Curvature can die away on the way to infinity before the gains do. Along the part of the coefficients' path
@@ -66,7 +68,8 @@ void Ascent::hold(int i, Hold why, double reported) {
 }
 
 bool Ascent::is_on_boundary() const {
-  return std::ranges::any_of(holds_, [](Hold why) { return why == Hold::edge || why == Hold::rounding || why == Hold::bound; });
+  return std::ranges::any_of(
+      holds_, [](Hold why) { return why == Hold::edge || why == Hold::rounding || why == Hold::bound; });
 }
 
 bool Ascent::evaluate(Order order) {
@@ -124,7 +127,8 @@ bool Ascent::stop_short_of_rounding() {
     const Edge ahead = travelled < 0 ? coordinate.lower_edge : coordinate.upper_edge;
     if (holds_[i] != Hold::free || ahead != Edge::space || std::abs(travelled) < 2) continue;
     const bool is_weak = std::abs(search_.at.hessian(i, i)) < 1e-3 * likelihood_->observations();
-    if ((is_weak || std::abs(travelled) > 8) && retreat_from_rounding(*likelihood_, search_.x, i, start_x_[i])) {
+    if ((is_weak || std::abs(travelled) > 8) &&
+        retreat_from_rounding(*likelihood_, search_.x, i, start_x_[i])) {
       hold(i, Hold::rounding, std::copysign(INFINITY, travelled));
       return true;
     }
@@ -241,7 +245,8 @@ Status Ascent::judge_failure() {
 
 // A verdict, or nothing if the search is to go on with other coordinates held.
 std::optional<Status> Ascent::judge(Stop stop) {
-  if (stop != Stop::bound && stop != Stop::halted && (reach_the_support() || stop_short_of_rounding())) return {};
+  if (stop != Stop::bound && stop != Stop::halted && (reach_the_support() || stop_short_of_rounding()))
+    return {};
   switch (stop) {
     case Stop::maximum:
       return judge_maximum();
@@ -354,6 +359,7 @@ void Ascent::run(likelihood::Likelihood& likelihood, const Vector& start, const 
     hold(i, edge == Edge::support ? Hold::exact : Hold::edge, search_.x[i]);
   }
   out.status = search();
+  if (likelihood.size() > kManyCoordinates) newton_ = {};  // its matrices make room for those of the errors
   report();
 }
 

@@ -95,3 +95,12 @@ def test_a_certain_count_is_a_boundary_where_the_formula_is_undefined(model, val
     fit = wk.fit(model, np.full(20, value))
     assert (fit.status, fit.params) == ("boundary", edge)
     assert (fit.loglik, fit.dist.pmf(value)) == pytest.approx((0, 1), abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_limit_between_two_signs_is_tried_from_both(seed):
+    truth = stats.gengamma(3, -15, 0, 3)
+    cuts = truth.ppf(np.linspace(0.05, 0.95, 15))
+    counts = np.bincount(np.searchsorted(cuts, truth.rvs(150, random_state=seed)), minlength=16)
+    fit = wk.fit(wk.GenGamma, wk.Censored([0, *cuts], [*cuts, np.inf]), weights=counts)
+    assert fit.loglik >= counts @ np.log(np.diff(truth.cdf([0, *cuts, np.inf])))

@@ -150,7 +150,12 @@ void Fitter::consider_limit(int index) {
     if (rival.is_maximum() && rival.value > ceiling) return;
     // Searches that end in a singularity say nothing against it, but an ordinary start that beats it does.
     if (!rival.is_maximum() && model_.singular && value_at(climber_.results()[0].start) > ceiling) return;
-    was_approached = rival.value <= ceiling && rival.value > limit.value - 1e3 * tie(limit);
+    // The same limit may be listed again, for another way to it.
+    const auto is_here = [&](double value) {
+      return value <= ceiling && value > limit.value - 1e3 * tie(limit);
+    };
+    was_approached =
+        is_here(rival.value) && std::ranges::none_of(std::span(limits_).first(index), is_here, &Limit::value);
   }
   if (!was_approached && limit.limits.empty()) {
     const std::span<const double> near = smaller.likelihood_.run(RowModel::kApproach, &limit.parameters);
@@ -173,6 +178,7 @@ void Fitter::conclude() {
 const Estimate& Fitter::fit(const likelihood::Data& data, const FitOptions& options, double good_enough) {
   options_ = &options;
   climber_.begin(options.procedure, good_enough, options.keep_history);
+  for (Limit& limit : limits_) limit.value = NAN;
   likelihood_.bind(data);
   if (!likelihood_.is_valid() || !(likelihood_.observations() > 0)) {
     Estimate& result = climber_.add_result() = {};

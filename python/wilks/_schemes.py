@@ -225,7 +225,10 @@ class Observation:
         first, last = (
             end if not end.on_parameters else far for end, far in zip(self._support, (-inf, inf), strict=True)
         )
-        lower, upper = np.maximum(lower, first), np.minimum(upper, last)
+        # Half-way to an end of the support would be an outlier, unless there is no finite end to stand on.
+        is_open = (lower == -inf) != (upper == inf)
+        lower = np.where(is_open & (upper < last), lower, np.maximum(lower, first))
+        upper = np.where(is_open & (lower > first), upper, np.minimum(upper, last))
         point = np.where(upper == inf, lower, np.where(lower == -inf, upper, lower + (upper - lower) / 2))
         usable = np.isfinite(point) if self._law.discrete else (point > first) & (point < last)
         usable = usable | self._is_atom(point)

@@ -111,12 +111,17 @@ def _power_limit(law: Value, side: int) -> Value:
     )
 
 
+def _log_normal_limit(side: int) -> Value:
+    def near(mu: Value, sigma: Value) -> Value:
+        return {"a": 100, "c": side * 0.1 / sigma, "scale": np.exp(mu - side * 10 * log(100) * sigma)}
+
+    return limit(LogNormal, {"a": inf, "c": 0}, near)
+
+
 @GenGamma.define
 def limits() -> Value:
-    def near(mu: Value, sigma: Value) -> Value:
-        return {"a": 100, "c": 0.1 / sigma, "scale": np.exp(mu - 10 * log(100) * sigma)}
-
-    return [limit(LogNormal, {"a": inf, "c": 0}, near), _power_limit(PowerLaw, 1), _power_limit(Pareto, -1)]
+    # The log-normal lies between the two signs of c, and is the supremum only if both sides fall away from it.
+    return [_log_normal_limit(1), _log_normal_limit(-1), _power_limit(PowerLaw, 1), _power_limit(Pareto, -1)]
 
 
 @GenGamma.define

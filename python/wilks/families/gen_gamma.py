@@ -120,7 +120,7 @@ def _log_normal_limit(side: int) -> Value:
 
 @GenGamma.define
 def limits() -> Value:
-    # The log-normal lies between the two signs of c, and is the supremum only if both sides fall away from it.
+    # The log-normal lies between the two signs of c, and is the supremum only if both sides fall away.
     return [_log_normal_limit(1), _log_normal_limit(-1), _power_limit(PowerLaw, 1), _power_limit(Pareto, -1)]
 
 

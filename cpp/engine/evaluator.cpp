@@ -36,7 +36,7 @@ Evaluator::Evaluator(const Program& program) : program_(program), scalars_(progr
 
 Evaluator::Seat& Evaluator::seat(int index) {
   if (!seats_[index]) {
-    seats_[index].reset(new Seat{Frame(program_, scalars_.data()), Block()});
+    seats_[index] = std::make_unique<Seat>(program_, scalars_.data());
     seats_[index]->block.seat = index;
   }
   return *seats_[index];
@@ -76,30 +76,32 @@ void Evaluator::run(const Plan& plan, const RowSink* sink) {
 
 void Evaluator::run_chunk(const Pass& pass, const Chunks& chunks, std::int64_t chunk, Seat& at,
                           double* totals, const RowSink* sink) const {
-  for (std::size_t k = 0; k < pass.totals.size(); ++k) totals[k] = neutral(pass.totals[k].kind);
+  at.totals.resize(pass.totals.size());
+  for (std::size_t k = 0; k < pass.totals.size(); ++k) at.totals[k] = neutral(pass.totals[k].kind);
   at.block.chunk = chunk;
   for (std::int64_t index = chunks.first_block(chunk); index < chunks.first_block(chunk + 1); ++index) {
     at.block.load(*table_, index);
     if (at.block.rows() == 0) continue;
     for (int k = 0; k < program_.columns; ++k) at.frame.set_column(k, at.block.columns()[k]);
     if (pass.reads_predictors) predictors_->predict(at.block, at.frame.predictors());
-    const double* const* outputs = at.frame.run_rows(pass, at.block.rows(), at.block.weights(), totals);
+    const double* const* outputs =
+        at.frame.run_rows(pass, at.block.rows(), at.block.weights(), at.totals.data());
     if (sink) sink->consume(at.block, outputs);
   }
+  std::ranges::copy(at.totals, totals);
 }
 
 void Evaluator::run_pass(const Pass& pass, const RowSink* sink) {
   if (pass.reads_predictors && !predictors_) throw std::invalid_argument("the model needs its designs");
   const Chunks chunks(*table_, sink ? sink->most_chunks : Chunks::kMost);
   const std::int64_t count = chunks.count();
-  // The gap keeps threads off each other's cache lines.
-  const std::size_t stride = pass.totals.size() + kernels::kPadding;
+  const std::size_t stride = pass.totals.size();
   chunk_totals_.resize(std::max(chunk_totals_.size(), count * stride));
   if (count == 1) {
     run_chunk(pass, chunks, 0, seat(0), chunk_totals_.data(), sink);
   } else {
     parallel_for(count, sink && sink->in_order ? 1 : threads_, [&](std::int64_t chunk, int index) {
-      run_chunk(pass, chunks, chunk, seat(index), &chunk_totals_[chunk * stride], sink);
+      run_chunk(pass, chunks, chunk, seat(index), chunk_totals_.data() + chunk * stride, sink);
     });
   }
   for (std::size_t k = 0; k < pass.totals.size(); ++k) {

@@ -38,8 +38,12 @@ class Evaluator {
 
  private:
   struct Seat {
+    Seat(const Program& program, double* scalars) : frame(program, scalars) {}
+    Gap before;
     Frame frame;
     Block block;
+    ApartVector<double> totals;
+    Gap after;
   };
 
   Seat& seat(int index);

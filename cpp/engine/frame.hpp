@@ -29,8 +29,8 @@ class Frame {
   const Program& program_;
   double* scalars_;
   Registers registers_;
-  std::vector<double*> arrays_, call_outs_;
-  std::vector<const double*> call_args_, outputs_;
+  ApartVector<double*> arrays_, call_outs_;
+  ApartVector<const double*> call_args_, outputs_;
   std::vector<std::unique_ptr<Call::State>> states_;
 };
 

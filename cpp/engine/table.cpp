@@ -65,6 +65,10 @@ void Block::load(const Table& table, std::int64_t index) {
     const Column& column = table.columns[k];
     if (rows_ == kBlockRows && column.type == Type::f64 && is_array_of<double>(column)) {
       columns_[k] = reinterpret_cast<const double*>(column.data) + first_row();
+      // The next block arrives while this one's steps run.
+      const bool has_next = first_row() + 2 * kBlockRows <= table.rows;
+      for (int i = 0; has_next && i < kBlockRows; i += kernels::kPadding)
+        __builtin_prefetch(columns_[k] + kBlockRows + i);
     } else {
       column.read(first_row(), rows_, buffers_[k]);
       pad(buffers_[k], rows_);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/apart.hpp"
 #include "kernels/kernels.hpp"
 
 namespace wilks::engine {
@@ -70,7 +71,7 @@ class Block {
 
   std::int64_t first_row() const { return index_ * kBlockRows; }
   int rows() const { return rows_; }
-  const std::vector<const double*>& columns() const { return columns_; }
+  const ApartVector<const double*>& columns() const { return columns_; }
   const double* weights() const { return weights_; }  // null without weights
 
   // The rows' numbers in the original table, or null if they simply count up from `first_row`.
@@ -85,7 +86,7 @@ class Block {
   void drop_skipped_rows(const Table& table);
 
   Registers buffers_{0};
-  std::vector<const double*> columns_;
+  ApartVector<const double*> columns_;
   const double* weights_ = nullptr;
   const std::int64_t* origins_ = nullptr;
   std::vector<std::int64_t> kept_;

@@ -66,6 +66,7 @@ def test_counts_on_the_rand_experiment():
     np.testing.assert_allclose(fit.params["theta"], 1 / peer.params[-1], rtol=1e-8)
 
 
+@pytest.mark.filterwarnings("ignore:The InversePower link")  # statsmodels' own
 def test_gamma_with_the_inverse_link_on_scotland():
     scotland = sm.datasets.scotland.load_pandas()
     design = sm.add_constant(scotland.exog.to_numpy())

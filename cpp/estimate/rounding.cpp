@@ -15,7 +15,8 @@ namespace {
 bool is_smooth(Objective& objective, Vector x, int i, double direction) {
   Evaluation here, there;
   objective.evaluate(x, Order::hessian, here);
-  const double step = 0.05 * direction * std::min(1.0, std::sqrt(objective.observations() / std::abs(here.hessian(i, i))));
+  const double step =
+      0.05 * direction * std::min(1.0, std::sqrt(objective.observations() / std::abs(here.hessian(i, i))));
   x[i] += step;
   objective.evaluate(x, Order::hessian, there);
   const double expected = step * (here.hessian(i, i) + there.hessian(i, i)) / 2;

@@ -9,8 +9,8 @@ namespace wilks::estimate {
 bool has_no_effect(optimize::Objective& objective, const optimize::Search& search, int i);
 
 // A textbook formula runs out of digits on the way to a limit, as the t's does when df grows. If that has
-// happened to the unit-free coordinate i, moves it back towards `start` until its slope means something again,
-// and returns true.
+// happened to the unit-free coordinate i, moves it back towards `start` until its slope means something
+// again, and returns true.
 bool retreat_from_rounding(optimize::Objective& objective, optimize::Vector& x, int i, double start);
 
 }  // namespace wilks::estimate

@@ -131,9 +131,11 @@ Expr Derivative::product_rule(Expr f) const {
     return rescales_data ? f * d_log(moving) : other * d(moving);
   };
   const Expr a = f.arg(0), b = f.arg(1);
-  // z * log1p_ratio(k z) is log1p(k z) / k, whose slope in z is one term, where the product rule has two that cancel.
+  // z * log1p_ratio(k z) is log1p(k z) / k, whose slope in z is one term, where the product rule has two that
+  // cancel.
   for (const auto& [z, ratio] : {std::pair{a, b}, std::pair{b, a}}) {
-    if (ratio.op() != Op::log1p_ratio || ratio.node().index != 0 || ratio.arg(0).op() != Op::multiply) continue;
+    if (ratio.op() != Op::log1p_ratio || ratio.node().index != 0 || ratio.arg(0).op() != Op::multiply)
+      continue;
     const Expr x = ratio.arg(0);
     if (x.arg(0) != z && x.arg(1) != z) continue;
     return d(z) / (1 + x) + z * (z * apply_like({.index = 1}, Op::log1p_ratio, x)) * d(x.arg(x.arg(0) == z));

@@ -104,3 +104,16 @@ def test_a_limit_between_two_signs_is_tried_from_both(seed):
     counts = np.bincount(np.searchsorted(cuts, truth.rvs(150, random_state=seed)), minlength=16)
     fit = wk.fit(wk.GenGamma, wk.Censored([0, *cuts], [*cuts, np.inf]), weights=counts)
     assert fit.loglik >= counts @ np.log(np.diff(truth.cdf([0, *cuts, np.inf])))
+
+
+@pytest.mark.parametrize("y", [[1.0, 2.0], [-3, 7.7], [100, 100.1], [1, 1, 5, 5]])
+def test_no_point_of_a_semicircle_of_maxima_is_handed_over(y):
+    with pytest.raises(wk.EstimationError):
+        wk.fit(wk.Cauchy, y)
+
+
+@pytest.mark.parametrize("weight", [1e-12, 1 / 300, 1e9])
+@pytest.mark.parametrize("family", [wk.StudentT, wk.Normal, wk.GEV])
+def test_equal_weights_of_any_size_leave_the_estimate(family, weight):
+    y = np.random.default_rng(0).standard_t(4, 300)
+    assert wk.fit(family, y, weights=np.full(300, weight)).params == pytest.approx(wk.fit(family, y).params)

@@ -20,8 +20,10 @@ namespace {
 // Past this inflation of a variance, rounding leaves a standard error fewer than four digits.
 constexpr double kMaxInflation = 1e12;
 
-// A change of the log-likelihood that matters to no inference.
-constexpr double kNegligible = 1e-3;
+// A change of the log-likelihood that matters to no inference. Weights may add up to less than one row.
+double negligible(const optimize::Objective& objective) {
+  return 1e-3 * std::min(1.0, objective.observations());
+}
 
 constexpr int kManyCoordinates = 100;
 
@@ -48,7 +50,7 @@ Vector flat_way_out(likelihood::Likelihood& likelihood, const optimize::Search& 
     if (way.isZero(0)) break;
     const auto holds_up = [&](double multiple) {
       likelihood.evaluate(search.x + multiple * way, Order::value, at);
-      return at.value > search.at.value - 1e-3 * kNegligible - 1e-12 * std::abs(search.at.value);
+      return at.value > search.at.value - 1e-3 * negligible(likelihood) - 1e-12 * std::abs(search.at.value);
     };
     for (double reach : {4, 64}) {
       const bool ahead = holds_up(reach), behind = holds_up(-reach);
@@ -148,7 +150,7 @@ std::optional<Status> Ascent::judge_ways_to_edges() {
     if (!(left > 0 && left < 0.1)) return out_->culprits.push_back({i, sign(slope)}), Status::unbounded;
     search_.at.value += left;
   }
-  if (std::abs(search_.at.value) < kNegligible) return Status::unbounded;  // see judge_drift
+  if (std::abs(search_.at.value) < negligible(*likelihood_)) return Status::unbounded;  // see judge_drift
   return {};
 }
 
@@ -161,7 +163,7 @@ std::optional<Status> Ascent::judge_maximum() {
     // Only rounding stops a density that has become as narrow as the spacing of doubles.
     if (curvature * resolution * resolution > likelihood_->observations()) return Status::unbounded;
     if (curvature * covariance_(i, i) > kMaxInflation) return judge_flat();
-    if (has_no_effect(*likelihood_, search_, i)) {
+    if (has_no_effect(*likelihood_, search_, covariance_, i)) {
       search_.at.hessian.row(i).setZero();
       search_.at.hessian.col(i).setZero();
       search_.at.gradient[i] = 0;
@@ -181,7 +183,7 @@ std::optional<Status> Ascent::judge_drift() {
     if (std::abs(step[i]) > least) out_->culprits.push_back({i, sign(step[i])});
   }
   if (out_->culprits.empty()) return judge_flat();
-  if (search_.at.gradient.dot(step) > kNegligible) return Status::unbounded;
+  if (search_.at.gradient.dot(step) > negligible(*likelihood_)) return Status::unbounded;
 
   const double value = search_.at.value;
   bool reached_all = true;
@@ -193,14 +195,14 @@ std::optional<Status> Ascent::judge_drift() {
     // Stand on the edge itself if the formula allows it, and else as near as the search has come.
     const double near = std::exchange(search_.x[i], reported_x_[i]);
     const bool is_finite = std::isfinite(coordinate.value(search_.x[i]));
-    if (is_finite && evaluate() && search_.at.value > value - kNegligible) continue;
+    if (is_finite && evaluate() && search_.at.value > value - negligible(*likelihood_)) continue;
     search_.x[i] = near;
     search_.at.value = value;
     // A textbook formula is 0 * log(0) where one count is certain.
     reached_all &= is_finite && likelihood_->is_discrete();
   }
   // Every observation has become certain, in a limit that is no distribution.
-  if (!reached_all && std::abs(value) < kNegligible) return Status::unbounded;
+  if (!reached_all && std::abs(value) < negligible(*likelihood_)) return Status::unbounded;
   out_->culprits.clear();
   return {};
 }
@@ -235,8 +237,8 @@ Status Ascent::judge_failure() {
     const double far = likelihood_->axis(i).unit_free ? 15 : 1e8 * newton_.typical(i);
     const bool overflows =
         likelihood_->axis(i).unit_free && std::abs(travelled) > 300 && slope * travelled > 0;
-    if (overflows || (std::abs(travelled) > far && slope * travelled > kNegligible) ||
-        std::abs(slope) * likelihood_->resolution(search_.x, i) > kNegligible) {
+    if (overflows || (std::abs(travelled) > far && slope * travelled > negligible(*likelihood_)) ||
+        std::abs(slope) * likelihood_->resolution(search_.x, i) > negligible(*likelihood_)) {
       out_->culprits.push_back({i, sign(slope)});
     }
   }

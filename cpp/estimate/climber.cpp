@@ -24,7 +24,8 @@ bool is_lost(const Estimate& result) {
 }  // namespace
 
 double tie(const Estimate& estimate) {
-  return 1e-7 + 1e-12 * (std::abs(estimate.value) + estimate.observations);
+  return 1e-7 * std::min(1.0, estimate.observations) +
+         1e-12 * (std::abs(estimate.value) + estimate.observations);
 }
 
 Climber::Climber(likelihood::RowLikelihood& likelihood, const likelihood::Specification& model)

@@ -26,19 +26,20 @@ bool is_smooth(Objective& objective, Vector x, int i, double direction) {
 
 }  // namespace
 
-bool has_no_effect(Objective& objective, const optimize::Search& search, int i) {
-  const optimize::Axis axis = objective.axis(i);
-  const double curvature = -search.at.hessian(i, i), error = 1 / std::sqrt(curvature);
-  if (axis.unit_free) return curvature < 1e-14 * objective.observations();
+bool has_no_effect(Objective& objective, const optimize::Search& search, const optimize::Matrix& covariance,
+                   int i) {
+  if (objective.axis(i).unit_free) return -search.at.hessian(i, i) < 1e-14 * objective.observations();
+  const double share = std::min(1.0, objective.observations()), error = std::sqrt(covariance(i, i) * share);
   if (error < 1e4 * std::abs(search.x[i])) return false;
-  // An estimate that is nothing beside its error is rare enough to be worth two passes.
+  // An estimate that is nothing beside its error is rare enough to be worth two passes along its profile.
   Evaluation at;
   for (double step : {-0.1 * error, 0.1 * error}) {
-    Vector x = search.x;
-    x[i] += step;
-    if (x[i] < axis.lower || x[i] > axis.upper) return false;
+    const Vector x = search.x + step / covariance(i, i) * covariance.col(i);
+    for (int k = 0; k < x.size(); ++k) {
+      if (x[k] < objective.axis(k).lower || x[k] > objective.axis(k).upper) return false;
+    }
     objective.evaluate(x, Order::value, at);
-    const double fall = search.at.value - at.value;  // 0.005, if the curvature is true
+    const double fall = (search.at.value - at.value) / share;  // 0.005, if the curvature is true
     if (fall > 1e-4 && fall < 1) return false;
   }
   return true;

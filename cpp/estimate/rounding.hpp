@@ -5,8 +5,9 @@
 
 namespace wilks::estimate {
 
-// Whether coordinate i cancels out of the formula, so that its curvature at the search's point is rounding.
-bool has_no_effect(optimize::Objective& objective, const optimize::Search& search, int i);
+// Whether coordinate i cancels out of the formula, alone or with others, so that its variance is rounding.
+bool has_no_effect(optimize::Objective& objective, const optimize::Search& search,
+                   const optimize::Matrix& covariance, int i);
 
 // A textbook formula runs out of digits on the way to a limit, as the t's does when df grows. If that has
 // happened to the unit-free coordinate i, moves it back towards `start` until its slope means something

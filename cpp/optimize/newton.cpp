@@ -49,7 +49,8 @@ void Newton::propose() {
     const double resolution = objective_->resolution(search_->x, i);
     rounding_ += std::abs(at.hessian(i, i)) * resolution * resolution;
   }
-  const bool lingers = decrement_ < kMostQuiet && decrement_ > 0.1 * previous_decrement_;
+  const bool lingers =
+      decrement_ < kMostQuiet * std::min(1.0, observations_) && decrement_ > 0.1 * previous_decrement_;
   quiet_ = lingers || decrement_ <= kQuiet * observations_ + rounding_ ? quiet_ + 1 : 0;
 }
 
@@ -66,13 +67,15 @@ bool Newton::is_maximum() const {
   if (!curvature_.is_definite()) return false;
   const double error = std::sqrt(decrement_ / observations_);  // also the Hessian's, relatively
   const bool converged = decrement_ <= std::min(kConverged * observations_, kMostConverged) + rounding_;
-  if (converged && error <= 1e-3 * curvature_.weakest() && is_short(1e-4)) return true;
+  const auto is_steady = [&](double share) {
+    return ((curvature_.pivots() - previous_pivots_).array().abs() <= share * previous_pivots_.array()).all();
+  };
+  // Beside a curved ridge, the curvature along it shrinks with the distance to it.
+  const bool may_collapse = previous_decrement_ < 1e-4 * observations_ && !is_steady(0.5);
+  if (converged && !may_collapse && error <= 1e-3 * curvature_.weakest() && is_short(1e-4)) return true;
 
   // Weak curvature, or a noisy score: the curvature must have held steady over the last step.
-  if (quiet_ < 2 ||
-      !((curvature_.pivots() - previous_pivots_).array().abs() <= 1e-3 * previous_pivots_.array()).all()) {
-    return false;
-  }
+  if (quiet_ < 2 || !is_steady(1e-3)) return false;
   for (int i = 0; i < typical_.size(); ++i) {
     if (objective_->axis(i).unit_free && !(std::abs(search_->step[i]) <= 1e-2)) return false;
   }

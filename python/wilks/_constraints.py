@@ -10,8 +10,6 @@ from . import _core
 from ._cache import cached
 from ._traced_estimates import EstimateTrace
 
-__all__ = ["AtLeast", "Equal"]
-
 
 @dataclass(frozen=True)
 class Constraint:

@@ -15,8 +15,6 @@ from ._procedure import Method, procedure
 from ._result import Fit
 from ._verdicts import verified
 
-__all__ = ["maximize"]
-
 
 def maximize(
     f: Callable[..., Any],

@@ -25,25 +25,27 @@ def explain(fit: Fit) -> str:
         return _explain_constrained(fit)
     if fit.status == "converged":
         if exact := [name for name, error in fit.se.items() if np.isnan(error).any()]:
-            return f"The maximum is exact. The likelihood is not smooth in {_list(exact)}: no standard error."
+            return (
+                f"The maximum is exact. The likelihood is not smooth in {in_words(exact)}: no standard error."
+            )
         return "The score is zero and the Hessian is negative definite."
     if fit.status == "boundary":
         edges = [f"{name} = {fit.params[name]}" for name, error in fit.se.items() if np.isnan(error).any()]
         limit = f", where the model becomes {fit.source.limit}" if fit.source.limit else ""
-        return f"The supremum is on an edge of the parameter space{limit}: {_list(edges)}."
+        return f"The supremum is on an edge of the parameter space{limit}: {in_words(edges)}."
     if diagnosis := fit.estimate.remark or fit.source.diagnosis():
         return diagnosis
     if fit.status == "unbounded":
         moves = [f"{name} {'falls' if direction < 0 else 'grows'}" for name, direction in culprits]
-        how = f"as {_list(moves)}" if moves else "towards a singularity"
+        how = f"as {in_words(moves)}" if moves else "towards a singularity"
         return (
             f"No estimate exists: the likelihood keeps rising {how}, and has no regular maximum. "
             "Fix or bound a parameter, or choose a simpler model."
         )
     if fit.status == "unidentified":
         return (
-            f"The data do not determine {_list([name for name, _ in culprits] or names)}: the likelihood is "
-            "flat along a ridge. Fix one of them, or choose a simpler model."
+            f"The data do not determine {in_words([name for name, _ in culprits] or names)}: the likelihood "
+            "is flat along a ridge. Fix one of them, or choose a simpler model."
         )
     if not np.isfinite(fit.loglik):
         return (
@@ -61,15 +63,15 @@ def _explain_constrained(fit: Fit) -> str:
     if fit.estimate.remark:
         sentences.append(fit.estimate.remark)
     if edges := [fit.source.parameter_names[index] for index, _ in fit.estimate.culprits]:
-        sentences.append(f"On an edge of the parameter space: {_list(edges)}.")
+        sentences.append(f"On an edge of the parameter space: {in_words(edges)}.")
     if fit.source.limit:
         sentences.append(f"The model has reached its limit, {fit.source.limit}.")
     missing = {name: np.isnan(error) for name, error in fit.se.items()}
     if fixed := [name if nan.all() else f"part of {name}" for name, nan in missing.items() if nan.any()]:
-        sentences.append(f"Fixed, or on an edge or a kink, and so without standard error: {_list(fixed)}.")
+        sentences.append(f"Fixed, or on an edge or a kink, and so without standard error: {in_words(fixed)}.")
     return " ".join(sentences)
 
 
-def _list(items: list[str]) -> str:
+def in_words(items: list[str]) -> str:
     shown = items if len(items) <= 12 else [*items[:10], f"{len(items) - 10} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _core
 from .._procedure import procedure
 from .._result import Fit
-from .._verdicts import _list, verified
+from .._verdicts import in_words, verified
 from ._model import MultivariateModel
 from ._problem import Problem
 from ._rows import Rows
@@ -80,7 +80,7 @@ class MultivariateSource:
         labels = [self.rows.columns[j].label for j in self.estimate.columns]
         has_fixed_centre = not self.shapes.keys() & {"mean", "loc"}
         return _DIAGNOSES.get(self.estimate.flaw, "").format(
-            columns=_list(labels),
+            columns=in_words(labels),
             about=" as seen from the fixed centre" * has_fixed_centre,
             rows=self.estimate.rows,
             dimension=self.problem.dimension,

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._columns import Array
 from .._schemes import EXACT
-from .._verdicts import _list
+from .._verdicts import in_words
 
 if TYPE_CHECKING:
     from .. import _core
@@ -29,7 +29,7 @@ def diagnose(problem: Problem, estimate: _core.Estimate) -> str | None:
     if not (rough := rough_slots(problem)):
         return None
     return (
-        f"The likelihood of {problem.model.law.name} is not smooth where {_list(rough)} meets an "
+        f"The likelihood of {problem.model.law.name} is not smooth where {in_words(rough)} meets an "
         "observation, and such a maximum cannot be verified for a linear predictor. Choose a smooth family."
     )
 
@@ -53,11 +53,11 @@ def _collinearity(problem: Problem) -> str | None:
         ]
         if sparse and covariates.design.collinear:
             advice = f"Beside a large factor, a covariate with a large offset needs centring. {advice}"
-    sentences = [f"The columns {_list(names)} are collinear." for names in relations if len(names) > 1]
+    sentences = [f"The columns {in_words(names)} are collinear." for names in relations if len(names) > 1]
     if len(sentences) > _MOST_RELATIONS:
         sentences[_MOST_RELATIONS:] = [f"So are {len(sentences) - _MOST_RELATIONS} more sets."]
     if empty := [names[0] for names in relations if len(names) == 1]:
-        sentences.append(f"{_list(empty)} {'is' if len(empty) == 1 else 'are'} zero in every row.")
+        sentences.append(f"{in_words(empty)} {'is' if len(empty) == 1 else 'are'} zero in every row.")
     return " ".join([*sentences, advice]) if relations else None
 
 
@@ -86,7 +86,7 @@ def _ridge(problem: Problem, estimate: _core.Estimate) -> str:
     moves = (name for direction in estimate.directions.T for name in _moves(problem, direction))
     names = list(dict.fromkeys([*moves, *_plain_culprits(problem, estimate)])) or list(problem.shapes)
     return (
-        f"The data do not determine {_list(names)}: the likelihood is flat along a ridge. "
+        f"The data do not determine {in_words(names)}: the likelihood is flat along a ridge. "
         f"Drop or fix one of them, or {_PRIOR}."
     )
 
@@ -97,7 +97,7 @@ def _divergence(problem: Problem, estimate: _core.Estimate) -> str | None:
     moves = _moves(problem, estimate.directions[:, 0]) if estimate.directions.size else {}
     if collapses or not moves:
         return None
-    how = _list([f"{name} {'falls' if move < 0 else 'grows'}" for name, move in moves.items()])
+    how = in_words([f"{name} {'falls' if move < 0 else 'grows'}" for name, move in moves.items()])
     return f"No estimate exists: the likelihood keeps rising as {how}. {_cause(problem, set(moves))}"
 
 
@@ -106,7 +106,7 @@ def _cause(problem: Problem, moving: set[str]) -> str:
     if moving <= {one.names[one.design.intercept] for one in involved if one.design.intercept >= 0}:
         return (
             "All rows pull the same way, as when every outcome is the same. A prior leaves the intercept "
-            f"free, and does not help: fix {_list([one.slot for one in involved])}, or add data."
+            f"free, and does not help: fix {in_words([one.slot for one in involved])}, or add data."
         )
     has_priors = all(one.prior is not None for one in involved)
     advice = "Drop or merge them." if has_priors else f"Drop or merge them, or {_PRIOR}."
@@ -119,7 +119,7 @@ def _cause(problem: Problem, moving: set[str]) -> str:
         and not (law.discrete or law.has_atom)
     ):
         return (
-            f"These columns single out rows that are too few or too alike to determine {_list(logged)}, "
+            f"These columns single out rows that are too few or too alike to determine {in_words(logged)}, "
             f"as when a row is fitted exactly and leaves no spread. {advice}"
         )
     return f"This is separation: these columns single out rows whose outcomes all lie on one side. {advice}"

@@ -4,6 +4,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/table.hpp"
+#include "bindings/unlocked.hpp"
 #include "design/whiten.hpp"
 
 namespace wilks::bindings {
@@ -101,7 +102,7 @@ void bind_design(py::module_& module) {
               int basis, double precision) {
              const engine::Table table = as_table(columns, columns.size(), weights, omit_missing);
              for_table(held.design, table);
-             const py::gil_scoped_release released;
+             const Unlocked unlocked;
              design::choose_coordinates(held.design, table, design::Basis(basis), precision, threads);
            })
       .def_property_readonly("is_finite", [](const HeldDesign& held) { return held.design.is_finite; })

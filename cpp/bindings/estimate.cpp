@@ -3,6 +3,7 @@
 
 #include "bindings/design.hpp"
 #include "bindings/table.hpp"
+#include "bindings/unlocked.hpp"
 #include "estimate/constraints.hpp"
 #include "estimate/fitter.hpp"
 
@@ -21,7 +22,7 @@ Estimate fit(const Estimator& estimator, const py::tuple& columns, const std::ve
   int size = estimator.model.size();
   for (const design::Design* design : designs) size += design->size() - 1;
   if (start && start->size() != size) throw py::value_error("wrong number of parameters");
-  const py::gil_scoped_release released;
+  const Unlocked unlocked;
   return Fitter(estimator).fit({&table, settings, threads, designs},
                                {start.value_or(Vector()), procedure, true});
 }
@@ -66,6 +67,7 @@ void bind_estimate(py::module_& module) {
       .def_property_readonly("status", &status_name)
       .def_property_readonly("culprits", &culprits)
       .def_readonly("is_constant", &Estimate::is_constant)
+      .def_readonly("value", &Estimate::value)
       .def_readonly("loglik", &Estimate::loglik)
       .def_readonly("observations", &Estimate::observations)
       .def_readonly("iterations", &Estimate::iterations)

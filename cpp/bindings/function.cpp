@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/table.hpp"
+#include "bindings/unlocked.hpp"
 #include "engine/evaluator.hpp"
 
 namespace wilks::bindings {
@@ -19,7 +20,7 @@ py::array_t<double> evaluate(const engine::Program& program, const py::sequence&
   py::array_t<double> result(table.rows);
   double* const out = result.mutable_data();
   {
-    const py::gil_scoped_release released;
+    const Unlocked unlocked;
     const engine::RowSink sink{[&](const engine::Block& block, const double* const* outputs) {
       std::copy_n(outputs[0], block.rows(), out + block.first_row());
     }};

@@ -4,6 +4,7 @@
 
 #include "bindings/design.hpp"
 #include "bindings/table.hpp"
+#include "bindings/unlocked.hpp"
 #include "likelihood/row_likelihood.hpp"
 
 namespace wilks::bindings {
@@ -59,14 +60,14 @@ class NaturalLikelihood {
         table_(as_table(columns, model_->specification().columns, weights, omit_missing)),
         designs_(as_designs(designs, table_)),
         likelihood_(*model_) {
-    const py::gil_scoped_release released;
+    const Unlocked unlocked;
     likelihood_.bind({&table_, settings_, threads, designs_});
   }
 
   template <class Work>
   auto at(const Vector& x, Work work) {
     if (x.size() != likelihood_.size()) throw py::value_error("wrong number of parameters");
-    const py::gil_scoped_release released;
+    const Unlocked unlocked;
     const std::lock_guard lock(mutex_);
     return work(likelihood_);
   }

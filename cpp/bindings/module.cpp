@@ -8,6 +8,15 @@ PYBIND11_MODULE(_core, module) {
   wilks::bindings::bind_likelihood(module);
   wilks::bindings::bind_constraints(module);
   wilks::bindings::bind_estimate(module);
+  wilks::bindings::bind_subject(module);
   wilks::bindings::bind_maximize(module);
   wilks::bindings::bind_multivariate(module);
+  wilks::bindings::bind_service(module);
+  wilks::bindings::bind_profile(module);
+  wilks::bindings::bind_covariance(module);
+  wilks::bindings::bind_hypotheses(module);
+  wilks::bindings::bind_resampling(module);
+  wilks::bindings::bind_empirical(module);
+  wilks::bindings::bind_many(module);
+  wilks::bindings::bind_partitioned(module);
 }

@@ -4,6 +4,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/table.hpp"
+#include "bindings/unlocked.hpp"
 #include "multivariate/natural.hpp"
 
 namespace wilks::bindings {
@@ -37,7 +38,7 @@ struct Family {
 
 Result fit(const Family& family, Sample sample, const Slots& slots, const Procedure& procedure) {
   family.check(sample, slots, false);
-  const py::gil_scoped_release released;
+  const Unlocked unlocked;
   return family.fit(sample, slots, procedure);
 }
 
@@ -46,7 +47,7 @@ class CheckedNatural {
   CheckedNatural(const Family& family, const Sample& sample, const Slots& slots)
       : family_(family), sample_(sample) {
     family.check(sample, slots, false);
-    const py::gil_scoped_release released;
+    const Unlocked unlocked;
     natural_ = family.natural(sample_, slots);
   }
   CheckedNatural(const CheckedNatural&) = delete;
@@ -105,7 +106,7 @@ void bind_multivariate(py::module_& module) {
   module.attr("DIRICHLET") = Family{fit_dirichlet, natural_dirichlet, {1}};
   module.attr("MULTINOMIAL") = Family{fit_multinomial, natural_multinomial, {1}};
 
-  const auto released = py::call_guard<py::gil_scoped_release>();
+  const auto released = py::call_guard<Unlocked>();
   py::class_<CheckedNatural>(module, "MultivariateLikelihood")
       .def(py::init<const Family&, const Sample&, const Slots&>(), py::keep_alive<1, 3>())
       .def("has_valid_rows", &CheckedNatural::has_valid_rows)

@@ -148,7 +148,7 @@ std::optional<Status> Ascent::judge_ways_to_edges() {
     const double slope = at.gradient[i], left = slope * slope / -at.hessian(i, i);
     if (!(slope * reported_x_[i] > 0)) return Status::failed;
     if (!(left > 0 && left < 0.1)) return out_->culprits.push_back({i, sign(slope)}), Status::unbounded;
-    search_.at.value += left;
+    search_.at.value += left, out_->unreached += left;
   }
   if (std::abs(search_.at.value) < negligible(*likelihood_)) return Status::unbounded;  // see judge_drift
   return {};
@@ -311,6 +311,7 @@ Status Ascent::search() {
 void Ascent::report() {
   Estimate& out = *out_;
   likelihood_->parameters(search_.x, out.parameters);
+  out.held = held_;
   out.value = search_.at.value;
   out.loglik = out.value - likelihood_->log_prior(search_.x);
   out.iterations = search_.iterations;
@@ -345,6 +346,7 @@ void Ascent::run(likelihood::Likelihood& likelihood, const Vector& start, const 
   likelihood_ = &likelihood, options_ = &options, out_ = &out;
   out.culprits.clear(), out.history.clear(), out.limits.clear(), out.remark.clear();
   out.start = start;
+  out.unreached = 0;
   out.observations = likelihood.observations();
   likelihood.anchor_at(start, options.from_maximum, search_.x);
   search_.iterations = search_.passes = out.newton_steps = 0;

@@ -28,6 +28,7 @@ struct Estimate {
   bool is_constant = false;  // the data are, and that is why there is no maximum
 
   double value = -INFINITY;  // of the objective
+  double unreached = 0;      // the part of it that lies beyond `parameters`, on the way to an edge
   double loglik = NAN;
   double observations = 0;
   int iterations = 0;
@@ -35,6 +36,7 @@ struct Estimate {
   int passes = 0;        // evaluations of the objective in that search
 
   Vector start, parameters;  // the model's own; finite, even where the estimate is not
+  std::vector<int> held;     // those on an edge, a bound or a kink, or without meaning
   std::vector<int> limits;   // the chain of limits that leads to the model they belong to
 
   Vector estimates, errors;  // as reported

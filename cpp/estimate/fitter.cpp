@@ -132,10 +132,22 @@ double Fitter::value_at(const Vector& parameters) {
   return at.value;
 }
 
+Fitter& Fitter::fitter_of_limit(int index) {
+  std::unique_ptr<Fitter>& fitter = limits_.at(index).fitter;
+  if (!fitter) fitter = std::make_unique<Fitter>(*estimator_.limits[index]);
+  return *fitter;
+}
+
+likelihood::RowLikelihood& Fitter::likelihood(std::span<const int> limits) {
+  if (limits.empty()) return likelihood_;
+  Fitter& smaller = fitter_of_limit(limits[0]);
+  smaller.bind(likelihood_.data());
+  return smaller.likelihood(limits.subspan(1));
+}
+
 // A limit is the answer if nothing else is higher, not even a search that starts right beside it.
 void Fitter::consider_limit(int index) {
-  if (!limits_[index].fitter) limits_[index].fitter = std::make_unique<Fitter>(*estimator_.limits[index]);
-  Fitter& smaller = *limits_[index].fitter;
+  Fitter& smaller = fitter_of_limit(index);
   const Procedure automatic{.constraints = options_->procedure.constraints};
   const Estimate& limit = smaller.fit(likelihood_.data(), {{}, automatic, options_->keep_history});
   if (!limit.is_maximum()) {
@@ -176,10 +188,18 @@ void Fitter::conclude() {
 }
 
 const Estimate& Fitter::fit(const likelihood::Data& data, const FitOptions& options, double good_enough) {
+  bind(data);
+  return search(options, good_enough);
+}
+
+const Estimate& Fitter::search(const Vector& start, const Procedure& procedure) {
+  return search({start, procedure}, 0);
+}
+
+const Estimate& Fitter::search(const FitOptions& options, double good_enough) {
   options_ = &options;
   climber_.begin(options.procedure, good_enough, options.keep_history);
   for (Limit& limit : limits_) limit.value = NAN;
-  likelihood_.bind(data);
   if (!likelihood_.is_valid() || !(likelihood_.observations() > 0)) {
     Estimate& result = climber_.add_result() = {};
     result.status = likelihood_.is_valid() ? Status::empty : Status::invalid;
@@ -188,7 +208,7 @@ const Estimate& Fitter::fit(const likelihood::Data& data, const FitOptions& opti
 
   const bool gains_from_subsample =
       options.procedure.method == optimize::Method::automatic && !model_.closed_form &&
-      data.table->rows > 4 * subsample_size() &&
+      likelihood_.data().table->rows > 4 * subsample_size() &&
       estimator_.model.program().plans[int(optimize::Order::hessian)].reads_rows();
   if (!gains_from_subsample || !fit_from_subsample()) {
     for (Limit& limit : limits_) limit.contends = true;

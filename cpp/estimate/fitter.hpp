@@ -4,6 +4,7 @@
 
 #include "estimate/climber.hpp"
 #include "estimate/estimator.hpp"
+#include "estimate/subject.hpp"
 
 namespace wilks::estimate {
 
@@ -14,12 +15,20 @@ struct FitOptions {
 };
 
 // Belongs to one thread, and keeps its storage between fits.
-class Fitter {
+class Fitter : public Subject {
  public:
   explicit Fitter(const Estimator& estimator);
 
   // Valid until the next fit. See Newton::run for `good_enough`.
   const Estimate& fit(const likelihood::Data& data, const FitOptions& options, double good_enough = 0);
+
+  // Takes the data, as a fit does, for the calls below.
+  void bind(const likelihood::Data& data) { likelihood_.bind(data); }
+
+  likelihood::RowLikelihood& likelihood(std::span<const int> limits = {}) final;
+  const Estimate& search(const Vector& start, const Procedure& procedure) final;
+
+  const Estimator& estimator() const { return estimator_; }
 
  private:
   struct Limit {
@@ -28,6 +37,8 @@ class Fitter {
     double value = NAN;    // -inf if it has no maximum, and NaN if that is not known
   };
 
+  const Estimate& search(const FitOptions& options, double good_enough);
+  Fitter& fitter_of_limit(int index);
   std::int64_t subsample_size() const;
   bool fit_from_subsample();
   void climb_from_starts();

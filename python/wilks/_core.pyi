@@ -159,6 +159,7 @@ class Estimate:
     status: str
     culprits: list[tuple[int, int]]
     is_constant: bool
+    value: float
     loglik: float
     observations: float
     iterations: int
@@ -190,6 +191,23 @@ class Estimator:
         /,
     ) -> Estimate: ...
     def disassemble(self) -> str: ...
+
+class Subject:
+    def is_current(self, estimate: Estimate, /) -> bool: ...
+    def search(self, start: _Doubles | None, procedure: Procedure, /) -> Estimate: ...
+
+class RowSubject(Subject):
+    def __init__(
+        self,
+        estimator: Estimator,
+        columns: _Columns,
+        settings: Sequence[float],
+        weights: int,
+        omit_missing: bool,
+        threads: int,
+        designs: tuple[Design, ...],
+        /,
+    ) -> None: ...
 
 class Callback:
     def __init__(

@@ -100,4 +100,4 @@ def fit(
             estimate.mark_failed()
     if estimate.status in ("invalid", "empty"):
         raise problem.data_error()
-    return verified(Fit(RowSource(problem, estimate), estimate))
+    return verified(Fit(RowSource(problem, estimate, options[1], count), estimate))

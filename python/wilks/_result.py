@@ -17,6 +17,7 @@ class Source(Protocol):
     """What was fitted."""
 
     omitted_rows: int
+    procedure: _core.Procedure  # with the constraints of the fit
 
     @property
     def title(self) -> str: ...
@@ -39,6 +40,9 @@ class Source(Protocol):
 
     @property
     def distribution(self) -> Any: ...
+
+    def subject(self) -> _core.Subject:
+        """The model on its data. Inference gets it through `subject_of`."""
 
     def diagnosis(self) -> str | None:
         """Why there is no estimate, if the data show it plainly."""

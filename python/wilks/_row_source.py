@@ -24,7 +24,11 @@ _ROUNDING = 1e-13
 
 
 class RowSource:
-    def __init__(self, problem: Problem, estimate: _core.Estimate) -> None:
+    def __init__(
+        self, problem: Problem, estimate: _core.Estimate, procedure: _core.Procedure, threads: int
+    ) -> None:
+        self.procedure = procedure
+        self.threads = threads
         self.problem = problem
         self.estimate = estimate
         self.omitted_rows = problem.omitted_rows(estimate.observations)
@@ -53,6 +57,12 @@ class RowSource:
     @property
     def limit(self) -> str | None:
         return self._blueprint.law.name if self.estimate.limits else None
+
+    def subject(self) -> _core.RowSubject:
+        problem = self.problem
+        designs = tuple(covariates.design for covariates in problem.covariates.values())
+        table = problem.arrays, problem.settings, problem.weights, problem.omit, self.threads
+        return _core.RowSubject(problem.blueprint.estimator, *table, designs)
 
     def _distribution(self, rows: FittedRows | NewRows) -> Model:
         blueprint = self._blueprint

@@ -1,0 +1,7 @@
+#include "bindings/bindings.hpp"
+
+namespace wilks::bindings {
+
+void bind_covariance(py::module_&) {}
+
+}  // namespace wilks::bindings

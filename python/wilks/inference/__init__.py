@@ -1,0 +1,1 @@
+"""What follows from a fit: covariances, intervals, tests, bias and resampling."""

@@ -5,7 +5,7 @@
 #include "bindings/table.hpp"
 #include "bindings/unlocked.hpp"
 #include "estimate/constraints.hpp"
-#include "estimate/fitter.hpp"
+#include "estimate/spare_fitter.hpp"
 
 namespace wilks::bindings {
 
@@ -13,18 +13,18 @@ using namespace estimate;
 
 namespace {
 
-Estimate fit(const Estimator& estimator, const py::tuple& columns, const std::vector<double>& settings,
-             int weights, bool omit_missing, int threads, const std::optional<Vector>& start,
-             const Procedure& procedure, const py::tuple& held_designs) {
+Estimate fit(const std::shared_ptr<Estimator>& estimator, const py::tuple& columns,
+             const std::vector<double>& settings, int weights, bool omit_missing, int threads,
+             const std::optional<Vector>& start, const Procedure& procedure, const py::tuple& held_designs) {
   const engine::Table table =
-      as_table(columns, estimator.model.specification().columns, weights, omit_missing);
+      as_table(columns, estimator->model.specification().columns, weights, omit_missing);
   const std::vector<const design::Design*> designs = as_designs(held_designs, table);
-  int size = estimator.model.size();
+  int size = estimator->model.size();
   for (const design::Design* design : designs) size += design->size() - 1;
   if (start && start->size() != size) throw py::value_error("wrong number of parameters");
   const Unlocked unlocked;
-  return Fitter(estimator).fit({&table, settings, threads, designs},
-                               {start.value_or(Vector()), procedure, true});
+  return fit_once(estimator, {&table, settings, threads, designs},
+                  {start.value_or(Vector()), procedure, true});
 }
 
 // For a search that need not begin.

@@ -39,9 +39,11 @@ void Quantiles::gather(double low, double high) {
     } else {
       through_low_ += low_count, at_high_ += high_count, inside_ += count;
     }
-    for (long long k = -seen & (thinning_ - 1); k < count; k += thinning_) {
-      items_.push_back({values[inside[k]], weights ? weights[inside[k]] : 1});
-    }
+    const long long first = -seen & (thinning_ - 1), taken = (count - first + thinning_ - 1) / thinning_;
+    items_.resize(items_.size() + taken);
+    auto item = items_.end() - taken;
+    for (long long k = first; k < count; k += thinning_)
+      *item++ = {values[inside[k]], weights ? weights[inside[k]] : 1};
     seen += count;
     // Once it has to thin, few items place the next window well enough.
     if (items_.size() < (thinning_ == 1 ? kMaxItems : kMaxItems / 2)) return;
@@ -53,25 +55,40 @@ void Quantiles::gather(double low, double high) {
 }
 
 // The least item at which the items' weights add up to `weight`.
-double Quantiles::among_items(double weight) {
-  auto first = items_.begin(), last = items_.end();
-  while (last - first > 1) {
-    const auto middle = first + (last - first) / 2;
-    std::nth_element(first, middle, last, [](const Item& a, const Item& b) { return a.value < b.value; });
-    double lower_half = 0;
-    for (auto item = first; item != middle; ++item) lower_half += item->weight;
-    if (lower_half >= weight) {
-      last = middle;
+Quantiles::Rank Quantiles::among_items(double weight) {
+  std::size_t count = items_.size();
+  halves_.resize(2 * count);
+  Item *const lower = halves_.data(), *const upper = lower + count;
+  const Item* from = items_.data();
+  double passed = 0;
+  for (std::uint64_t random = 0;;) {
+    const auto draw = [&] {
+      random = random * 6364136223846793005u + 1442695040888963407u;
+      return from[(random >> 32) * count >> 32].value;
+    };
+    const double a = draw(), b = draw(), pivot = std::clamp(draw(), std::min(a, b), std::max(a, b));
+    // Without branches, which are unpredictable here. Neither half overtakes the items still to be read.
+    std::size_t lows = 0, highs = 0;
+    double below = 0, through = 0;
+    for (std::size_t k = 0; k < count; ++k) {
+      const Item item = from[k];
+      const bool is_low = item.value<pivot, is_high = item.value> pivot;
+      lower[lows] = upper[highs] = item;
+      lows += is_low, highs += is_high;
+      below += item.weight * is_low, through += item.weight * !is_high;
+    }
+    if (lows > 0 && passed + below >= weight) {
+      from = lower, count = lows;
+    } else if (highs > 0 && passed + through < weight) {
+      from = upper, count = highs, passed += through;
     } else {
-      weight -= lower_half;
-      first = middle;
+      return {pivot, passed + through};
     }
   }
-  return first->value;
 }
 
 // Narrows a window round the answer by what its items suggest, until it holds all of its own rows.
-double Quantiles::first_reaching(double weight) {
+Quantiles::Rank Quantiles::first_reaching(double weight) {
   double floor = -INFINITY, ceiling = INFINITY;  // the answer is known to lie between these
   for (;;) {
     const double wanted = weight - through_low_;
@@ -82,18 +99,19 @@ double Quantiles::first_reaching(double weight) {
       floor = high_;
       gather(floor, ceiling);
     } else if (wanted <= 0) {
-      return low_;
+      return {low_, 0};
     } else if (wanted > inside_ || items_.empty()) {
-      return high_;
+      return {high_, 0};
     } else if (thinning_ == 1) {
-      return among_items(wanted);
+      const Rank rank = among_items(wanted);
+      return {rank.value, through_low_ + rank.weight};
     } else {
       floor = low_, ceiling = high_;
       double sampled = 0;
       for (const Item& item : items_) sampled += item.weight;
       const double share = wanted / inside_, margin = 1.5 / std::sqrt(items_.size());
-      const double low = share > margin ? among_items((share - margin) * sampled) : floor;
-      const double high = among_items(std::min(share + margin, 1.0) * sampled);
+      const double low = share > margin ? among_items((share - margin) * sampled).value : floor;
+      const double high = among_items(std::min(share + margin, 1.0) * sampled).value;
       gather(low < high ? low : std::nextafter(high, -INFINITY), high);
     }
   }
@@ -103,8 +121,9 @@ double Quantiles::operator()(double probability) {
   if (!(total_ > 0 && total_ < INFINITY && probability >= 0 && probability <= 1)) return NAN;
   // Just short of the target and just past it, whatever the rounding of the weights' sums.
   const double target = probability * total_, slack = 1e-14 * total_;
-  const double below = first_reaching(std::max(target - slack, slack));
-  const double above = first_reaching(std::min(target + slack, total_ - slack));
+  const auto [below, reached] = first_reaching(std::max(target - slack, slack));
+  const double beyond = std::min(target + slack, total_ - slack);
+  const double above = reached >= beyond ? below : first_reaching(beyond).value;
   return below == above ? below : below / 2 + above / 2;
 }
 

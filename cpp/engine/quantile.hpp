@@ -23,15 +23,18 @@ class Quantiles {
     double value, weight;
   };
 
+  // A value, and at least how much weight lies at or below it.
+  using Rank = Item;
+
   void gather(double low, double high);
-  double first_reaching(double weight);
-  double among_items(double weight);
+  Rank first_reaching(double weight);
+  Rank among_items(double weight);
 
   Scan scan_;
   // The last window: evenly thinned items strictly inside it, and the weights up to and inside it.
   double low_ = 0, high_ = 0, through_low_ = 0, inside_ = 0, at_high_ = 0, total_ = 0;
   long long thinning_ = 1;
-  std::vector<Item> items_;
+  std::vector<Item> items_, halves_;
 };
 
 }  // namespace wilks::engine

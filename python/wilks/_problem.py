@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from . import _core
 from ._blueprint import blueprint_of
+from ._cache import CACHE_SIZE
 from ._censored import Censored, from_scipy, is_scipy_censored
 from ._columns import Array, Column, check_indexes, check_lengths, read_column, source_of
 from ._curves import Curve
@@ -30,11 +32,16 @@ from .regression._matrix import check_hessian
 _CHUNK = 1 << 18
 
 
+@lru_cache(CACHE_SIZE)
+def _unfilled(family: type[Family]) -> Model:
+    return family()
+
+
 def as_model(model: Model | type[Family]) -> Model:
+    if isinstance(model, type) and issubclass(model, Family):
+        return _unfilled(model)
     if isinstance(model, Model):
         return model
-    if isinstance(model, type) and issubclass(model, Family):
-        return model()
     raise TypeError(
         f"the model must be a family such as wk.Normal, or one made by @wk.family, not {type(model).__name__}"
     )
@@ -209,7 +216,7 @@ class Problem:
         return Known("setting", len(self.settings) - 1)
 
     def _read_response(self, y: Any, data: Any) -> Scheme:
-        if is_scipy_censored(y):
+        if type(y) is not np.ndarray and is_scipy_censored(y):
             y = from_scipy(y)
         if not isinstance(y, Censored):
             self._add(self._read(y, data, "y"))

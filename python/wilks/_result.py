@@ -63,8 +63,11 @@ class Fit:
         self.estimate = estimate
 
     def _named(self, flat: Array) -> dict[str, Any]:
+        shapes = self.source.shapes
+        if not any(shapes.values()):
+            return dict(zip(shapes, flat.tolist(), strict=False))
         named, first = {}, 0
-        for name, shape in self.source.shapes.items():
+        for name, shape in shapes.items():
             last = first + prod(shape)
             named[name] = flat[first:last].reshape(shape).copy() if shape else float(flat[first])
             first = last

@@ -47,9 +47,19 @@ else()
   target_include_directories(wilks_settings SYSTEM INTERFACE "${pythran_folder}")
 endif()
 
+# Parsing Eigen and pybind11 for every file would take half of the build.
+set(common_headers <Eigen/Core> <algorithm> <functional> <memory> <span> <stdexcept> <string> <vector>)
+
 file(GLOB sources CONFIGURE_DEPENDS cpp/*/*.cpp)
-pybind11_add_module(_core NO_EXTRAS ${sources})
-target_link_libraries(_core PRIVATE wilks_settings Threads::Threads)
+list(FILTER sources EXCLUDE REGEX "cpp/bindings/[^/]*$")
+add_library(numerics OBJECT ${sources})
+target_link_libraries(numerics PRIVATE wilks_settings)
+target_precompile_headers(numerics PRIVATE ${common_headers})
+
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+target_link_libraries(_core PRIVATE numerics wilks_settings Threads::Threads)
+target_precompile_headers(_core PRIVATE <pybind11/eigen/matrix.h> <pybind11/stl.h> ${common_headers})
 
 # cpp/kernels/isa is compiled once for each instruction set, each time into its own namespace.
 file(GLOB isa_sources CONFIGURE_DEPENDS cpp/kernels/isa/*.cpp)
@@ -63,7 +73,7 @@ endfunction()
 
 add_instruction_set(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
-  target_compile_definitions(_core PRIVATE WILKS_X86)
+  target_compile_definitions(numerics PRIVATE WILKS_X86)
   add_instruction_set(avx2 -mavx2 -mfma)
   add_instruction_set(avx512 -mavx512f -mavx512dq -mavx512cd -mavx2 -mfma)
 endif()

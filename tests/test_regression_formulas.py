@@ -140,7 +140,7 @@ def test_bad_formulas(monkeypatch):
         wk.fit(wk.Normal(wk.Linear("x")), [1, 2, 4])
     monkeypatch.setitem(sys.modules, "formulaic", None)
     monkeypatch.delitem(sys.modules, "wilks.regression._formula")
-    with pytest.raises(ImportError, match="pip install formulaic"):
+    with pytest.raises(ImportError, match=r"formulaic.*\[formula\]"):
         wk.Linear("x")
 
 

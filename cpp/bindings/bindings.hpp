@@ -15,13 +15,13 @@ void bind_constraints(py::module_& module);
 void bind_subject(py::module_& module);
 void bind_maximize(py::module_& module);
 void bind_multivariate(py::module_& module);
-void bind_service(py::module_& module);
-void bind_profile(py::module_& module);
-void bind_covariance(py::module_& module);
-void bind_hypotheses(py::module_& module);
-void bind_resampling(py::module_& module);
-void bind_empirical(py::module_& module);
-void bind_many(py::module_& module);
-void bind_partitioned(py::module_& module);
+void bind_service(py::module_ module);
+void bind_profile(py::module_ module);
+void bind_covariance(py::module_ module);
+void bind_hypotheses(py::module_ module);
+void bind_resampling(py::module_ module);
+void bind_empirical(py::module_ module);
+void bind_many(py::module_ module);
+void bind_partitioned(py::module_ module);
 
 }  // namespace wilks::bindings

@@ -2,6 +2,6 @@
 
 namespace wilks::bindings {
 
-void bind_covariance(py::module_&) {}
+void bind_covariance(py::module_) {}
 
 }  // namespace wilks::bindings

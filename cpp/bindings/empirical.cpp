@@ -2,6 +2,6 @@
 
 namespace wilks::bindings {
 
-void bind_empirical(py::module_&) {}
+void bind_empirical(py::module_) {}
 
 }  // namespace wilks::bindings

@@ -2,6 +2,6 @@
 
 namespace wilks::bindings {
 
-void bind_hypotheses(py::module_&) {}
+void bind_hypotheses(py::module_) {}
 
 }  // namespace wilks::bindings

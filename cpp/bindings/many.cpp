@@ -2,6 +2,6 @@
 
 namespace wilks::bindings {
 
-void bind_many(py::module_&) {}
+void bind_many(py::module_) {}
 
 }  // namespace wilks::bindings

@@ -11,12 +11,12 @@ PYBIND11_MODULE(_core, module) {
   wilks::bindings::bind_subject(module);
   wilks::bindings::bind_maximize(module);
   wilks::bindings::bind_multivariate(module);
-  wilks::bindings::bind_service(module);
-  wilks::bindings::bind_profile(module);
-  wilks::bindings::bind_covariance(module);
-  wilks::bindings::bind_hypotheses(module);
-  wilks::bindings::bind_resampling(module);
-  wilks::bindings::bind_empirical(module);
-  wilks::bindings::bind_many(module);
-  wilks::bindings::bind_partitioned(module);
+  wilks::bindings::bind_service(module.def_submodule("service"));
+  wilks::bindings::bind_profile(module.def_submodule("profile"));
+  wilks::bindings::bind_covariance(module.def_submodule("covariance"));
+  wilks::bindings::bind_hypotheses(module.def_submodule("hypotheses"));
+  wilks::bindings::bind_resampling(module.def_submodule("resampling"));
+  wilks::bindings::bind_empirical(module.def_submodule("empirical"));
+  wilks::bindings::bind_many(module.def_submodule("many"));
+  wilks::bindings::bind_partitioned(module.def_submodule("partitioned"));
 }

@@ -2,6 +2,6 @@
 
 namespace wilks::bindings {
 
-void bind_partitioned(py::module_&) {}
+void bind_partitioned(py::module_) {}
 
 }  // namespace wilks::bindings

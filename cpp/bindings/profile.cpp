@@ -2,6 +2,6 @@
 
 namespace wilks::bindings {
 
-void bind_profile(py::module_&) {}
+void bind_profile(py::module_) {}
 
 }  // namespace wilks::bindings

@@ -2,6 +2,6 @@
 
 namespace wilks::bindings {
 
-void bind_resampling(py::module_&) {}
+void bind_resampling(py::module_) {}
 
 }  // namespace wilks::bindings

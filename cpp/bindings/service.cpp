@@ -2,6 +2,6 @@
 
 namespace wilks::bindings {
 
-void bind_service(py::module_&) {}
+void bind_service(py::module_) {}
 
 }  // namespace wilks::bindings

@@ -58,6 +58,8 @@ class Iterate(NamedTuple):
 class Fit:
     """A maximum of a likelihood, with its standard errors. `wilks.fit` makes it."""
 
+    cov_kind = "observed"  # what `se` comes from
+
     def __init__(self, source: Source, estimate: _core.Estimate) -> None:
         self.source = source
         self.estimate = estimate

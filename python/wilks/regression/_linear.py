@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from .._curves import Predictor
+from .._extras import needs
 from .._slots import check_prior
 from ._links import LINKS, LinkName
 
@@ -70,12 +71,8 @@ class Linear(Predictor):
 
 
 def _parse(text: str, scope: dict[str, Any]) -> Formula:
-    try:
+    with needs("formula", "a formula (unlike a matrix)"):
         from ._formula import Formula
-    except ModuleNotFoundError as error:
-        raise ImportError(
-            f"a formula needs the package {error.name}: run `pip install formulaic`, or give Linear a matrix"
-        ) from error
     return Formula(text, scope)
 
 

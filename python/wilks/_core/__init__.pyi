@@ -5,6 +5,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import covariance as covariance
+from . import empirical as empirical
+from . import hypotheses as hypotheses
+from . import many as many
+from . import partitioned as partitioned
+from . import profile as profile
+from . import resampling as resampling
+from . import service as service
+
 _Doubles: TypeAlias = NDArray[np.float64]
 _Columns: TypeAlias = tuple[NDArray[Any], ...]
 

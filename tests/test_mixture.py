@@ -217,3 +217,13 @@ def test_nothing_lies_between_two_supports():
 def test_mistakes_are_named(build, message):
     with pytest.raises((TypeError, ValueError), match=message):
         build()
+
+
+@pytest.mark.parametrize(
+    ("fraction", "mu", "sigma"), [(0.001, -3.8, 0.12), (0.006, 3, 0.5), (0.003, 2.1, 0.7)]
+)
+def test_a_rare_component_among_many_rows_is_found(fraction, mu, sigma):
+    rng = np.random.default_rng(5)
+    y = np.where(rng.random(150_000) < fraction, rng.normal(mu, sigma, 150_000), rng.normal(size=150_000))
+    at_truth = np.log((1 - fraction) * stats.norm.pdf(y) + fraction * stats.norm.pdf(y, mu, sigma)).sum()
+    assert wk.fit(wk.Mixture([wk.Normal] * 2), y).loglik >= at_truth

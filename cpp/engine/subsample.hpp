@@ -9,7 +9,10 @@ class Subsample {
  public:
   // Takes one row, picked by a hash, from each of `size` stretches, and weighs it as its stretch. The rows of
   // each column's extremes join as themselves, so that an answer keeps all rows inside a moving support.
-  Subsample(const Table& table, std::int64_t size, int threads);
+  // If `kept` is less than `size`, the picks are sorted by the first column and thinned to that many, least
+  // in the tails. They then show the shape of that column, rare clusters too, almost as well as all picks
+  // would.
+  Subsample(const Table& table, std::int64_t size, std::int64_t kept, int threads);
   Subsample(const Subsample&) = delete;
 
   const Table& table() const { return table_; }

@@ -19,6 +19,11 @@ constexpr std::int64_t kRowsForEach = 40;  // coordinate
 // It is a copy, so that this bounds the extra memory of a fit.
 constexpr std::int64_t kMostSubsampleCells = 1 << 22;
 
+// A search from many starts repays the sorting of a larger subsample, which is then thinned.
+constexpr std::size_t kManyStarts = 8;
+constexpr std::int64_t kLeastSorted = 1 << 16, kMostSorted = 1 << 20, kSortedThinning = 8,
+                       kKeptOfSorted = 3072;
+
 constexpr std::size_t kFirstGuesses = 4, kMostGuesses = 12;
 
 // A curved constraint can have several maxima where the likelihood has one.
@@ -64,7 +69,13 @@ void Fitter::climb_by_name(const Vector& given) {
   }
 }
 
+bool Fitter::sorts_subsample() const {
+  const likelihood::Data& data = likelihood_.data();
+  return model_.starts.size() >= kManyStarts && data.table->columns.size() == 1 && data.designs.empty();
+}
+
 std::int64_t Fitter::subsample_size() const {
+  if (sorts_subsample()) return kKeptOfSorted;
   const engine::Table& table = *likelihood_.data().table;
   // Anything less than all rows would miss the rare levels of a large factor.
   if (std::ranges::any_of(likelihood_.data().designs, &design::Design::sparse_count)) return table.rows;
@@ -77,8 +88,11 @@ std::int64_t Fitter::subsample_size() const {
 // Returns false if that leads nowhere, as when it has missed something rare.
 bool Fitter::fit_from_subsample() {
   likelihood::Data data = likelihood_.data();
-  const std::int64_t size = subsample_size();
-  const engine::Subsample subsample(*data.table, size, data.threads);
+  const std::int64_t rows = data.table->rows, kept = subsample_size();
+  const std::int64_t size =
+      sorts_subsample() ? std::min(rows, std::clamp(rows / kSortedThinning, kLeastSorted, kMostSorted))
+                        : kept;
+  const engine::Subsample subsample(*data.table, size, kept, data.threads);
   data.table = &subsample.table();
   const double row_weight = likelihood_.observations() / static_cast<double>(size);
   if (!coarse_) coarse_ = std::make_unique<Fitter>(estimator_);
@@ -87,7 +101,8 @@ bool Fitter::fit_from_subsample() {
 
   // The gap between distant maxima varies as the root of the rows. That to a limit varies as its own root.
   const double root = std::sqrt(size);
-  const double maxima_above = leader.value - 5 * root * row_weight;
+  const double maxima_above =
+      leader.value - std::max(50.0, 5 * root * std::sqrt(1 - 1.0 * size / rows)) * row_weight;
   const double limits_above = leader.value - std::max(50.0, root / 2) * row_weight;
   std::vector<double> pursued;
   for (std::size_t k = 0; k < limits_.size(); ++k) {
@@ -106,7 +121,8 @@ bool Fitter::fit_from_subsample() {
     climber_.climb(is_regular ? result.parameters : result.start);
   }
   conclude();
-  return !climber_.results().empty() && climber_.best().status != Status::failed;
+  if (climber_.results().empty()) return false;
+  return sorts_subsample() ? climber_.best().is_maximum() : climber_.best().status != Status::failed;
 }
 
 void Fitter::climb_from_starts() {

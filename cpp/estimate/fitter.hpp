@@ -39,6 +39,7 @@ class Fitter : public Subject {
 
   const Estimate& search(const FitOptions& options, double good_enough);
   Fitter& fitter_of_limit(int index);
+  bool sorts_subsample() const;
   std::int64_t subsample_size() const;
   bool fit_from_subsample();
   void climb_from_starts();

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20...4.0)
 project(wilks LANGUAGES CXX)
 
 option(WILKS_WERROR "Treat compiler warnings as errors" OFF)
+set(WILKS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -9,6 +10,11 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(WILKS_SANITIZE)
+  # Without NDEBUG, Eigen and the standard library check their indexes too.
+  set(CMAKE_CXX_FLAGS_RELEASE
+      "-O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=${WILKS_SANITIZE} -fno-sanitize-recover=all")
+endif()
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(Threads REQUIRED)

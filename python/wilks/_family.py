@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from inspect import Parameter
 from math import inf, nan
 from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
@@ -236,6 +237,8 @@ def family(
         else:
             law.ends = support
         described = {name: getattr(logpdf, name) for name in ("__doc__", "__module__", "__qualname__")}
+        slots = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=None) for name in names]
+        described["__signature__"] = inspect.Signature(slots)  # for help() and for completion in notebooks
         return type(law.name, (Family,), {"formula_law": law, **described})
 
     return decorate

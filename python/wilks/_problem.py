@@ -33,8 +33,9 @@ _CHUNK = 1 << 18
 
 
 @lru_cache(CACHE_SIZE)
-def _unfilled(family: type[Family]) -> Model:
-    return family()
+def _unfilled(family: type) -> Model:
+    model: Model = family()
+    return model
 
 
 def as_model(model: Model | type[Family]) -> Model:

@@ -70,10 +70,12 @@ class Param:
 
     @property
     def least(self) -> float:
+        """The lower bound, or minus infinity."""
         return -inf if self.bounds[0] is None else float(self.bounds[0])
 
     @property
     def most(self) -> float:
+        """The upper bound, or infinity."""
         return inf if self.bounds[1] is None else float(self.bounds[1])
 
 

@@ -1,10 +1,8 @@
-#include "estimate/maximize.hpp"
+#include "bindings/maximize.hpp"
 
 #include <pybind11/eigen/matrix.h>
 #include <pybind11/stl.h>
 
-#include "bindings/callback.hpp"
-#include "likelihood/black_box_likelihood.hpp"
 #include "optimize/secant.hpp"
 
 namespace wilks::bindings {
@@ -14,16 +12,18 @@ using optimize::Vector;
 
 namespace {
 
-Callback make_callback(py::object f, py::object gradient, const py::dict& shapes, const Vector& start,
-                       const std::optional<std::pair<Vector, Vector>>& bounds) {
+std::unique_ptr<FunctionSubject> make_subject(py::object f, py::object gradient, const py::dict& shapes,
+                                              const Vector& start,
+                                              const std::optional<std::pair<Vector, Vector>>& bounds) {
   const Vector open = Vector::Constant(start.size(), INFINITY);
   const auto [lower, upper] = bounds.value_or(std::pair<Vector, Vector>(-open, open));
-  return {std::move(f), std::move(gradient), shapes, start, lower, upper};
+  Callback callback(std::move(f), std::move(gradient), shapes, start, lower, upper);
+  return std::make_unique<FunctionSubject>(std::make_unique<LockingCallback>(std::move(callback)));
 }
 
-Matrix scores(Callback& callback, const Vector& parameters) {
-  if (parameters.size() != callback.start.size()) throw py::value_error("wrong number of parameters");
-  return likelihood::BlackBoxLikelihood(callback).scores(parameters);
+Matrix scores(FunctionSubject& subject, const Vector& parameters) {
+  if (parameters.size() != subject.likelihood().size()) throw py::value_error("wrong number of parameters");
+  return subject.likelihood().scores(parameters);
 }
 
 // For tests: the matrix that a secant method holds after learning from each pair of rows.
@@ -51,11 +51,12 @@ Matrix secant_inverse(const std::string& method, const Vector& diagonal, const M
 }  // namespace
 
 void bind_maximize(py::module_& module) {
-  py::class_<Callback>(module, "Callback")
-      .def(py::init(&make_callback))
-      .def("maximize",
-           [](Callback& callback, const estimate::Procedure& procedure) {
-             return estimate::maximize(callback, procedure);
+  py::class_<FunctionSubject, estimate::Subject>(module, "FunctionSubject")
+      .def(py::init(&make_subject))
+      // Keeps the GIL, which is cheaper than taking it for each call.
+      .def("fit",
+           [](FunctionSubject& subject, const estimate::Procedure& procedure) {
+             return estimate::Estimate(subject.search({}, procedure));
            })
       .def("scores", &scores);
   module.def("secant_inverse", &secant_inverse);

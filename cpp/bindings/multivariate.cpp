@@ -6,6 +6,7 @@
 #include "bindings/table.hpp"
 #include "bindings/unlocked.hpp"
 #include "multivariate/natural.hpp"
+#include "multivariate/subject.hpp"
 
 namespace wilks::bindings {
 
@@ -23,7 +24,7 @@ Sample as_sample(const py::tuple& columns, bool has_weights, bool omit_missing, 
 using Slots = std::vector<Slot>;
 
 struct Family {
-  decltype(fit_normal)* fit;
+  decltype(normal_subject)* subject;
   decltype(natural_normal)* natural;
   std::vector<int> ranks;  // whether each slot is a number, a vector or a matrix
 
@@ -39,7 +40,16 @@ struct Family {
 Result fit(const Family& family, Sample sample, const Slots& slots, const Procedure& procedure) {
   family.check(sample, slots, false);
   const Unlocked unlocked;
-  return family.fit(sample, slots, procedure);
+  return std::move(family.subject(std::move(sample), slots)->search({}, procedure));
+}
+
+std::unique_ptr<SampleSubject> subject_at(const Family& family, Sample sample, const Slots& slots,
+                                          const Result& result) {
+  family.check(sample, slots, false);
+  const Unlocked unlocked;
+  std::unique_ptr<SampleSubject> subject = family.subject(std::move(sample), slots);
+  subject->resume(result);
+  return subject;
 }
 
 class CheckedNatural {
@@ -100,11 +110,14 @@ void bind_multivariate(py::module_& module) {
       .def_property_readonly("flaw", &flaw_name)
       .def_property_readonly("correlation", &correlation);
 
-  py::class_<Family>(module, "MultivariateFamily").def("fit", &fit);
-  module.attr("MULTIVARIATE_NORMAL") = Family{fit_normal, natural_normal, {1, 2}};
-  module.attr("MULTIVARIATE_T") = Family{fit_student, natural_student, {0, 1, 2}};
-  module.attr("DIRICHLET") = Family{fit_dirichlet, natural_dirichlet, {1}};
-  module.attr("MULTINOMIAL") = Family{fit_multinomial, natural_multinomial, {1}};
+  py::class_<SampleSubject, estimate::Subject>(module, "MultivariateSubject");
+  py::class_<Family>(module, "MultivariateFamily")
+      .def("fit", &fit)
+      .def("subject", &subject_at, py::keep_alive<0, 2>());
+  module.attr("MULTIVARIATE_NORMAL") = Family{normal_subject, natural_normal, {1, 2}};
+  module.attr("MULTIVARIATE_T") = Family{student_subject, natural_student, {0, 1, 2}};
+  module.attr("DIRICHLET") = Family{dirichlet_subject, natural_dirichlet, {1}};
+  module.attr("MULTINOMIAL") = Family{multinomial_subject, natural_multinomial, {1}};
 
   const auto released = py::call_guard<Unlocked>();
   py::class_<CheckedNatural>(module, "MultivariateLikelihood")

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "estimate/ascent.hpp"
-#include "likelihood/black_box_likelihood.hpp"
 
 namespace wilks::estimate {
 namespace {
@@ -58,29 +57,38 @@ void diagnose(const likelihood::BlackBox& box, likelihood::BlackBoxLikelihood& l
   }
 }
 
-Estimate climb(likelihood::BlackBox& box, Procedure procedure, Method method) {
+Estimate climb(likelihood::BlackBox& box, const Vector& start, Procedure procedure, Method method) {
   AscentOptions options;
   options.procedure = std::move(procedure);
   options.procedure.method = method;
   options.keep_history = true;
   likelihood::BlackBoxLikelihood likelihood(box);
   Estimate out;
-  Ascent().run(likelihood, box.start, options, out);
+  Ascent().run(likelihood, start, options, out);
   if (!out.is_maximum() && out.remark.empty()) diagnose(box, likelihood, out);
   if (box.term_count() == 0) out.observations = NAN;
   return out;
 }
 
-}  // namespace
-
-Estimate maximize(likelihood::BlackBox& box, const Procedure& procedure) {
-  if (procedure.method != Method::automatic) return climb(box, procedure, procedure.method);
+Estimate maximize(likelihood::BlackBox& box, const Vector& start, const Procedure& procedure) {
+  if (procedure.method != Method::automatic) return climb(box, start, procedure, procedure.method);
   // A Hessian costs as many calls as several steps of BFGS. But Newton's path may avoid what ended that one.
-  const Estimate first = climb(box, procedure, Method::bfgs);
+  const Estimate first = climb(box, start, procedure, Method::bfgs);
   if (first.is_maximum()) return first;
-  const Estimate second = climb(box, procedure, Method::newton);
+  const Estimate second = climb(box, start, procedure, Method::newton);
   const bool is_better = second.is_maximum() ? second.value >= first.value : second.status < first.status;
   return is_better ? second : first;
+}
+
+}  // namespace
+
+likelihood::BlackBoxLikelihood& BlackBoxSubject::likelihood(std::span<const int>) {
+  return likelihood_ ? *likelihood_ : likelihood_.emplace(box_);
+}
+
+const Estimate& BlackBoxSubject::search(const Vector& start, const Procedure& procedure) {
+  if (start.size() == 0) return result_ = maximize(box_, box_.start, procedure);
+  return result_ = maximize(box_, start.array().isNaN().select(box_.start, start), procedure);
 }
 
 }  // namespace wilks::estimate

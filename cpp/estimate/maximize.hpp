@@ -1,12 +1,24 @@
+// The fit of a black box.
 #pragma once
 
-#include "estimate/estimate.hpp"
-#include "estimate/procedure.hpp"
-#include "likelihood/black_box.hpp"
+#include "estimate/subject.hpp"
+#include "likelihood/black_box_likelihood.hpp"
 
 namespace wilks::estimate {
 
-// From the box's start to a verdict. Without a term for each observation, their number is NaN.
-Estimate maximize(likelihood::BlackBox& box, const Procedure& procedure);
+class BlackBoxSubject : public Subject {
+ public:
+  explicit BlackBoxSubject(likelihood::BlackBox& box) : box_(box) {}
+
+  likelihood::BlackBoxLikelihood& likelihood(std::span<const int> limits = {}) final;
+
+  // What is left open starts where the box does. Without a term for each observation, their number is NaN.
+  const Estimate& search(const Vector& start, const Procedure& procedure) final;
+
+ private:
+  likelihood::BlackBox& box_;
+  std::optional<likelihood::BlackBoxLikelihood> likelihood_;
+  Estimate result_;
+};
 
 }  // namespace wilks::estimate

@@ -1,5 +1,6 @@
 // The Dirichlet likelihood, in deviances about the mean shares, which do not cancel at large alpha.
 #include "multivariate/natural.hpp"
+#include "multivariate/subject.hpp"
 
 namespace wilks::multivariate {
 namespace {
@@ -199,6 +200,28 @@ Result fit_alpha(DirichletLikelihood& likelihood, const Slot& alpha, const Proce
   return result;
 }
 
+class DirichletSubject final : public SampleSubject {
+ public:
+  using SampleSubject::SampleSubject;
+
+  likelihood::Likelihood& likelihood(std::span<const int> = {}) override {
+    if (!slots_[0].is_fixed) return likelihood_;
+    return fixed_.emplace(likelihood_.value(slots_[0].value), likelihood_.observations());
+  }
+
+ private:
+  Result fit(const std::vector<Slot>& slots, const Procedure& procedure) override {
+    if (likelihood_.rows() == 0) return no_estimate(Status::invalid, 0);
+    return fit_alpha(likelihood_, slots[0], procedure, sample_.precisions().maxCoeff())
+        .counted(likelihood_.rows(), likelihood_.observations());
+  }
+
+  std::vector<Slot> slots_at(const Vector& alpha) override { return {{alpha}}; }
+
+  DirichletLikelihood likelihood_{sample_, share_tolerance(sample_)};
+  std::optional<FixedLikelihood> fixed_;
+};
+
 }  // namespace
 
 double share_tolerance(const Sample& sample) {
@@ -210,11 +233,8 @@ std::unique_ptr<Natural> natural_dirichlet(Sample& sample, const std::vector<Slo
   return likelihood.rows() == 0 ? nullptr : std::make_unique<NaturalDirichlet>(std::move(likelihood));
 }
 
-Result fit_dirichlet(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure) {
-  DirichletLikelihood likelihood(sample, share_tolerance(sample));
-  if (likelihood.rows() == 0) return no_estimate(Status::invalid, 0);
-  return fit_alpha(likelihood, slots[0], procedure, sample.precisions().maxCoeff())
-      .counted(likelihood.rows(), likelihood.observations());
+std::unique_ptr<SampleSubject> dirichlet_subject(Sample sample, std::vector<Slot> slots) {
+  return std::make_unique<DirichletSubject>(std::move(sample), std::move(slots));
 }
 
 }  // namespace wilks::multivariate

@@ -4,6 +4,19 @@
 
 namespace wilks::multivariate {
 
+Vector Layout::parameters(double its_df, const Vector& shift, const Matrix& relative) const {
+  Vector values(size());
+  if (df) values[0] = its_df;
+  if (centre) values.segment(centre_at(), d) = shift;
+  for (int j = 0; factor && j < d; ++j) values.segment(entry(j, j), d - j) = relative.col(j).tail(d - j);
+  return values;
+}
+
+Vector locate(const Layout& layout, const Ellipse& frame, const Ellipse& ellipse) {
+  const Matrix inverse = invert_lower(frame.factor);
+  return layout.parameters(ellipse.df, inverse * (ellipse.centre - frame.centre), inverse * ellipse.factor);
+}
+
 Elliptical::Elliptical(const Sample& sample, const Layout& layout, double observations)
     : sample_(sample), layout_(layout), observations_(observations) {
   coordinates_.resize(layout.size());
@@ -24,18 +37,6 @@ Matrix Elliptical::relative_factor(const Vector& parameters) const {
     relative.col(j).tail(d - j) = parameters.segment(layout_.entry(j, j), d - j);
   }
   return relative;
-}
-
-Vector Elliptical::locate(const Ellipse& ellipse) const {
-  const int d = layout_.d;
-  const Matrix inverse = invert_lower(frame_.factor), relative = inverse * ellipse.factor;
-  Vector values(size());
-  if (layout_.df) values[0] = ellipse.df;
-  if (layout_.centre) values.segment(layout_.centre_at(), d) = inverse * (ellipse.centre - frame_.centre);
-  for (int j = 0; layout_.factor && j < d; ++j) {
-    values.segment(layout_.entry(j, j), d - j) = relative.col(j).tail(d - j);
-  }
-  return values;
 }
 
 Ellipse Elliptical::ellipse_at(const Vector& parameters) const {

@@ -6,18 +6,12 @@
 #pragma once
 
 #include "likelihood/likelihood.hpp"
-#include "multivariate/sample.hpp"
+#include "multivariate/fit.hpp"
 
 namespace wilks::multivariate {
 
 using optimize::Evaluation;
 using optimize::Order;
-
-struct Ellipse {
-  double df = INFINITY;
-  Vector centre;  // from the sample's origin
-  Matrix factor;  // L
-};
 
 // Which parameters are free, and where their coordinates are.
 struct Layout {
@@ -34,7 +28,12 @@ struct Layout {
   int size() const { return factor_at() + factor * triangle_size(); }
   // The scatter matrix is reported in full.
   int reported_size() const { return reports_df + centre * d + factor * d * d; }
+
+  // Those that are free, of df, m and T.
+  Vector parameters(double its_df, const Vector& shift, const Matrix& relative) const;
 };
+
+Vector locate(const Layout& layout, const Ellipse& frame, const Ellipse& ellipse);
 
 // Sums over the whitened rows z = L^-1 (y - centre), each with the weight that the family gives it.
 struct Moments {
@@ -54,7 +53,7 @@ class Elliptical : public likelihood::Likelihood {
 
   // The frame also holds the values of the fixed parameters.
   void set_frame(const Ellipse& frame) { frame_ = frame; }
-  Vector locate(const Ellipse& ellipse) const;
+  Vector locate(const Ellipse& ellipse) const { return multivariate::locate(layout_, frame_, ellipse); }
   Ellipse ellipse_at(const Vector& parameters) const;
 
   // Also adds to the Hessian of `evaluate_locally`, if one is wanted.

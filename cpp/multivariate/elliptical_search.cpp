@@ -91,14 +91,20 @@ Dependence approach(const Elliptical& likelihood, const EllipticalRequest& reque
   return {};
 }
 
+Result climb_from(Elliptical& likelihood, const Ellipse& start, const Procedure& procedure) {
+  Result result = ascend(likelihood, likelihood.locate(start), procedure);
+  if (result.is_maximum()) result.ellipse = likelihood.ellipse_at(result.parameters);
+  return result;
+}
+
 Result climb(Elliptical& likelihood, const EllipticalRequest& request, const Ellipse& frame) {
   const Layout& layout = likelihood.layout();
   const bool is_named = request.procedure.method != optimize::Method::automatic;
   likelihood.set_frame(frame);
-  const Vector start = likelihood.locate(request.fill(is_named ? displaced(frame) : frame, true));
-  Result result = ascend(likelihood, start, request.procedure);
-  if (!result.is_maximum() && !is_named && start != likelihood.locate(frame)) {
-    result = ascend(likelihood, likelihood.locate(frame), request.procedure);
+  const Ellipse start = request.fill(is_named ? displaced(frame) : frame, true);
+  Result result = climb_from(likelihood, start, request.procedure);
+  if (!result.is_maximum() && !is_named && likelihood.locate(start) != likelihood.locate(frame)) {
+    result = climb_from(likelihood, frame, request.procedure);
   }
   if (!layout.factor) return result;
 

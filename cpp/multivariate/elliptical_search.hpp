@@ -31,7 +31,14 @@ struct EllipticalRequest {
 Dependence approach(const Elliptical& likelihood, const EllipticalRequest& request, double small_gain,
                     Ellipse& ellipse);
 
+// One search in the likelihood's frame.
+Result climb_from(Elliptical& likelihood, const Ellipse& start, const Procedure& procedure);
+
 // Searches in the frame, from the user's start or one that suits the method.
 Result climb(Elliptical& likelihood, const EllipticalRequest& request, const Ellipse& frame);
+
+// Both take the slots of a t, and place the sample's origin.
+Result fit_normal(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure);
+Result fit_student(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure);
 
 }  // namespace wilks::multivariate

@@ -37,24 +37,27 @@ enum class Flaw {
   no_trials
 };
 
+struct Ellipse {
+  double df = INFINITY;
+  Vector centre;  // from the sample's origin
+  Matrix factor;  // lower triangular, of the scatter matrix
+};
+
 struct Result : estimate::Estimate {
   std::int64_t rows = 0;  // that were used
   Flaw flaw = Flaw::none;
   std::vector<int> columns;
   // Stands in for the correlation of a closed form, which is far larger than the estimates.
   std::function<Matrix()> form_correlation;
+  // The maximum of a normal or a t, and the origin that its sample had.
+  Ellipse ellipse;
+  Vector origin;
 
   Result counted(std::int64_t its_rows, double its_observations) && {
     rows = its_rows, observations = its_observations;
     return std::move(*this);
   }
 };
-
-// The slots are in the family's order.
-Result fit_normal(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure);
-Result fit_student(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure);
-Result fit_dirichlet(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure);
-Result fit_multinomial(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure);
 
 // How far from one the sum of a Dirichlet row may be.
 double share_tolerance(const Sample& sample);

@@ -6,9 +6,6 @@
 namespace wilks::multivariate {
 namespace {
 
-// Past this variance inflation, the products of the raw columns no longer give the log-likelihood in full.
-constexpr double kIllConditioned = 1e4;
-
 constexpr double kSmallGain = 1e-3;  // a step of Newton's costs little more than one of EM's
 
 // By Isserlis' theorem. The mean and the covariance are independent.
@@ -27,8 +24,8 @@ Matrix correlation_of_estimates(const Layout& layout, const Matrix& r) {
   return out;
 }
 
-Result closed_form(const Layout& layout, const Vector& mean, const Matrix& covariance, double count,
-                   double loglik) {
+Result closed_form(const Layout& layout, Ellipse best, const Vector& mean, const Matrix& covariance,
+                   double count, double loglik) {
   const int d = layout.d;
   const Vector deviations = covariance.diagonal().cwiseSqrt();
   const Matrix scales = deviations * deviations.transpose(), correlation = covariance.cwiseQuotient(scales);
@@ -40,16 +37,8 @@ Result closed_form(const Layout& layout, const Vector& mean, const Matrix& covar
   }
   Result result = exact_result(Status::converged, loglik, std::move(estimates), errors / std::sqrt(count));
   result.form_correlation = [layout, correlation] { return correlation_of_estimates(layout, correlation); };
+  result.ellipse = std::move(best);
   return result;
-}
-
-// A second pass, over whitened rows, recovers the digits that the products of the first have lost.
-Pattern sharpened(const Sample& sample, const Scatter& scatter, const Matrix& factor) {
-  const Matrix whitener = invert_lower(factor);
-  Pattern pattern = as_pattern(scatter_of(sample, &whitener));
-  pattern.mean = scatter.mean;
-  pattern.spread = factor * pattern.spread;
-  return pattern;
 }
 
 Result fit_complete(const EllipticalRequest& request, const Scatter& scatter) {
@@ -72,14 +61,12 @@ Result fit_complete(const EllipticalRequest& request, const Scatter& scatter) {
   const bool is_ill_conditioned = !is_singular && found.inflation > kIllConditioned;
   if (is_plain(request.procedure) && layout.factor && !is_ill_conditioned) {
     const double each = d * (kLogSqrt2Pi + 0.5) + best.factor.diagonal().array().log().sum();
-    return closed_form(layout, mean, covariance, scatter.weight, -scatter.weight * each);
+    return closed_form(layout, best, mean, covariance, scatter.weight, -scatter.weight * each);
   }
-  NormalLikelihood likelihood(
-      request.sample, layout,
-      {is_ill_conditioned ? sharpened(request.sample, scatter, best.factor) : as_pattern(scatter)});
+  NormalLikelihood likelihood(request.sample, layout, {pattern_of(request.sample, scatter)});
   if (is_plain(request.procedure)) {
     Matrix unused;
-    return closed_form(layout, mean, covariance, scatter.weight,
+    return closed_form(layout, best, mean, covariance, scatter.weight,
                        likelihood.moments(best, Order::value, unused).value);
   }
   require_room_to_search(layout.size(), layout.reported_size());
@@ -169,8 +156,7 @@ Result fit_incomplete(const EllipticalRequest& request, NormalLikelihood& likeli
 }  // namespace
 
 Result fit_normal(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure) {
-  const Slot df{Vector::Constant(1, INFINITY), true};
-  const EllipticalRequest request{sample, df, slots[0], slots[1], procedure};
+  const EllipticalRequest request{sample, slots[0], slots[1], slots[2], procedure};
   require_room_for_square("the covariance matrix", sample.dimension(), 12);
   place_origin(sample, kFewValues);
   if (sample.marginalizes()) {

@@ -49,7 +49,7 @@ Result with_other_roots(Result found, StudentLikelihood& likelihood, const Ellip
     std::ranges::move(best_centres(likelihood, request.sample, heavy), std::back_inserter(starts));
   }
   for (const Ellipse& start : starts) {
-    Result other = ascend(likelihood, likelihood.locate(start), request.procedure);
+    Result other = climb_from(likelihood, start, request.procedure);
     if (other.is_maximum() && (!found.is_maximum() || other.value > found.value + tie(found)))
       found = std::move(other);
   }
@@ -67,7 +67,7 @@ Result with_limit(Result found, StudentLikelihood& likelihood, const EllipticalR
 
   Layout layout = request.layout();
   layout.df = false;
-  NormalLikelihood normal(request.sample, layout, {as_pattern(scatter)});
+  NormalLikelihood normal(request.sample, layout, {pattern_of(request.sample, scatter)});
   normal.set_frame(frame);
   // Constraints can only lower the limit, so the free one may settle the matter without them.
   Matrix unused;
@@ -82,7 +82,7 @@ Result with_limit(Result found, StudentLikelihood& likelihood, const EllipticalR
     Ellipse near = normal.ellipse_at(limit.parameters);
     near.df = kNearlyNormalDf;
     likelihood.set_frame(near);
-    const Result beside = ascend(likelihood, likelihood.locate(near), request.procedure);
+    const Result beside = climb_from(likelihood, near, request.procedure);
     if (beside.value > ceiling) return beside.is_maximum() || found.is_maximum() ? beside : found;
   }
   limit.status = Status::boundary;
@@ -121,7 +121,6 @@ Result fit_rows(const EllipticalRequest& request, const Scatter& scatter, const 
 }  // namespace
 
 Result fit_student(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure) {
-  if (slots[0].is_fixed_at(INFINITY)) return fit_normal(sample, {slots[1], slots[2]}, procedure);
   const EllipticalRequest request{sample, slots[0], slots[1], slots[2], procedure};
   require_room_for_square("the shape matrix", sample.dimension(), 12);
   require_room_to_search(request.layout().size(), request.layout().reported_size());

@@ -1,6 +1,7 @@
 // The multinomial likelihood, in deviances about the pooled shares, which do not cancel at large counts.
 #include "estimate/constraints.hpp"
 #include "multivariate/natural.hpp"
+#include "multivariate/subject.hpp"
 
 namespace wilks::multivariate {
 namespace {
@@ -90,6 +91,11 @@ class MultinomialLikelihood final : public likelihood::Likelihood {
   }
 
   Vector odds_of(const Vector& p) const { return others(p) / p[fullest_]; }
+  Vector shares_of(const Vector& odds) const {
+    Vector all = Vector::Ones(size() + 1);
+    for (int i = 0; i < size(); ++i) all[cell_of(i)] = odds[i];
+    return all / all.sum();
+  }
   int cell_of(int coordinate) const { return coordinate + (coordinate >= fullest_); }
   double observations() const override { return total_; }
 
@@ -121,9 +127,9 @@ class MultinomialLikelihood final : public likelihood::Likelihood {
   }
 
   Vector probabilities(const Vector& x) const {
-    Vector odds = Vector::Ones(size() + 1);
-    for (int i = 0; i < size(); ++i) odds[cell_of(i)] = coordinates_[i].value(x[i]);
-    return odds / odds.sum();
+    Vector odds;
+    parameters(x, odds);
+    return shares_of(odds);
   }
 
   const Counts& counts_;
@@ -198,6 +204,8 @@ Result ascend_unnormalised(MultinomialLikelihood& shares, Vector start, const Pr
   Result result = ascend(likelihood, start, procedure);
   std::erase_if(result.culprits,
                 [&](const estimate::Culprit& one) { return one.parameter == shares.size(); });
+  std::erase(result.held, shares.size());
+  if (result.parameters.size() > 0) result.parameters.conservativeResize(shares.size());
   // The model's count of parameters allows for that constraint already.
   if (result.is_maximum()) --result.active_constraints;
   return result;
@@ -247,13 +255,17 @@ class NaturalMultinomial final : public Natural {
   int last_;
 };
 
-Result closed_form(const Counts& counts) {
+Result closed_form(const Counts& counts, const MultinomialLikelihood& likelihood) {
   const double total = counts.cells.sum();
   const Eigen::ArrayXd p = counts.cells / total, rest = (total - counts.cells.array()) / total;
   const auto is_inside = p > 0 && rest > 0;
   const Vector root_odds = is_inside.select((p / rest).sqrt(), NAN);
   Result result = exact_result(is_inside.all() ? Status::converged : Status::boundary, counts.highest, p,
                                is_inside.select((p * rest / total).sqrt(), NAN));
+  result.parameters = likelihood.odds_of(counts.cells);
+  for (int i = 0; i < likelihood.size(); ++i) {
+    if (result.parameters[i] == 0) result.held.push_back(i);
+  }
   result.form_correlation = [root_odds] {
     Matrix correlation = -root_odds * root_odds.transpose();
     correlation.diagonal().setOnes();
@@ -262,17 +274,17 @@ Result closed_form(const Counts& counts) {
   return result;
 }
 
-Result fit_probabilities(const Counts& counts, const Slot& p, const Procedure& procedure) {
+Result fit_probabilities(const Counts& counts, MultinomialLikelihood& likelihood, const Slot& p,
+                         const Procedure& procedure) {
   const auto d = static_cast<int>(counts.cells.size());
   if (p.is_fixed) {
     const double loglik = counts.value(p.value);
     return exact_result(std::isfinite(loglik) ? Status::converged : Status::invalid, loglik, {}, {});
   }
   if (counts.cells.sum() == 0) return no_estimate(Status::unidentified, d, Flaw::no_trials);
-  if (is_plain(procedure)) return closed_form(counts);
+  if (is_plain(procedure)) return closed_form(counts, likelihood);
 
   require_room_to_search(d - 1, d);
-  MultinomialLikelihood likelihood(counts);
   // Inside the simplex, and for a named method well away from the closed form.
   const double padding = procedure.method == optimize::Method::automatic ? 0.5 : counts.cells.mean();
   const Vector start = p.is_given() ? p.value : Vector(counts.cells.array() + padding);
@@ -285,6 +297,28 @@ Result fit_probabilities(const Counts& counts, const Slot& p, const Procedure& p
   return result;
 }
 
+class MultinomialSubject final : public SampleSubject {
+ public:
+  using SampleSubject::SampleSubject;
+
+  likelihood::Likelihood& likelihood(std::span<const int> = {}) override {
+    if (!slots_[0].is_fixed) return likelihood_;
+    return fixed_.emplace(counts_.value(slots_[0].value), likelihood_.observations());
+  }
+
+ private:
+  Result fit(const std::vector<Slot>& slots, const Procedure& procedure) override {
+    if (!counts_.is_valid()) return no_estimate(Status::invalid, 0);
+    return fit_probabilities(counts_, likelihood_, slots[0], procedure).counted(counts_.rows, counts_.weight);
+  }
+
+  std::vector<Slot> slots_at(const Vector& odds) override { return {{likelihood_.shares_of(odds)}}; }
+
+  const Counts counts_ = pool_counts(sample_);
+  MultinomialLikelihood likelihood_{counts_};
+  std::optional<FixedLikelihood> fixed_;
+};
+
 }  // namespace
 
 std::unique_ptr<Natural> natural_multinomial(Sample& sample, const std::vector<Slot>&) {
@@ -292,10 +326,8 @@ std::unique_ptr<Natural> natural_multinomial(Sample& sample, const std::vector<S
   return counts.is_valid() ? std::make_unique<NaturalMultinomial>(sample, std::move(counts)) : nullptr;
 }
 
-Result fit_multinomial(Sample& sample, const std::vector<Slot>& slots, const Procedure& procedure) {
-  const Counts counts = pool_counts(sample);
-  if (!counts.is_valid()) return no_estimate(Status::invalid, 0);
-  return fit_probabilities(counts, slots[0], procedure).counted(counts.rows, counts.weight);
+std::unique_ptr<SampleSubject> multinomial_subject(Sample sample, std::vector<Slot> slots) {
+  return std::make_unique<MultinomialSubject>(std::move(sample), std::move(slots));
 }
 
 }  // namespace wilks::multivariate

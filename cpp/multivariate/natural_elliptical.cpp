@@ -82,12 +82,7 @@ class NaturalElliptical final : public Natural {
 
 std::unique_ptr<Natural> natural_normal(Sample& sample, const std::vector<Slot>& slots) {
   place_origin(sample, kFewValues);
-  std::vector<Pattern> patterns;
-  if (sample.marginalizes()) {
-    patterns = group_by_pattern(sample);
-  } else if (const Scatter scatter = scatter_of(sample); scatter.is_usable()) {
-    patterns = {as_pattern(scatter)};
-  }
+  std::vector<Pattern> patterns = patterns_of(sample);
   if (patterns.empty()) return nullptr;
   const Layout layout{sample.dimension(), false, !slots[0].is_fixed, !slots[1].is_fixed};
   return std::make_unique<NaturalElliptical>(

@@ -166,4 +166,28 @@ std::vector<Pattern> group_by_pattern(const Sample& sample) {
   return grouper.finish();
 }
 
+Pattern pattern_of(const Sample& sample, const Scatter& scatter) {
+  const Matrix factor = lower_root(scatter.products / scatter.weight);
+  const Dependence found =
+      find_dependence(factor, sample.origin.cwiseAbs().cwiseProduct(sample.precisions()), kSingular);
+  if (!found.columns.empty() || found.inflation <= kIllConditioned) return as_pattern(scatter);
+  const Matrix whitener = invert_lower(factor);
+  Pattern pattern = as_pattern(scatter_of(sample, &whitener));
+  pattern.mean = scatter.mean;
+  pattern.spread = factor * pattern.spread;
+  return pattern;
+}
+
+std::vector<Pattern> patterns_of(const Sample& sample) {
+  Sample complete = sample;
+  if (sample.marginalizes()) {
+    std::vector<Pattern> patterns = group_by_pattern(sample);
+    if (patterns.size() != 1 || !patterns[0].missing.empty()) return patterns;
+    complete.omit_incomplete_rows();
+  }
+  const Scatter scatter = scatter_of(complete);
+  if (!scatter.is_usable()) return {};
+  return {pattern_of(complete, scatter)};
+}
+
 }  // namespace wilks::multivariate

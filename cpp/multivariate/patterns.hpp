@@ -39,6 +39,15 @@ struct Pattern {
 
 Pattern as_pattern(const Scatter& scatter, std::vector<int> missing = {});
 
+// Past this variance inflation, the products of the raw columns no longer give the log-likelihood in full.
+inline constexpr double kIllConditioned = 1e4;
+
+// The one pattern of complete rows. If they are ill-conditioned, a second pass recovers the lost digits.
+Pattern pattern_of(const Sample& sample, const Scatter& scatter);
+
+// Of complete or incomplete rows. None if they are not usable.
+std::vector<Pattern> patterns_of(const Sample& sample);
+
 // In order of appearance. None if a value is infinite.
 std::vector<Pattern> group_by_pattern(const Sample& sample);
 

@@ -71,10 +71,10 @@ def maximize(
     box = None if bounds is None else _box(bounds, shapes, first)
     search = procedure(method, constraints, shapes)
     with np.errstate(all="ignore"):
-        estimate = _core.Callback(f, gradient, shapes, first, box).maximize(search)
+        estimate = _core.FunctionSubject(f, gradient, shapes, first, box).fit(search)
     hint = " If f is a negative log-likelihood, as minimisers take, change its sign."
     try:
-        return verified(Fit(FunctionSource(f, shapes, box, estimate), estimate))
+        return verified(Fit(FunctionSource(f, gradient, shapes, first, box, search, estimate), estimate))
     except EstimationError as error:
         if error.status == "unbounded" and estimate.loglik > 0:
             error.args = (error.args[0] + hint, *error.args[1:])
@@ -140,16 +140,22 @@ class FunctionSource:
 
     omitted_rows = 0
     limit = None
+    threads = 1
 
     def __init__(
         self,
         f: Callable[..., Any],
+        gradient: Callable[..., Any] | None,
         shapes: dict[str, tuple[int, ...]],
+        start: Array,
         bounds: tuple[Array, Array] | None,
+        procedure: _core.Procedure,
         estimate: _core.Estimate,
     ) -> None:
         self.title: str = getattr(f, "__name__", type(f).__name__)
-        self.f = f
+        self.f, self.gradient = f, gradient
+        self.start = start
+        self.procedure = procedure
         self.bounds = bounds
         self.shapes = shapes
         self.estimate = estimate
@@ -170,11 +176,14 @@ class FunctionSource:
     def distribution(self) -> NoReturn:
         raise AttributeError("a fit of a function has no distribution: only its log-likelihood is known")
 
+    def subject(self) -> _core.FunctionSubject:
+        quietly = np.errstate(all="ignore")
+        gradient = None if self.gradient is None else quietly(self.gradient)
+        return _core.FunctionSubject(quietly(self.f), gradient, self.shapes, self.start, self.bounds)
+
     def scores(self) -> Array:
         """The derivatives of each observation's term at the estimate, a row each."""
-        at = self.estimate.parameters
-        with np.errstate(all="ignore"):
-            return _core.Callback(self.f, None, self.shapes, at, self.bounds).scores(at)
+        return self.subject().scores(self.estimate.parameters)
 
     def diagnosis(self) -> str | None:
         if self.estimate.status != "failed":

@@ -218,7 +218,7 @@ class RowSubject(Subject):
         /,
     ) -> None: ...
 
-class Callback:
+class FunctionSubject(Subject):
     def __init__(
         self,
         f: Callable[..., Any],
@@ -228,7 +228,7 @@ class Callback:
         bounds: tuple[_Doubles, _Doubles] | None,
         /,
     ) -> None: ...
-    def maximize(self, procedure: Procedure, /) -> Estimate: ...
+    def fit(self, procedure: Procedure, /) -> Estimate: ...
     def scores(self, parameters: _Doubles, /) -> _Doubles: ...
 
 def secant_inverse(method: str, diagonal: _Doubles, steps: _Doubles, changes: _Doubles, /) -> _Doubles: ...
@@ -247,10 +247,15 @@ class MultivariateEstimate(Estimate):
     columns: list[int]
     flaw: str
 
+class MultivariateSubject(Subject): ...
+
 class MultivariateFamily:
     def fit(
         self, sample: MultivariateSample, slots: Sequence[MultivariateSlot], procedure: Procedure, /
     ) -> MultivariateEstimate: ...
+    def subject(
+        self, sample: MultivariateSample, slots: Sequence[MultivariateSlot], estimate: MultivariateEstimate, /
+    ) -> MultivariateSubject: ...
 
 MULTIVARIATE_NORMAL: MultivariateFamily
 MULTIVARIATE_T: MultivariateFamily

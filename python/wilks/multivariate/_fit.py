@@ -30,14 +30,13 @@ def fit_multivariate(
     threads: int | None,
 ) -> Fit:
     problem = Problem(model, y, data, weights, nan_policy, threads)
-    estimate = problem.model.core.fit(
-        problem.rows.sample, problem.slots(start), procedure(method, constraints, problem.shapes)
-    )
+    slots, search = problem.slots(start), procedure(method, constraints, problem.shapes)
+    estimate = problem.model.core.fit(problem.rows.sample, slots, search)
     if estimate.status == "invalid" or (
         estimate.flaw == "constant" and _has_underflowed(estimate, problem.rows)
     ):
         raise problem.data_error()
-    return verified(Fit(MultivariateSource(problem, estimate), estimate))
+    return verified(Fit(MultivariateSource(problem, estimate, search), estimate))
 
 
 def _has_underflowed(estimate: _core.MultivariateEstimate, rows: Rows) -> bool:
@@ -50,8 +49,12 @@ def _has_underflowed(estimate: _core.MultivariateEstimate, rows: Rows) -> bool:
 class MultivariateSource:
     """What a `Fit` of a multivariate model needs to know of it."""
 
-    def __init__(self, problem: Problem, estimate: _core.MultivariateEstimate) -> None:
+    def __init__(
+        self, problem: Problem, estimate: _core.MultivariateEstimate, procedure: _core.Procedure
+    ) -> None:
         self.problem = problem
+        self.procedure = procedure
+        self.threads = problem.threads
         self.model, self.rows, self.shapes = problem.model, problem.rows, problem.shapes
         self.estimate = estimate
         self.omitted_rows = self.rows.omitted(estimate.rows)
@@ -75,6 +78,9 @@ class MultivariateSource:
     @cached_property
     def distribution(self) -> MultivariateModel:
         return self.model.at(Fit(self, self.estimate).params, self.rows)
+
+    def subject(self) -> _core.MultivariateSubject:
+        return self.model.core.subject(self.rows.sample, self.problem.slots_at({}), self.estimate)
 
     def diagnosis(self) -> str | None:
         labels = [self.rows.columns[j].label for j in self.estimate.columns]

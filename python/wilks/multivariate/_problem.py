@@ -30,7 +30,8 @@ class Problem:
         if self.dimension < self.model.least_dimension:
             raise DataError(f"y has one column, but {family} needs one for each of at least two categories")
         frequencies = None if weights is None else read_column(weights, data, "weights")
-        self.rows = Rows(columns, frequencies, nan_policy, thread_count(threads))
+        self.threads = thread_count(threads)
+        self.rows = Rows(columns, frequencies, nan_policy, self.threads)
         self.free = {
             name: kind for name, kind in self.model.kinds.items() if isinstance(self.model.slots[name], Param)
         }

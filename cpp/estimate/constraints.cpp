@@ -3,6 +3,9 @@
 // the augmented Lagrangian proves the reduced Hessian definite, so the last ascent's verdict carries over.
 #include "estimate/constraints.hpp"
 
+#include <stdexcept>
+#include <utility>
+
 #include "estimate/delta_method.hpp"
 #include "estimate/feasibility.hpp"
 #include "estimate/kkt.hpp"
@@ -325,6 +328,25 @@ void ConstrainedAscent::run(const Vector& start, bool from_feasible) {
 }
 
 }  // namespace
+
+Procedure constrain(Procedure procedure, std::shared_ptr<const Constraints> further) {
+  const std::shared_ptr<const Constraints> own = std::exchange(procedure.constraints, further);
+  if (!own) return procedure;
+  if (own->function.estimates() != further->function.estimates()) {
+    throw std::invalid_argument("the constraints are on other estimates");
+  }
+  Formulas all = own->function.formulas();
+  all.append(further->function.formulas().graph, further->function.formulas().values);
+  const auto both = [](auto first, const auto& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+  };
+  procedure.constraints =
+      std::make_shared<Constraints>(Constraints{{all.graph, all.values, own->function.estimates()},
+                                                both(own->is_inequality, further->is_inequality),
+                                                both(own->labels, further->labels)});
+  return procedure;
+}
 
 bool binds_any(const Constraints& constraints, likelihood::Likelihood& likelihood, const Estimate& estimate,
                const std::vector<int>& coordinates) {

@@ -15,6 +15,9 @@ class Constraints {
   int size() const { return function.size(); }
 };
 
+// The procedure with further constraints, which follow its own.
+Procedure constrain(Procedure procedure, std::shared_ptr<const Constraints> further);
+
 // Whether a constraint that binds at the estimate involves one of the coordinates.
 bool binds_any(const Constraints& constraints, likelihood::Likelihood& likelihood, const Estimate& estimate,
                const std::vector<int>& coordinates);

@@ -48,8 +48,24 @@ double product(double a, double b) { return a == 0 || b == 0 ? 0 : a * b; }
 
 }  // namespace
 
-Derived::Derived(graph::Graph graph, const std::vector<Id>& values, int estimates)
-    : size_(static_cast<int>(values.size())), estimates_(estimates) {
+void Formulas::append(const graph::Graph& other, std::span<const Id> its_values) {
+  std::unordered_map<Id, Id> copies;
+  for (Id id : graph::reachable(other, its_values, [](Id, int) { return true; })) {
+    graph::Term term = other[id];
+    for (int k = 0; k < term.arity(); ++k) term.args[k] = copies[term.args[k]];
+    copies[id] = graph.intern(term);
+  }
+  for (Id id : its_values) values.push_back(copies[id]);
+}
+
+Derived::Derived(const graph::Graph& traced, std::span<const Id> its_values, int estimates)
+    : estimates_(estimates) {
+  formulas_.append(traced, its_values);
+  graph::Graph graph = formulas_.graph;
+  const std::vector<Id>& values = formulas_.values;
+  for (Id id = 0; id < graph.size(); ++id) {
+    reads_parameters_ |= graph[id].op == graph::Op::parameter && graph[id].index >= estimates;
+  }
   std::map<Id, graph::Derivative> directions;
   const auto derivative = [&](Id f, Id leaf) {
     return directions.try_emplace(leaf, Expr{&graph, leaf}, constant(graph, 1)).first->second({&graph, f});
@@ -64,7 +80,7 @@ Derived::Derived(graph::Graph graph, const std::vector<Id>& values, int estimate
       plans[int(Order::hessian)].scalars.push_back(curvature.id);
     }
   };
-  for (int j = 0; j < size_; ++j) {
+  for (int j = 0; j < size(); ++j) {
     for (const auto& [term, sign] : terms_of(graph, values[j])) {
       for (Id first : parameters_of(graph, term)) {
         const Expr slope = sign * derivative(term, first);
@@ -80,32 +96,61 @@ Derived::Derived(graph::Graph graph, const std::vector<Id>& values, int estimate
 
 bool Derived::varies(int j) const { return std::ranges::binary_search(slopes_, j, {}, &Entry::value); }
 
+Vector Derived::values_at(const Vector& inputs, Matrix& jacobian) const {
+  const engine::Table no_rows;
+  engine::Evaluator evaluator(*program_);
+  evaluator.bind(no_rows, {}, 1);
+  evaluator.set_parameters(inputs.data());
+  Vector values(size()), slopes(slopes_.size());
+  evaluator.run(int(Order::value), values.data());
+  evaluator.run(int(Order::gradient), slopes.data());
+  jacobian.setZero(size(), inputs.size());
+  for (int k = 0; k < slopes.size(); ++k) jacobian(slopes_[k].value, slopes_[k].first) += slopes[k];
+  return values;
+}
+
 DerivedEvaluator::DerivedEvaluator(const Derived& derived, likelihood::Likelihood& likelihood)
-    : derived_(derived), likelihood_(likelihood), evaluator_(*derived.program_) {
+    : derived_(derived), likelihood_(&likelihood), evaluator_(*derived.program_) {
   evaluator_.bind(no_rows_, {}, 1);
 }
 
-Vector DerivedEvaluator::run(Order order, const double* estimates) {
-  Vector outputs(derived_.program_->plans[int(order)].outputs.size());
-  evaluator_.set_parameters(estimates);
+void DerivedEvaluator::run(Order order, const double* inputs, Vector& outputs) {
+  outputs.resize(std::ssize(derived_.program_->plans[int(order)].outputs));
+  evaluator_.set_parameters(inputs);
   evaluator_.run(int(order), outputs.data());
-  return outputs;
 }
 
-Vector DerivedEvaluator::values_at(const double* estimates) { return run(Order::value, estimates); }
+Vector DerivedEvaluator::values_at(const double* estimates) {
+  Vector values;
+  run(Order::value, estimates, values);
+  return values;
+}
+
+void DerivedEvaluator::read_inputs(const Vector& x, Vector& inputs, Matrix* jacobian) {
+  likelihood_->report(x, inputs, jacobian);
+  const Eigen::Index first = derived_.estimates_, count = x.size();
+  if (inputs.size() != first) throw std::logic_error("traced for other estimates");
+  if (!derived_.reads_parameters_) return;
+  inputs.conservativeResize(first + count);
+  if (jacobian) jacobian->conservativeResizeLike(Matrix::Zero(first + count, count));
+  for (int i = 0; i < count; ++i) {
+    const likelihood::Coordinate& coordinate = likelihood_->coordinate(i);
+    inputs[first + i] = coordinate.value(x[i]);
+    if (jacobian) (*jacobian)(first + i, i) = coordinate.rate(inputs[first + i]);
+  }
+}
 
 void DerivedEvaluator::move_to(const Vector& x, Order order) {
   x_ = x;
   curvature_errors_.setZero(x.size());
-  likelihood_.report(x, estimates_, order == Order::value ? nullptr : &report_jacobian_);
-  if (estimates_.size() != derived_.estimates_) throw std::logic_error("traced for other estimates");
-  values_ = values_at(estimates_.data());
+  read_inputs(x, estimates_, order == Order::value ? nullptr : &report_jacobian_);
+  run(Order::value, estimates_.data(), values_);
   if (order == Order::value) return;
 
-  slopes_ = run(Order::gradient, estimates_.data());
+  run(Order::gradient, estimates_.data(), slopes_);
   jacobian_.setZero(derived_.size(), x.size());
   rounding_.setZero(derived_.size());
-  Matrix magnitude = jacobian_;
+  magnitude_ = jacobian_;
   for (int k = 0; k < slopes_.size(); ++k) {
     const int j = derived_.slopes_[k].value, estimate = derived_.slopes_[k].first;
     const double share = std::abs(slopes_[k] * estimates_[estimate]);
@@ -113,27 +158,29 @@ void DerivedEvaluator::move_to(const Vector& x, Order order) {
     for (int i = 0; i < x.size(); ++i) {
       const double term = product(slopes_[k], report_jacobian_(estimate, i));
       jacobian_(j, i) += term;
-      magnitude(j, i) += std::abs(term);
+      magnitude_(j, i) += std::abs(term);
     }
   }
   // What the model itself keeps constant, such as the sum of its probabilities, must show no slope.
-  jacobian_ = (jacobian_.array().abs() < kCancelled * magnitude.array()).select(0, jacobian_);
+  jacobian_ = (jacobian_.array().abs() < kCancelled * magnitude_.array()).select(0, jacobian_);
 }
 
 void DerivedEvaluator::add_curvature(const Vector& weights, const Vector& typical, Matrix& hessian) {
-  const Vector curvatures = run(Order::hessian, estimates_.data());
-  std::map<int, Vector> half;  // rows of the lower triangle, with half its diagonal, times report's Jacobian
-  for (int k = 0; k < curvatures.size(); ++k) {
+  if (derived_.is_linear()) return add_curvature_of_report(weights, typical, hessian);
+  run(Order::hessian, estimates_.data(), curvatures_);
+  // Columns for the rows of the lower triangle, with half its diagonal, times report's Jacobian.
+  half_.setZero(x_.size(), estimates_.size());
+  for (int k = 0; k < curvatures_.size(); ++k) {
     const auto [j, first, second] = derived_.curvatures_[k];
-    const double entry = product(weights[j], curvatures[k]) / (first == second ? 2 : 1);
+    const double entry = product(weights[j], curvatures_[k]) / (first == second ? 2 : 1);
     if (entry == 0) continue;
-    Vector& row = half.try_emplace(first, Vector::Zero(x_.size())).first->second;
-    for (int i = 0; i < x_.size(); ++i) row[i] += product(entry, report_jacobian_(second, i));
+    for (int i = 0; i < x_.size(); ++i) half_(i, first) += product(entry, report_jacobian_(second, i));
   }
-  for (const auto& [first, row] : half) {
+  for (int first = 0; first < half_.cols(); ++first) {
+    if (half_.col(first).isZero(0)) continue;
     for (int i = 0; i < x_.size(); ++i) {
       for (int l = 0; report_jacobian_(first, i) != 0 && l < x_.size(); ++l) {
-        const double term = product(report_jacobian_(first, i), row[l]);
+        const double term = product(report_jacobian_(first, i), half_(l, first));
         hessian(i, l) += term, hessian(l, i) += term;
       }
     }
@@ -141,55 +188,56 @@ void DerivedEvaluator::add_curvature(const Vector& weights, const Vector& typica
   add_curvature_of_report(weights, typical, hessian);
 }
 
+void DerivedEvaluator::pull_back(const Matrix& jacobian, Vector& gradient) const {
+  gradient.setZero(x_.size());
+  for (int k = 0; k < by_input_.size(); ++k) {
+    for (int i = 0; by_input_[k] != 0 && i < x_.size(); ++i)
+      gradient[i] += product(by_input_[k], jacobian(k, i));
+  }
+}
+
 // By central differences of its exact Jacobian.
 void DerivedEvaluator::add_curvature_of_report(const Vector& weights, const Vector& typical,
                                                Matrix& hessian) {
-  std::map<int, double> by_estimate;
+  by_input_.setZero(estimates_.size());
   for (int k = 0; k < slopes_.size(); ++k) {
-    const double term = product(weights[derived_.slopes_[k].value], slopes_[k]);
-    if (term != 0) by_estimate[derived_.slopes_[k].first] += term;
+    by_input_[derived_.slopes_[k].first] += product(weights[derived_.slopes_[k].value], slopes_[k]);
   }
-  if (by_estimate.empty()) return;
+  if (by_input_.isZero(0)) return;
 
-  const auto gradient_from = [&](const Matrix& jacobian) {
-    Vector gradient = Vector::Zero(x_.size());
-    for (const auto& [estimate, weight] : by_estimate) {
-      for (int i = 0; i < x_.size(); ++i) gradient[i] += product(weight, jacobian(estimate, i));
-    }
-    return gradient;
-  };
-  Vector x = x_, estimates;
-  Matrix jacobian;
-  const auto gradient = [&] {
-    likelihood_.report(x, estimates, &jacobian);
-    return gradient_from(jacobian);
+  Vector& x = moved_x_ = x_;
+  const auto gradient = [&](Vector& out) {
+    read_inputs(x, moved_inputs_, &moved_jacobian_);
+    pull_back(moved_jacobian_, out);
   };
   const auto moved = [&](int i, double steps) {
     if (!std::isfinite(x_[i])) return x_[i];
-    const double step = std::max(kDifferenceStep * typical[i], 16 * likelihood_.resolution(x_, i));
-    return std::clamp(x_[i] + steps * step, likelihood_.axis(i).lower, likelihood_.axis(i).upper);
+    const double step = std::max(kDifferenceStep * typical[i], 16 * likelihood_->resolution(x_, i));
+    return std::clamp(x_[i] + steps * step, likelihood_->axis(i).lower, likelihood_->axis(i).upper);
   };
 
   // One move of all coordinates, by unrelated amounts, shows the few whose slope changes at all.
   for (int i = 0; i < x.size(); ++i) {
-    x[i] = moved(i, (x_[i] == likelihood_.axis(i).upper ? -1 : 1) * (2 + std::sin(i)));
+    x[i] = moved(i, (x_[i] == likelihood_->axis(i).upper ? -1 : 1) * (2 + std::sin(i)));
   }
-  const Vector centre = gradient_from(report_jacobian_), change = gradient() - centre;
+  pull_back(report_jacobian_, centre_);
+  gradient(ahead_);
   x = x_;
-  std::vector<int> curved;
+  curved_.clear();
   for (int i = 0; i < x.size(); ++i) {
-    if (change[i] != 0 && moved(i, 1) > moved(i, -1)) curved.push_back(i);
+    if (ahead_[i] - centre_[i] != 0 && moved(i, 1) > moved(i, -1)) curved_.push_back(i);
   }
-  for (int i : curved) {
+  for (int i : curved_) {
     x[i] = moved(i, 1);
-    Vector column = gradient();
+    gradient(ahead_);
     x[i] = moved(i, -1);
+    gradient(behind_);
     const double width = moved(i, 1) - moved(i, -1);
-    column = (column - gradient()) / width;
-    curvature_errors_[i] = std::max(std::abs(centre[i]) / typical[i], std::abs(column[i])) *
-                           (kDifferenceStep * kDifferenceStep + likelihood_.resolution(x_, i) / width);
+    const Vector& column = ahead_ = (ahead_ - behind_) / width;
+    curvature_errors_[i] = std::max(std::abs(centre_[i]) / typical[i], std::abs(column[i])) *
+                           (kDifferenceStep * kDifferenceStep + likelihood_->resolution(x_, i) / width);
     x[i] = x_[i];
-    for (int l : curved) hessian(i, l) += column[l] / 2, hessian(l, i) += column[l] / 2;
+    for (int l : curved_) hessian(i, l) += column[l] / 2, hessian(l, i) += column[l] / 2;
   }
 }
 

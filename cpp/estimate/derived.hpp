@@ -9,12 +9,27 @@ namespace wilks::estimate {
 using optimize::Matrix;
 using optimize::Vector;
 
-// Compiled, with the derivatives that are not zero. Estimate k is the graph's parameter k.
+// Values of a graph whose parameter k is estimate k. Any further ones are the likelihood's own parameters.
+struct Formulas {
+  graph::Graph graph;
+  std::vector<graph::Id> values;
+
+  // Adds values of another graph, with only the nodes that they need.
+  void append(const graph::Graph& other, std::span<const graph::Id> its_values);
+};
+
+// Compiled, with the derivatives that are not zero.
 class Derived {
  public:
-  Derived(graph::Graph graph, const std::vector<graph::Id>& values, int estimates);
+  Derived(const graph::Graph& graph, std::span<const graph::Id> values, int estimates);
 
-  int size() const { return size_; }
+  int size() const { return static_cast<int>(formulas_.values.size()); }
+  int estimates() const { return estimates_; }
+  const Formulas& formulas() const { return formulas_; }
+  bool reads_parameters() const { return reads_parameters_; }
+
+  // The values at a point, and their Jacobian by its entries.
+  Vector values_at(const Vector& inputs, Matrix& jacobian) const;
 
   // Whether value j has a derivative that is not zero everywhere.
   bool varies(int j) const;
@@ -29,16 +44,20 @@ class Derived {
     int value, first, second;
   };
 
-  int size_, estimates_;
+  Formulas formulas_;
+  int estimates_;
+  bool reads_parameters_ = false;
   std::vector<Entry> slopes_, curvatures_;
   std::unique_ptr<engine::Program> program_;  // a plan for each Order
 };
 
-// Belongs to one thread.
+// Belongs to one thread, and keeps its storage between points.
 class DerivedEvaluator {
  public:
   DerivedEvaluator(const Derived& derived, likelihood::Likelihood& likelihood);
   DerivedEvaluator(const DerivedEvaluator&) = delete;
+
+  void attach(likelihood::Likelihood& likelihood) { likelihood_ = &likelihood; }
 
   Vector values_at(const double* estimates);
 
@@ -56,15 +75,22 @@ class DerivedEvaluator {
   const Vector& curvature_errors() const { return curvature_errors_; }
 
  private:
-  Vector run(optimize::Order order, const double* estimates);
+  void run(optimize::Order order, const double* inputs, Vector& outputs);
+  void read_inputs(const Vector& x, Vector& inputs, Matrix* jacobian);
+  void pull_back(const Matrix& jacobian, Vector& gradient) const;
   void add_curvature_of_report(const Vector& weights, const Vector& typical, Matrix& hessian);
 
   const Derived& derived_;
-  likelihood::Likelihood& likelihood_;
+  likelihood::Likelihood* likelihood_;
   engine::Table no_rows_;
   engine::Evaluator evaluator_;
   Vector x_, estimates_, values_, slopes_, rounding_, curvature_errors_;
   Matrix report_jacobian_, jacobian_;
+
+  // Scratch.
+  Vector curvatures_, by_input_, moved_x_, moved_inputs_, centre_, ahead_, behind_;
+  Matrix magnitude_, half_, moved_jacobian_;
+  std::vector<int> curved_;
 };
 
 }  // namespace wilks::estimate

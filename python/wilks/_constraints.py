@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,8 +52,23 @@ class AtLeast(Constraint):
     """
 
 
-def compile_constraints(constraints: Any, shapes: Mapping[str, tuple[int, ...]]) -> _core.Constraints | None:
-    """The constraints as the core takes them, for estimates of these names and shapes."""
+def is_empty(constraints: Any) -> bool:
+    """Whether there are plainly none. An array of them has no truth value."""
+    return constraints is None or (isinstance(constraints, Sized) and len(constraints) == 0)
+
+
+def constrain(
+    procedure: _core.Procedure, further: Any, shapes: Mapping[str, tuple[int, ...]], name: str = "constraints"
+) -> _core.Procedure:
+    """The procedure with further constraints, whose multipliers follow those of its own."""
+    compiled = compile_constraints(further, shapes, name)
+    return procedure if compiled is None else _core.profile.constrain(procedure, compiled)
+
+
+def compile_constraints(
+    constraints: Any, shapes: Mapping[str, tuple[int, ...]], name: str = "constraints"
+) -> _core.Constraints | None:
+    """The constraints as the core takes them, for estimates of these shapes. Messages call them `name`."""
     if constraints is None:
         return None
     trace = EstimateTrace(shapes)
@@ -62,7 +77,7 @@ def compile_constraints(constraints: Any, shapes: Mapping[str, tuple[int, ...]])
     labels: list[str] = []
     is_sequence = isinstance(constraints, Iterable) and not isinstance(constraints, Mapping | str)
     for k, constraint in enumerate(constraints if is_sequence else [constraints]):
-        label = f"constraints[{k}]"
+        label = f"{name}[{k}]"
         if not isinstance(constraint, Constraint):
             raise TypeError(f"{label} must be a wk.Equal or a wk.AtLeast, not {type(constraint).__name__}")
         values = trace.call(constraint.function, label)

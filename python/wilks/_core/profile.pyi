@@ -1,0 +1,3 @@
+from . import Constraints, Procedure
+
+def constrain(procedure: Procedure, further: Constraints, /) -> Procedure: ...

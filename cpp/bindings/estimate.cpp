@@ -22,7 +22,7 @@ Estimate fit(const std::shared_ptr<Estimator>& estimator, const py::tuple& colum
   int size = estimator->model.size();
   for (const design::Design* design : designs) size += design->size() - 1;
   if (start && start->size() != size) throw py::value_error("wrong number of parameters");
-  const Unlocked unlocked;
+  const Unlocked unlocked(Unlocked::kFit);
   return fit_once(estimator, {&table, settings, threads, designs},
                   {start.value_or(Vector()), procedure, true});
 }

@@ -1,15 +1,30 @@
 #pragma once
 
 #include "bindings/bindings.hpp"
+#include "engine/watch.hpp"
 
 namespace wilks::bindings {
 
-// The scope of any long call: the GIL is released.
-class Unlocked {
-  py::gil_scoped_release released_;
+struct Meter;
 
+// The scope of any long call. The GIL is released, Ctrl-C ends the call at its next checkpoint, and its
+// counts go to the `reporting` block around it in Python.
+class Unlocked final : engine::Watch {
  public:
-  Unlocked() {}
+  // Outside such a block, a fit that turns out long still shows a bar on a terminal.
+  enum Kind { kPlain, kFit };
+
+  explicit Unlocked(Kind kind = kPlain);
+  ~Unlocked() override;
+
+ private:
+  bool poll() noexcept override;
+  void hand_over_counts();
+
+  Kind kind_;
+  Meter* meter_;
+  py::object held_meter_, default_show_;
+  PyThreadState* state_;
 };
 
 }  // namespace wilks::bindings

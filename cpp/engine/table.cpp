@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "engine/watch.hpp"
+
 namespace wilks::engine {
 namespace {
 
@@ -55,6 +57,7 @@ void pad(double* out, int n) {
 
 void Block::load(const Table& table, std::int64_t index) {
   if (index == index_) return;
+  if (index > 0) tick();
   index_ = index;
   if (columns_.size() != table.columns.size()) {
     columns_.resize(table.columns.size());

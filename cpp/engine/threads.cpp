@@ -9,8 +9,11 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
+
+#include "engine/watch.hpp"
 
 namespace wilks::engine {
 namespace {
@@ -19,6 +22,7 @@ struct Job {
   const std::function<void(std::int64_t, int)>& task;
   std::int64_t count;
   int seats;
+  Watch* watch = Watch::current();
   int seats_taken = 1;
   std::atomic<std::int64_t> next = 0;
   std::atomic<int> helpers = 0;
@@ -27,7 +31,10 @@ struct Job {
 
   void work(int seat) noexcept {
     try {
-      for (std::int64_t index; (index = next++) < count;) task(index, seat);
+      for (std::int64_t index; (index = next++) < count;) {
+        checkpoint();
+        task(index, seat);
+      }
     } catch (...) {
       next = count;
       if (!failed.exchange(true)) error = std::current_exception();
@@ -47,7 +54,7 @@ class Pool {
   void run(Job& job) {
     {
       const std::lock_guard lock(mutex_);
-      for (; workers_ < job.seats - 1; ++workers_) std::thread([this] { serve(); }).detach();
+      hire(job.seats - 1);
       open_.push_back(&job);
       has_open_ = true;
     }
@@ -58,10 +65,22 @@ class Pool {
     lock.unlock();
     spin_briefly([&] { return job.helpers == 0; });
     lock.lock();
-    finished_.wait(lock, [&] { return job.helpers == 0; });
+    while (!finished_.wait_for(lock, std::chrono::milliseconds(10), [&] { return job.helpers == 0; })) {
+      lock.unlock();
+      attend();
+      lock.lock();
+    }
   }
 
  private:
+  void hire(int workers) {
+    try {
+      for (; workers_ < workers; ++workers_) std::thread([this] { serve(); }).detach();
+    } catch (const std::system_error&) {
+      // A container's limit on threads only makes the job slower.
+    }
+  }
+
   void close(Job& job) {
     std::erase(open_, &job);
     has_open_ = !open_.empty();
@@ -77,7 +96,10 @@ class Pool {
       if (job.seats_taken == job.seats) close(job);
       ++job.helpers;
       lock.unlock();
-      job.work(seat);
+      {
+        const Watch::Guest guest(job.watch);
+        job.work(seat);
+      }
       lock.lock();
       --job.helpers;
       finished_.notify_all();
@@ -97,6 +119,8 @@ Pool* pool = [] {
   return new Pool;
 }();
 
+std::atomic<int> default_threads = 0, quota = kMaxThreads;
+
 int available_processors() {
 #ifdef __linux__
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
@@ -106,13 +130,18 @@ int available_processors() {
 
 }  // namespace
 
+void set_default_threads(int count, int most) { default_threads = count, quota = most; }
+
 int thread_count(int requested) {
-  return std::clamp(requested > 0 ? requested : available_processors(), 1, kMaxThreads);
+  if (requested <= 0) requested = default_threads;
+  if (requested <= 0) requested = std::min<int>(available_processors(), quota);
+  return std::clamp(requested, 1, kMaxThreads);
 }
 
 void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t, int)>& task) {
   Job job{task, count, static_cast<int>(std::min<std::int64_t>(threads, count))};
   job.seats > 1 ? pool->run(job) : job.work(0);
+  if (job.watch && job.watch->is_stopped()) throw Interrupted();
   if (job.error) std::rethrow_exception(job.error);
 }
 

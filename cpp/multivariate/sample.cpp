@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "engine/watch.hpp"
+
 namespace wilks::multivariate {
 namespace {
 
@@ -67,6 +69,7 @@ RowBlock::RowBlock(const Sample& sample)
 }
 
 int RowBlock::load(std::int64_t index) {
+  engine::tick();
   const engine::Table& table = sample_.table();
   const std::int64_t first = index * engine::kBlockRows;
   const int n = static_cast<int>(std::min<std::int64_t>(engine::kBlockRows, table.rows - first));

@@ -4,6 +4,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "engine/watch.hpp"
 #include "optimize/line_search.hpp"
 #include "optimize/secant.hpp"
 
@@ -81,6 +82,7 @@ class Climb {
         if (is_stationary()) return Stop::maximum;
       }
       ++age_, ++search_.iterations;
+      engine::count_step();
       if (observer && !observer(search_)) return Stop::halted;
       if (search_.bound >= 0) return Stop::bound;
       if (search_.at.value > absurd || is_far()) return Stop::diverged;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/watch.hpp"
+
 namespace wilks::optimize {
 namespace {
 
@@ -214,6 +216,7 @@ Stop Newton::run(Objective& objective, Search& search, const Observer& observer,
 
     if (!advance()) return quiet_ > 0 ? standstill : Stop::stalled;
     ++search.iterations;
+    engine::count_step();
     if (observer && !observer(search)) return Stop::halted;
     if (search.bound >= 0) return Stop::bound;
     if (search.at.value > absurd) return Stop::diverged;

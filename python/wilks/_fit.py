@@ -10,6 +10,7 @@ from ._family import Family
 from ._model import Model
 from ._problem import Problem
 from ._procedure import Method, procedure, thread_count
+from ._progress import Progress, reporting
 from ._result import Fit
 from ._row_source import RowSource
 from ._verdicts import verified
@@ -29,6 +30,7 @@ def fit(
     method: Method = "auto",
     nan_policy: Literal["raise", "omit", "marginalize"] = "raise",
     threads: int | None = None,
+    progress: Progress = None,
 ) -> Fit:
     """Fit a model by maximum likelihood.
 
@@ -54,7 +56,11 @@ def fit(
     nan_policy : {"raise", "omit", "marginalize"}
         Whether a missing value is an error, drops its row or, for the multivariate normal, is integrated out.
     threads : int, optional
-        At most this many; by default, every processor. The result does not depend on it.
+        At most this many; by default, every processor that the process may use, or ``WILKS_NUM_THREADS``.
+        The result does not depend on it.
+    progress : bool or callable, optional
+        True shows a bar. A callable gets ``(done, total)``: the steps so far, and None until the last call.
+        By default, a long fit shows a bar on a terminal or in a notebook.
 
     Returns
     -------
@@ -68,6 +74,20 @@ def fit(
     EstimationError
         If no maximum exists, or none could be verified.
     """
+    if progress is not None:
+        with reporting(progress, "steps"):
+            return fit(
+                model,
+                y,
+                data=data,
+                weights=weights,
+                truncation=truncation,
+                constraints=constraints,
+                start=start,
+                method=method,
+                nan_policy=nan_policy,
+                threads=threads,
+            )
     if is_multivariate(model):
         if truncation is not None:
             raise ValueError("truncation is for univariate models")

@@ -8,11 +8,14 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from . import _core
 from ._constraints import compile_constraints
+from ._threads import set_default_threads
 
 Method: TypeAlias = Literal["auto", "newton", "scoring", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"]
 
 _METHODS = get_args(Method)  # in the core's order
 _DEFAULT = _core.Procedure(0, None)
+
+set_default_threads()
 
 
 def procedure(method: str, constraints: Any, shapes: Mapping[str, tuple[int, ...]]) -> _core.Procedure:
@@ -24,7 +27,7 @@ def procedure(method: str, constraints: Any, shapes: Mapping[str, tuple[int, ...
 
 
 def thread_count(threads: int | None) -> int:
-    """What the core takes: 0 for all processors."""
+    """What the core takes: 0 for the default."""
     if threads is None:
         return 0
     if not isinstance(threads, Integral) or threads < 1:

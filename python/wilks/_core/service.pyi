@@ -1,0 +1,16 @@
+from collections.abc import Callable
+from contextvars import ContextVar
+
+class Meter:
+    done: int
+    def __init__(
+        self, show: Callable[[int, int], None] | None, counts_steps: bool, total: int, /
+    ) -> None: ...
+    @property
+    def total(self) -> int: ...
+
+METER: ContextVar[Meter | None]
+
+def set_default_show(make: Callable[[], Callable[[int, int], None] | None], /) -> None: ...
+def set_default_threads(count: int, most: int, /) -> None: ...
+def thread_count(requested: int, /) -> int: ...

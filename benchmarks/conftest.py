@@ -13,15 +13,21 @@ def test_weibull(race, rows):
     )
 """
 
+import ctypes
+import re
+import secrets
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
-SECONDS_EACH = 1.0
-MAX_ROUNDS = 200
+SECONDS_EACH = 0.5
+MAX_ROUNDS = 3000
 ROUNDING = 1e-11  # relative to the log-likelihood
 
 
@@ -29,7 +35,7 @@ class Peer(NamedTuple):
     name: str
     call: Callable
     ratio: float  # how many times as fast we are meant to be
-    loglik: Callable  # from the result of `call`; it is not timed
+    loglik: Callable | None = None  # from the result of `call`, if that is a fit; it is not timed
     warm_up: bool = True  # False spares a very slow peer, which compiles nothing, its untimed first call
 
 
@@ -38,7 +44,9 @@ class Outcome(NamedTuple):
     peer: Peer
     our_time: float
     peer_time: float
-    loglik_lead: float
+    loglik_lead: float | None
+    our_memory: float
+    peer_memory: float
 
     @property
     def ratio(self):
@@ -54,6 +62,19 @@ def timed(call):
     return perf_counter() - began, result
 
 
+def megabytes(field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
+def timed_with_peak(call):
+    """Also gives the rise of the process's peak resident memory, which needs Linux."""
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = megabytes("VmRSS")
+    seconds, result = timed(call)
+    return seconds, result, max(0, megabytes("VmHWM") - before)
+
+
 def rounds_for(seconds):
     return max(1, min(MAX_ROUNDS, int(SECONDS_EACH / seconds)))
 
@@ -61,8 +82,12 @@ def rounds_for(seconds):
 def median_time(peer):
     if peer.warm_up:
         peer.call()
-    first, result = timed(peer.call)
-    return median([first, *(timed(peer.call)[0] for _ in range(rounds_for(first) - 1))]), result
+    seconds, result, memory = timed_with_peak(peer.call)
+    times = [seconds]
+    while len(times) < MAX_ROUNDS and seconds < SECONDS_EACH:
+        times.append(timed(peer.call)[0])
+        seconds += times[-1]
+    return median(times), result, memory
 
 
 class Race:
@@ -82,17 +107,18 @@ class Race:
             return result
 
         whole_call()
+        *_, our_memory = timed_with_peak(whole_call)
         estimate, _ = timed(whole_call)
         result = self.benchmark.pedantic(whole_call, rounds=max(3, rounds_for(estimate)))
         our_time = estimate if self.benchmark.disabled else self.benchmark.stats["median"]
-        our_loglik = float(loglik(result))
+        our_loglik = float(loglik(result)) if any(peer.loglik for peer in peers) else None
         worse_than = {}
         for peer in peers:
-            peer_time, peer_result = median_time(peer)
-            lead = our_loglik - float(peer.loglik(peer_result))
-            self.outcomes.append(Outcome(self.case, peer, our_time, peer_time, lead))
+            peer_time, peer_result, peer_memory = median_time(peer)
+            lead = peer.loglik and our_loglik - float(peer.loglik(peer_result))
+            self.outcomes.append(Outcome(self.case, peer, our_time, peer_time, lead, our_memory, peer_memory))
             self.benchmark.extra_info[peer.name] = {"median": peer_time, "loglik_lead": lead}
-            if not lead >= -ROUNDING * max(1, abs(our_loglik)):
+            if peer.loglik and not lead >= -ROUNDING * max(1, abs(our_loglik)):
                 worse_than[peer.name] = lead
         assert not worse_than, f"our log-likelihood {our_loglik} is behind: {worse_than}"
         return result
@@ -107,10 +133,17 @@ def race(benchmark, request):
 @pytest.fixture
 def rows(request):
     """Turns a benchmark's full size into the size to run."""
-    return lambda full: max(1, round(full * request.config.getoption("scale", 1.0)))
+    return lambda full: max(1, round(full * request.config.getoption("scale")))
+
+
+@pytest.fixture
+def rng(request):
+    """Fresh in each run, so that nothing is tuned to one sample, and the same whichever cases are chosen."""
+    return np.random.default_rng([request.config.getoption("seed"), zlib.crc32(request.node.name.encode())])
 
 
 def pytest_addoption(parser):
+    parser.addoption("--seed", type=int, default=secrets.randbelow(10**6), help="repeat the run of this seed")
     parser.addoption("--scale", type=float, default=1.0, help="multiply the benchmarks' sizes by this")
 
 
@@ -118,7 +151,7 @@ def pytest_terminal_summary(terminalreporter, config):
     outcomes = sorted(config.stash.get(OUTCOMES, []), key=lambda outcome: outcome.ratio / outcome.peer.ratio)
     if not outcomes:
         return
-    table = [("case", "peer", "wilks ms", "peer ms", "ratio", "target", "loglik lead", "")]
+    table = [("case", "peer", "wilks ms", "peer ms", "ratio", "target", "loglik lead", "MB", "peer MB", "")]
     table += [
         (
             outcome.case,
@@ -127,13 +160,18 @@ def pytest_terminal_summary(terminalreporter, config):
             f"{1e3 * outcome.peer_time:,.3f}",
             f"{outcome.ratio:,.1f}",
             f"{outcome.peer.ratio:,g}",
-            f"{outcome.loglik_lead:+.1e}",
+            "" if outcome.loglik_lead is None else f"{outcome.loglik_lead:+.1e}",
+            f"{outcome.our_memory:,.0f}",
+            f"{outcome.peer_memory:,.0f}",
             "MISSED" if outcome.ratio < outcome.peer.ratio else "",
         )
         for outcome in outcomes
     ]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    terminalreporter.section(f"races at scale {config.getoption('scale', 1.0):g}: medians, worst first")
+    scale, seed = config.getoption("scale"), config.getoption("seed")
+    terminalreporter.section(f"races at scale {scale:g} with seed {seed}: medians, worst first")
     for row in table:
-        cells = (f"{cell:{align}{width}}" for cell, align, width in zip(row, "<<>>>>><", widths, strict=True))
+        cells = (
+            f"{cell:{align}{width}}" for cell, align, width in zip(row, "<<>>>>>>><", widths, strict=True)
+        )
         terminalreporter.write_line("  ".join(cells).rstrip())

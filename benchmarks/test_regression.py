@@ -6,52 +6,15 @@ import pytest
 import statsmodels.api as sm
 from glum import GeneralizedLinearRegressor
 from lifelines import WeibullAFTFitter
-from scipy import sparse, special, stats
-from sklearn.linear_model import LogisticRegression, PoissonRegressor
+from peers import covariates, glm_peers, loglik_of
+from scipy import sparse, special
 
 import wilks as wk
 
 
-def covariates(rows, columns):
-    """Neighbouring columns have the correlation 0.8. Also returns a predictor of variance 1/2."""
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(rows, columns))
-    for j in range(1, columns):
-        x[:, j] = 0.8 * x[:, j - 1] + 0.6 * x[:, j]
-    eta = x @ rng.normal(size=columns)
-    return rng, x, eta * (0.7 / eta.std())
-
-
-def loglik_of(family, y, mean):
-    return (stats.bernoulli if family == "binomial" else stats.poisson).logpmf(y, mean).sum()
-
-
-def glm_peers(race, family, x, y, ratio):
-    def loglik(model):
-        return loglik_of(
-            family, y, model.predict_proba(x)[:, 1] if hasattr(model, "classes_") else model.predict(x)
-        )
-
-    def learner(solver):
-        options = {"solver": solver, "tol": 1e-6, "max_iter": 5000}
-        return (
-            LogisticRegression(C=np.inf, **options)
-            if family == "binomial"
-            else PoissonRegressor(alpha=0, **options)
-        )
-
-    yield race.peer(
-        "glum", lambda: GeneralizedLinearRegressor(family=family, alpha=0).fit(x, y), ratio, loglik
-    )
-    for solver in ("lbfgs", "newton-cholesky"):
-        yield race.peer(
-            f"scikit-learn {solver}", lambda s=solver: learner(s).fit(x, y), ratio, loglik, warm_up=False
-        )
-
-
 @pytest.mark.parametrize("family", ["binomial", "poisson"])
-def test_tall(race, rows, family):
-    rng, x, eta = covariates(rows(10**6), 20)
+def test_tall(race, rng, rows, family):
+    x, eta = covariates(rng, rows(10**6), 20)
     design, binary = sm.add_constant(x), family == "binomial"
     y = rng.binomial(1, special.expit(eta)) if binary else rng.poisson(np.exp(eta))
     peer = sm.Logit if binary else sm.Poisson
@@ -67,14 +30,14 @@ def test_tall(race, rows, family):
     )
 
 
-def test_wide_logistic(race, rows):
-    rng, x, eta = covariates(rows(10**5), 299)
+def test_wide_logistic(race, rng, rows):
+    x, eta = covariates(rng, rows(10**5), 299)
     design, y = sm.add_constant(x), rng.binomial(1, special.expit(eta))
     race(lambda: wk.fit(wk.Bernoulli(wk.Linear(design)), y), *glm_peers(race, "binomial", x, y, 2))
 
 
-def test_poisson_with_a_large_factor(race, rows):
-    rng, x, eta = covariates(rows(10**6), 5)
+def test_poisson_with_a_large_factor(race, rng, rows):
+    x, eta = covariates(rng, rows(10**6), 5)
     levels = rows(2000)
     code = rng.integers(0, levels, len(x))
     y = rng.poisson(np.exp(eta + rng.normal(0, 0.3, levels)[code]))
@@ -94,8 +57,8 @@ def test_poisson_with_a_large_factor(race, rows):
     )
 
 
-def test_censored_weibull_from_a_formula(race, rows):
-    rng, x, eta = covariates(rows(10**5), 10)
+def test_censored_weibull_from_a_formula(race, rng, rows):
+    x, eta = covariates(rng, rows(10**5), 10)
     time, end = np.exp(eta) * rng.weibull(1.5, len(x)), rng.exponential(2, len(x))
     frame = pd.DataFrame(x).add_prefix("x")
     formula = " + ".join(frame)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -32,10 +33,7 @@ from .regression._matrix import check_hessian
 _CHUNK = 1 << 18
 
 
-@lru_cache(CACHE_SIZE)
-def _unfilled(family: type) -> Model:
-    model: Model = family()
-    return model
+_unfilled: Callable[[type[Family]], Model] = lru_cache(CACHE_SIZE)(operator.call)
 
 
 def as_model(model: Model | type[Family]) -> Model:

@@ -319,3 +319,23 @@ def test_long_formula_does_not_exhaust_the_stack():
         return a
 
     assert as_likelihood(chain, 1).value(1) == pytest.approx(chain(1.0), rel=1e-12)
+
+
+def test_a_value_captured_by_a_curve_a_transform_or_a_tail_may_change():
+    factor, x = [1.0], np.arange(1.0, 9)
+
+    @wk.family(rate=wk.positive, support=(0, np.inf))
+    def Waiting(y, rate):
+        return np.log(rate) - rate * y
+
+    @Waiting.define
+    def logsf(y, rate):
+        return -rate * y * factor[0]
+
+    curve = wk.Normal(mu=lambda x, *, b: b * factor[0] * x, sigma=1)
+    scaled = wk.Transformed(wk.Normal, lambda y: factor[0] * y)
+    for factor[0] in (1.0, 2.0, 1.0, 4.0):
+        assert wk.fit(curve, 3 * x, data={"x": x}).params["b"] == pytest.approx(3 / factor[0])
+        assert wk.fit(scaled, x).params["mu"] == pytest.approx(4.5 * factor[0])
+        rate = wk.fit(Waiting, wk.Censored.right(x, observed=x < 8)).params["rate"]
+        assert rate == pytest.approx(7 / (28 + 8 * factor[0]))

@@ -261,5 +261,17 @@ class Blueprint:
 _traced_once = lru_cache(CACHE_SIZE)(Blueprint)
 
 
+@lru_cache(8)  # few, since users' functions keep alive what they have captured
+def _traced_as_sketched(structure: Structure, sketch: Hashable) -> Blueprint:
+    return Blueprint(structure)
+
+
 def blueprint_of(structure: Structure) -> Blueprint:
-    return _traced_once(structure) if structure.is_pure else Blueprint(structure)
+    if structure.is_pure:
+        return _traced_once(structure)
+    try:
+        key = structure, structure.sketch()
+        hash(key)
+    except Exception:  # the fit may not need the formula at fault, and else says what is wrong with it
+        return Blueprint(structure)
+    return _traced_as_sketched(*key)

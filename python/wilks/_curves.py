@@ -35,6 +35,12 @@ class Curve(Predictor):
             elif argument.default is argument.empty:
                 self.columns.append(name)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Curve) and self.function is other.function
+
+    def __hash__(self) -> int:
+        return id(self.function)
+
     def __repr__(self) -> str:
         return f"f({', '.join(self.columns)}; {', '.join(self.defaults)})"
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from ._columns import Array
 from ._domains import Domain
-from ._expr import Expr, Value, Values
-from ._law import Law, Limit
+from ._expr import Expr, Trace, Value, Values
+from ._law import Law, Limit, stand_ins
 from ._model import Model
 from ._slots import Slot
 from .special import log1mexp
@@ -130,6 +130,16 @@ class FormulaLaw(Law):
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
         return self.formulas["draw"](p, rng, size) if "draw" in self.formulas else None
+
+    def sketch(self, trace: Trace) -> list[Value]:
+        if self.pure or self.formulas.keys() & {"limits", "closed_form"}:
+            return super().sketch(trace)
+        y, *values = stand_ins(trace, 1 + len(self.domains))
+        p = dict(zip(self.domains, values, strict=True))
+        traced = [*self.support(p)]
+        for role in self.formulas.keys() - {"support", "start", "draw", "to_scipy"}:
+            traced.append(self.formulas[role](p, *[y][: _LEADING[role]]))
+        return traced + [value for start in self.starts(y, {}) for value in start.values()]
 
     def to_scipy(self, p: Values) -> Any:
         if "to_scipy" not in self.formulas:

@@ -81,6 +81,12 @@ class Law(ABC):
         """Random values, if there is a faster way than through the quantiles."""
         return None
 
+    def sketch(self, trace: Trace) -> list[Value]:
+        """Each formula of a user's, traced once: while these stay the same, so does all that follows."""
+        if self.pure:
+            return []
+        raise NotImplementedError
+
     def to_scipy(self, p: Values) -> Any:
         raise NotImplementedError(f"{self.name} has no counterpart in scipy.stats")
 
@@ -248,3 +254,8 @@ def _probes(domain: Domain, position: int) -> Value:
     if domain.lower == -inf:
         return domain.upper - steps
     return domain.lower + (domain.upper - domain.lower) * steps / (1 + steps)
+
+
+def stand_ins(trace: Trace, count: int) -> list[Expr]:
+    """Distinct arguments of which nothing is known."""
+    return [trace.apply("column", index=k) for k in range(count)]

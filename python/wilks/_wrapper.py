@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 
 from ._domains import Domain
-from ._expr import Expr, Value, Values
+from ._expr import Expr, Trace, Value, Values
 from ._law import Law, Limit
 from ._model import _show
 
@@ -16,6 +16,7 @@ class Composite(Law):
     """Equal to any other of the same structure, so that equal models share their traces."""
 
     def __init__(self, parts: Sequence[Law], *options: Hashable) -> None:
+        self._parts = parts
         self._structure = (type(self), *parts, *options)
         self.discrete = parts[0].discrete
         self.periodic = any(part.periodic for part in parts)
@@ -27,6 +28,9 @@ class Composite(Law):
 
     def __hash__(self) -> int:
         return hash(self._structure)
+
+    def sketch(self, trace: Trace) -> list[Value]:
+        return [value for part in self._parts for value in part.sketch(trace)]
 
     @abstractmethod
     def describe(self, slots: Values) -> str:

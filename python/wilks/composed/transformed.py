@@ -10,9 +10,9 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from .._domains import real
-from .._expr import Expr, Value, Values
+from .._expr import Expr, Trace, Value, Values
 from .._family import ByName, Family, Formula
-from .._law import OPEN, Law, Window, only_where
+from .._law import OPEN, Law, Window, only_where, stand_ins
 from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
@@ -121,6 +121,11 @@ class TransformedLaw(Modifier):
 
     def inner_response(self, y: Expr, p: Values) -> Expr:
         return y.trace.lift(self.transformation.g(y, **self.own_of(p)))
+
+    def sketch(self, trace: Trace) -> list[Value]:
+        y, *values = stand_ins(trace, 1 + len(self.own))
+        p = dict(zip(self.own, values, strict=True))
+        return [self.inner_response(y, p), *self.support(p), *super().sketch(trace)]
 
     def _slope(self, y: Value, p: Values) -> Value:
         return y.trace.slope(lambda t: self.inner_response(t, p), y)

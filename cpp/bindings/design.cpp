@@ -73,7 +73,8 @@ HeldDesign make_design(std::int64_t rows, std::vector<py::array> arrays, const s
 }
 
 const Design& for_table(const Design& design, const engine::Table& table) {
-  if (design.rows != table.rows) throw py::value_error("the design has other rows than the table");
+  if (design.rows != table.rows && !table.remote)
+    throw py::value_error("the design has other rows than the table");
   return design;
 }
 

@@ -105,11 +105,17 @@ void Products::add(const engine::Block& block, std::span<const Rows> rows, const
 }
 
 void Products::add_up_chunks() {
-  if (!is_used_[0]) chunks_[0].setZero(size_ + kernels::kPadding);
+  if (!is_used_[0]) chunks_[0].setZero(size_ + kernels::kPadding), is_used_[0] = true;
   for (std::size_t chunk = 1; chunk < chunks_.size(); ++chunk) {
     if (is_used_[chunk]) chunks_[0] += chunks_[chunk];
     if (chunks_.size() <= 2) chunks_[chunk] = Vector();  // room for the copies that whitening makes
   }
+}
+
+std::vector<Products::Pair> Products::pairs() const {
+  std::vector<Pair> result;
+  for (const Layout& layout : layouts_) result.push_back(layout.pair);
+  return result;
 }
 
 Matrix Products::whitened_part(const Design& design, std::ptrdiff_t first, int columns) const {

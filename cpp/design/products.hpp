@@ -4,10 +4,11 @@
 #include <span>
 
 #include "design/rows.hpp"
+#include "engine/evaluator.hpp"
 
 namespace wilks::design {
 
-class Products {
+class Products final : public engine::Summable {
  public:
   // Designs by their number. Without a right one, the product is a vector.
   struct Pair {
@@ -25,6 +26,10 @@ class Products {
   void add(const engine::Block& block, std::span<const Rows> rows, const double* const* factors);
 
   void add_up_chunks();
+
+  // To take the sums elsewhere. Once the chunks are added up, they may be read, or replaced.
+  std::vector<Pair> pairs() const;
+  std::span<double> sums() { return {chunks_[0].data(), static_cast<std::size_t>(size_)}; }
 
   // A product in the designs' coordinates. `out` holds zeros.
   void write(int pair, Eigen::Ref<Matrix> out) const;

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "design/products.hpp"
+#include "design/scans.hpp"
 #include "engine/threads.hpp"
 #include "optimize/curvature.hpp"
 
@@ -19,86 +19,15 @@ constexpr int kMostRounds = 6;
 // What is left of a column counts as nothing below this share of the terms that cancelled.
 constexpr double kDoubleRounding = 2e-13, kFloatRounding = 2.4e-7;
 
-// Calls visit(block, rows) for every `stride`th block that has rows.
-template <class Visit>
-void scan(const Design& design, const engine::Table& table, const engine::Chunks& chunks, std::int64_t stride,
-          int threads, Visit visit) {
-  engine::parallel_for(chunks.count(), threads, [&](std::int64_t chunk, int) {
-    engine::Block block;
-    Rows rows(design);
-    block.chunk = chunk;
-    for (std::int64_t index = chunks.first_block(chunk); index < chunks.first_block(chunk + 1); ++index) {
-      if (index % stride != 0) continue;
-      block.load(table, index);
-      if (block.rows() == 0) continue;
-      rows.load(block);
-      visit(block, rows);
-    }
-  });
-}
-
-struct Extent {
-  explicit Extent(int count)
-      : least(Vector::Constant(count, INFINITY)), most(-least), sum(Vector::Zero(count)) {}
-  Vector least, most, sum;
-  double weight = 0;
-};
-
-double weight_of(const engine::Block& block) {
-  static const kernels::Reduce sum = kernels::find_reduce("sum");
-  return block.weights() ? sum(block.weights(), nullptr, nullptr, block.rows()) : block.rows();
-}
-
-Extent measure(const Design& design, const engine::Table& table, int threads) {
-  static const kernels::Reduce min = kernels::find_reduce("min"), max = kernels::find_reduce("max");
-  const engine::Chunks chunks(table, 16);
-  std::vector<Extent> parts(chunks.count(), Extent(design.dense_count()));
-  scan(design, table, chunks, 1, threads, [&](const engine::Block& block, const Rows& rows) {
-    static const kernels::Reduce sum = kernels::find_reduce("sum"), dot = kernels::find_reduce("dot");
-    Extent& part = parts[block.chunk];
-    part.weight += weight_of(block);
-    for (int j = 0; j < design.dense_count(); ++j) {
-      const double* column = rows.dense().data[j];
-      part.least[j] = std::min(part.least[j], min(column, nullptr, nullptr, block.rows()));
-      part.most[j] = std::max(part.most[j], max(column, nullptr, nullptr, block.rows()));
-      part.sum[j] += (block.weights() ? dot : sum)(column, block.weights(), nullptr, block.rows());
-    }
-  });
-  Extent& all = parts[0];
-  for (const Extent& part : std::span(parts).subspan(1)) {
-    all.least = all.least.cwiseMin(part.least), all.most = all.most.cwiseMax(part.most);
-    all.sum += part.sum, all.weight += part.weight;
-  }
-  return all;
-}
-
-bool sum_to_one(const Design& design, int first, int last) {
-  const SparseRows& sparse = design.sparse;
-  for (std::int64_t row = 0; row < design.rows; ++row) {
-    int ones = 0;
-    for (std::int64_t entry = sparse.starts[row]; entry < sparse.starts[row + 1]; ++entry) {
-      if (sparse.indices[entry] < first || sparse.indices[entry] >= last) continue;
-      if (sparse.value(entry) != 1) return false;
-      ++ones;
-    }
-    if (ones != 1) return false;
-  }
-  return true;
-}
-
 // The places of neighbouring sparse columns that have a single 1 in every row, as all levels of a factor do.
-std::vector<int> find_partition(const Design& design) {
+std::vector<int> find_partition(const Design& design, const engine::Table& table) {
   if (design.sparse_count() == 0) return {};
-  const SparseRows& sparse = design.sparse;
-  std::vector<std::int64_t> entries(design.sparse_count());
-  for (std::int64_t entry = sparse.starts[0]; entry < sparse.starts[design.rows]; ++entry) {
-    ++entries[sparse.indices[entry]];
-  }
-  std::int64_t total = 0;
+  const Vector entries = count_entries(design, table);
+  double total = 0;
   for (int first = 0, last = 0; last < design.sparse_count();) {
     total += entries[last++];
-    while (total > design.rows) total -= entries[first++];
-    if (total == design.rows && sum_to_one(design, first, last)) {
+    while (total > table.rows) total -= entries[first++];
+    if (total == table.rows && sum_to_one(design, table, first, last)) {
       return {design.sparse_places.begin() + first, design.sparse_places.begin() + last};
     }
   }
@@ -119,10 +48,11 @@ class Whitener {
     design_.is_finite = extent.sum.allFinite() && extent.weight > 0 && extent.weight < INFINITY;
     if (!design_.is_finite) return;
     weight_ = extent.weight;
+    design_.sparse.one_per_row = extent.one_per_row;
     find_intercept(extent);
     if (basis == Basis::natural) return;
     if (design_.intercept == 0 && count_ > 0 && precision_ == 0) {
-      design_.partition_places = find_partition(design_);
+      design_.partition_places = find_partition(design_, table_);
     }
     centre_and_scale(extent);
     scale_sparse();
@@ -195,34 +125,18 @@ void Whitener::centre_and_scale(const Extent& extent) {
 
 // A step of 1 then moves no row's predictor by more than that.
 void Whitener::scale_sparse() {
-  const SparseRows& sparse = design_.sparse;
-  if (!sparse.values) return;
-  Vector largest = Vector::Zero(design_.sparse_count());
-  for (std::int64_t entry = sparse.starts[0]; entry < sparse.starts[design_.rows]; ++entry) {
-    const double size = std::abs(sparse.values[entry]);
-    if (size > largest[sparse.indices[entry]] && size < INFINITY) largest[sparse.indices[entry]] = size;
-  }
+  if (design_.sparse_count() == 0) return;
+  const Vector largest = largest_entries(design_, table_);
   design_.sparse_scales = (largest.array() > 0).select(largest.cwiseInverse(), 1);
 }
 
 Whitener::Moments Whitener::moments(const Design& design, std::int64_t stride) const {
-  const Design* const designs[] = {&design};
-  const Products::Pair pairs[] = {{0}, {0, 0}};
-  Products products(designs, pairs);
-  const engine::Chunks chunks(table_, std::min<std::int64_t>(16, products.most_chunks()));
-  const std::vector<double> ones(engine::kBlockRows, 1);
-  const double* const factors[] = {ones.data(), ones.data()};
-  Vector weights = Vector::Zero(chunks.count());
-  scan(design, table_, chunks, stride, threads_, [&](const engine::Block& block, const Rows& rows) {
-    products.add(block, {&rows, 1}, factors);
-    weights[block.chunk] += weight_of(block);
-  });
-  products.add_up_chunks();
-
+  Products products = products_of_moments(design);
+  const double weight = add_moments(design, table_, stride, threads_, products);
   Moments result{Matrix::Zero(design.size(), design.size()), Vector::Zero(design.size())};
   products.write(0, result.mean);
   products.write(1, result.gram);
-  result.mean /= weights.sum(), result.gram /= weights.sum();
+  result.mean /= weight, result.gram /= weight;
   if (precision_ == 0) return result;
   Vector ridge = Vector::Constant(design.size(), precision_ / weight_);
   if (design.intercept != 0) ridge[design.dense_places[0]] = 0;

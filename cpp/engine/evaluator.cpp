@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "engine/quantile.hpp"
+#include "engine/remote.hpp"
 #include "engine/threads.hpp"
 
 namespace wilks::engine {
@@ -14,7 +15,8 @@ using Kind = Step::Kind;
 
 double neutral(Kind kind) { return kind == Kind::sum ? 0 : kind == Kind::min ? INFINITY : -INFINITY; }
 
-// Sums are compensated, so that their error does not grow with the rows.
+}  // namespace
+
 double combine(Kind kind, const double* values, std::int64_t count, std::size_t stride) {
   double total = values[0], lost = 0;
   for (std::int64_t k = 1; k < count; ++k) {
@@ -29,8 +31,6 @@ double combine(Kind kind, const double* values, std::int64_t count, std::size_t 
   }
   return std::isfinite(lost) ? total + lost : total;
 }
-
-}  // namespace
 
 Evaluator::Evaluator(const Program& program) : program_(program), scalars_(program.scalars), seats_(1) {}
 
@@ -53,6 +53,12 @@ void Evaluator::bind(const Table& table, std::span<const double> settings, int t
   }
   for (const Program::Input& input : program_.settings) scalars_[input.scalar] = settings[input.index];
   run(program_.preamble, nullptr);
+}
+
+void Evaluator::adopt(std::span<const double> scalars, const Table& part, PredictorSource* predictors) {
+  table_ = &part;
+  predictors_ = predictors;
+  std::ranges::copy(scalars, scalars_.begin());
 }
 
 void Evaluator::set_parameters(const double* parameters) {
@@ -93,6 +99,10 @@ void Evaluator::run_chunk(const Pass& pass, const Chunks& chunks, std::int64_t c
 
 void Evaluator::run_pass(const Pass& pass, const RowSink* sink) {
   if (pass.reads_predictors && !predictors_) throw std::invalid_argument("the model needs its designs");
+  if (table_->remote) {
+    if (sink && !sink->sums) refuse_rows();
+    return table_->remote->add_up({program_, pass, scalars_, predictors_}, sink ? sink->sums : nullptr);
+  }
   const Chunks chunks(*table_, sink ? sink->most_chunks : Chunks::kMost);
   const std::int64_t count = chunks.count();
   const std::size_t stride = pass.totals.size();
@@ -109,14 +119,17 @@ void Evaluator::run_pass(const Pass& pass, const RowSink* sink) {
   }
 }
 
+void Evaluator::fill(const Pass& pass, Window& window) {
+  if (table_->remote) return table_->remote->fill({program_, pass, scalars_, predictors_}, window);
+  const auto consume = [&](const Block& block, const double* const* values) {
+    window.add(values[0], block.weights(), block.rows());
+  };
+  const RowSink sink{consume, true};
+  run_pass(pass, &sink);
+}
+
 void Evaluator::select(const Selection& selection) {
-  Quantiles quantiles([&](const Quantiles::Visit& visit) {
-    const auto consume = [&](const Block& block, const double* const* values) {
-      visit(values[0], block.weights(), block.rows());
-    };
-    const RowSink sink{consume, true};
-    run_pass(selection.pass, &sink);
-  });
+  Quantiles quantiles([&](Window& window) { fill(selection.pass, window); });
   for (const auto& [probability, result] : selection.quantiles)
     scalars_[result] = quantiles(scalars_[probability]);
 }

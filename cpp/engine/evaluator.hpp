@@ -8,11 +8,19 @@
 
 namespace wilks::engine {
 
+struct Window;
+
+// Sums that a sink keeps, and that a Remote knows how to take elsewhere.
+struct Summable {
+  virtual ~Summable() = default;
+};
+
 // Receives the row outputs of each block: from several threads at once, unless `in_order`.
 struct RowSink {
   std::function<void(const Block&, const double* const* outputs)> consume;
   bool in_order = false;
   std::int64_t most_chunks = Chunks::kMost;  // fewer, for a sink that keeps large sums for each
+  Summable* sums = nullptr;                  // if that is all it keeps
 };
 
 // Supplies the predictor leaves of each block, to several threads at once.
@@ -21,6 +29,9 @@ class PredictorSource {
   virtual ~PredictorSource() = default;
   virtual void predict(const Block& block, double* const* out) = 0;
 };
+
+// Totals of several stretches of rows as one. Sums are compensated, so that their error does not grow.
+double combine(Step::Kind kind, const double* values, std::int64_t count, std::size_t stride);
 
 class Evaluator {
  public:
@@ -36,6 +47,12 @@ class Evaluator {
   // Writes the plan's scalar outputs.
   void run(int plan, double* outputs, const RowSink* sink = nullptr);
 
+  // For single passes of an evaluator elsewhere, which has these scalars, over a part of its table.
+  void adopt(std::span<const double> scalars, const Table& part, PredictorSource* predictors);
+  void run_pass(const Pass& pass, const RowSink* sink);
+  void fill(const Pass& pass, Window& window);
+  std::span<const double> scalars() const { return scalars_; }
+
  private:
   struct Seat {
     Seat(const Program& program, double* scalars) : frame(program, scalars) {}
@@ -48,7 +65,6 @@ class Evaluator {
 
   Seat& seat(int index);
   void run(const Plan& plan, const RowSink* sink);
-  void run_pass(const Pass& pass, const RowSink* sink);
   void run_chunk(const Pass& pass, const Chunks& chunks, std::int64_t chunk, Seat& seat, double* totals,
                  const RowSink* sink) const;
   void select(const Selection& selection);

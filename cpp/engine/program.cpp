@@ -252,8 +252,10 @@ bool Plan::reads_rows() const {
 
 Program::Program(const Graph& graph, int column_count, std::span<const Outputs> wanted,
                  std::span<const Id> shared)
-    : columns(column_count) {
+    : columns(column_count), recipe{{}, {wanted.begin(), wanted.end()}, {shared.begin(), shared.end()}} {
+  recipe.terms.reserve(graph.size());
   for (Id id = 0; id < graph.size(); ++id) {
+    recipe.terms.push_back(graph[id]);
     if (graph[id].op == Op::predictor) registers = predictors = std::max(predictors, graph[id].index + 1);
   }
   Compiler compiler(graph, *this);

@@ -107,6 +107,13 @@ class Program {
   std::vector<CallSite> calls;
   Plan preamble;
   std::vector<Plan> plans;
+
+  // What it was made from, so that another process can make the same.
+  struct Recipe {
+    std::vector<graph::Term> terms;
+    std::vector<Outputs> plans;
+    std::vector<graph::Id> shared;
+  } recipe;
 };
 
 }  // namespace wilks::engine

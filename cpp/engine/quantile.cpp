@@ -6,60 +6,60 @@
 #include "engine/table.hpp"
 
 namespace wilks::engine {
-namespace {
 
-constexpr std::size_t kMaxItems = 1 << 15;
+void Window::open(double its_low, double its_high) {
+  low = its_low, high = its_high, through_low = inside = at_high = 0, thinning = 1, seen = 0;
+  items.clear();
+}
 
-}  // namespace
+void Window::add(const double* values, const double* weights, int n) {
+  // Without branches, which half of the rows would take near a median.
+  int places[kBlockRows], count = 0, low_count = 0, high_count = 0;
+  for (int i = 0; i < n; ++i) {
+    const int is_low = values[i] <= low;
+    places[count] = i;
+    count += (values[i] < high) & !is_low;
+    low_count += is_low, high_count += values[i] == high;
+  }
+  if (weights) {
+    double sums[3] = {};
+    for (int i = 0; i < n; ++i)
+      sums[0] += weights[i] * (values[i] <= low), sums[1] += weights[i] * (values[i] == high);
+    for (int k = 0; k < count; ++k) sums[2] += weights[places[k]];
+    through_low += sums[0], at_high += sums[1], inside += sums[2];
+  } else {
+    through_low += low_count, at_high += high_count, inside += count;
+  }
+  const long long first = -seen & (thinning - 1), taken = (count - first + thinning - 1) / thinning;
+  items.resize(items.size() + taken);
+  auto item = items.end() - taken;
+  for (long long k = first; k < count; k += thinning)
+    *item++ = {values[places[k]], weights ? weights[places[k]] : 1};
+  seen += count;
+  // Once it has to thin, few items place the next window well enough.
+  if (items.size() < (thinning == 1 ? kMaxItems : kMaxItems / 2)) return;
+  const std::size_t factor = thinning == 1 ? 4 : 2;
+  for (std::size_t k = 0; factor * k < items.size(); ++k) items[k] = items[factor * k];
+  items.resize((items.size() + factor - 1) / factor);
+  thinning *= factor;
+}
 
 Quantiles::Quantiles(Scan scan) : scan_(std::move(scan)) {
   gather(-INFINITY, INFINITY);
-  total_ = through_low_ + inside_ + at_high_;
+  total_ = window_.through_low + window_.inside + window_.at_high;
 }
 
 void Quantiles::gather(double low, double high) {
-  low_ = low, high_ = high, through_low_ = inside_ = at_high_ = 0, thinning_ = 1;
-  items_.clear();
-  long long seen = 0;
-  scan_([&](const double* values, const double* weights, int n) {
-    // Without branches, which half of the rows would take near a median.
-    int inside[kBlockRows], count = 0, low_count = 0, high_count = 0;
-    for (int i = 0; i < n; ++i) {
-      const int is_low = values[i] <= low;
-      inside[count] = i;
-      count += (values[i] < high) & !is_low;
-      low_count += is_low, high_count += values[i] == high;
-    }
-    if (weights) {
-      double sums[3] = {};
-      for (int i = 0; i < n; ++i)
-        sums[0] += weights[i] * (values[i] <= low), sums[1] += weights[i] * (values[i] == high);
-      for (int k = 0; k < count; ++k) sums[2] += weights[inside[k]];
-      through_low_ += sums[0], at_high_ += sums[1], inside_ += sums[2];
-    } else {
-      through_low_ += low_count, at_high_ += high_count, inside_ += count;
-    }
-    const long long first = -seen & (thinning_ - 1), taken = (count - first + thinning_ - 1) / thinning_;
-    items_.resize(items_.size() + taken);
-    auto item = items_.end() - taken;
-    for (long long k = first; k < count; k += thinning_)
-      *item++ = {values[inside[k]], weights ? weights[inside[k]] : 1};
-    seen += count;
-    // Once it has to thin, few items place the next window well enough.
-    if (items_.size() < (thinning_ == 1 ? kMaxItems : kMaxItems / 2)) return;
-    const std::size_t factor = thinning_ == 1 ? 4 : 2;
-    for (std::size_t k = 0; factor * k < items_.size(); ++k) items_[k] = items_[factor * k];
-    items_.resize((items_.size() + factor - 1) / factor);
-    thinning_ *= factor;
-  });
+  window_.open(low, high);
+  scan_(window_);
 }
 
 // The least item at which the items' weights add up to `weight`.
 Quantiles::Rank Quantiles::among_items(double weight) {
-  std::size_t count = items_.size();
+  std::size_t count = window_.items.size();
   halves_.resize(2 * count);
   Item *const lower = halves_.data(), *const upper = lower + count;
-  const Item* from = items_.data();
+  const Item* from = window_.items.data();
   double passed = 0;
   for (std::uint64_t random = 0;;) {
     const auto draw = [&] {
@@ -91,25 +91,25 @@ Quantiles::Rank Quantiles::among_items(double weight) {
 Quantiles::Rank Quantiles::first_reaching(double weight) {
   double floor = -INFINITY, ceiling = INFINITY;  // the answer is known to lie between these
   for (;;) {
-    const double wanted = weight - through_low_;
-    if (wanted <= 0 && low_ > floor) {
-      ceiling = low_;
+    const double wanted = weight - window_.through_low;
+    if (wanted <= 0 && window_.low > floor) {
+      ceiling = window_.low;
       gather(floor, ceiling);
-    } else if (wanted > inside_ + at_high_ && high_ < ceiling) {
-      floor = high_;
+    } else if (wanted > window_.inside + window_.at_high && window_.high < ceiling) {
+      floor = window_.high;
       gather(floor, ceiling);
     } else if (wanted <= 0) {
-      return {low_, 0};
-    } else if (wanted > inside_ || items_.empty()) {
-      return {high_, 0};
-    } else if (thinning_ == 1) {
+      return {window_.low, 0};
+    } else if (wanted > window_.inside || window_.items.empty()) {
+      return {window_.high, 0};
+    } else if (window_.thinning == 1) {
       const Rank rank = among_items(wanted);
-      return {rank.value, through_low_ + rank.weight};
+      return {rank.value, window_.through_low + rank.weight};
     } else {
-      floor = low_, ceiling = high_;
+      floor = window_.low, ceiling = window_.high;
       double sampled = 0;
-      for (const Item& item : items_) sampled += item.weight;
-      const double share = wanted / inside_, margin = 1.5 / std::sqrt(items_.size());
+      for (const Item& item : window_.items) sampled += item.weight;
+      const double share = wanted / window_.inside, margin = 1.5 / std::sqrt(window_.items.size());
       const double low = share > margin ? among_items((share - margin) * sampled).value : floor;
       const double high = among_items(std::min(share + margin, 1.0) * sampled).value;
       gather(low < high ? low : std::nextafter(high, -INFINITY), high);

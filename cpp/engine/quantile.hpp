@@ -6,11 +6,26 @@
 
 namespace wilks::engine {
 
+// What a trip over the rows learns of the values between two ends.
+struct Window {
+  struct Item {
+    double value, weight;
+  };
+  static constexpr std::size_t kMaxItems = 1 << 15;
+
+  void open(double its_low, double its_high);
+  void add(const double* values, const double* weights, int n);  // at most a block
+
+  double low = 0, high = 0;
+  double through_low = 0, inside = 0, at_high = 0;  // weights
+  std::vector<Item> items;                          // those strictly inside, evenly thinned
+  long long thinning = 1, seen = 0;
+};
+
 class Quantiles {
  public:
-  // It is handed at most a block of rows at a time.
-  using Visit = std::function<void(const double* values, const double* weights, int n)>;
-  using Scan = std::function<void(const Visit&)>;
+  // Adds all rows to an open window.
+  using Scan = std::function<void(Window&)>;
 
   explicit Quantiles(Scan scan);
 
@@ -19,9 +34,7 @@ class Quantiles {
   double operator()(double probability);
 
  private:
-  struct Item {
-    double value, weight;
-  };
+  using Item = Window::Item;
 
   // A value, and at least how much weight lies at or below it.
   using Rank = Item;
@@ -31,10 +44,9 @@ class Quantiles {
   Rank among_items(double weight);
 
   Scan scan_;
-  // The last window: evenly thinned items strictly inside it, and the weights up to and inside it.
-  double low_ = 0, high_ = 0, through_low_ = 0, inside_ = 0, at_high_ = 0, total_ = 0;
-  long long thinning_ = 1;
-  std::vector<Item> items_, halves_;
+  Window window_;  // the last one
+  double total_ = 0;
+  std::vector<Item> halves_;
 };
 
 }  // namespace wilks::engine

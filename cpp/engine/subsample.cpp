@@ -15,23 +15,18 @@ std::uint64_t mix(std::uint64_t x) {
   return x >> 32;
 }
 
-struct Pick {
-  std::int64_t row;
-  double weight;
-};
-
-Pick pick_from_stretch(const Table& table, std::int64_t stretch, std::int64_t count) {
-  const std::int64_t first = table.rows * stretch / count,
-                     length = table.rows * (stretch + 1) / count - first;
-  return {first + static_cast<std::int64_t>(mix(stretch + 1) * length >> 32), static_cast<double>(length)};
+Pick pick_in(const Table& table, std::int64_t whole, std::int64_t stretch, std::int64_t count) {
+  if (whole == 0) return pick_from_stretch(table.rows, stretch, count);
+  return {table.rows - count + stretch, pick_from_stretch(whole, stretch, count).weight};
 }
 
 // Runs of the sorted picks, shorter towards the ends, are each represented by their middle.
-std::vector<Pick> thinned_in_order(const Table& table, std::int64_t size, std::int64_t kept) {
+std::vector<Pick> thinned_in_order(const Table& table, std::int64_t whole, std::int64_t size,
+                                   std::int64_t kept) {
   std::vector<std::pair<double, std::int64_t>> sorted;
   sorted.reserve(size);
   for (std::int64_t stretch = 0; stretch < size; ++stretch) {
-    const std::int64_t row = pick_from_stretch(table, stretch, size).row;
+    const std::int64_t row = pick_in(table, whole, stretch, size).row;
     double value;
     table.columns[0].read(row, 1, &value);
     if (!std::isnan(value)) sorted.emplace_back(value, row);
@@ -41,7 +36,8 @@ std::vector<Pick> thinned_in_order(const Table& table, std::int64_t size, std::i
   for (std::int64_t run = 1, first = 0; run <= kept; ++run) {
     const std::int64_t last = std::llround(sorted.size() * (1 - std::cos(std::numbers::pi * run / kept)) / 2);
     if (last > first)
-      picks.push_back({sorted[(first + last) / 2].second, 1.0 * (last - first) * table.rows / size});
+      picks.push_back(
+          {sorted[(first + last) / 2].second, 1.0 * (last - first) * (whole ? whole : table.rows) / size});
     first = last;
   }
   return picks;
@@ -81,19 +77,27 @@ std::vector<Extreme> find_extremes(const Table& table, int threads) {
 
 }  // namespace
 
-Subsample::Subsample(const Table& table, std::int64_t size, std::int64_t kept, int threads) {
+Pick pick_from_stretch(std::int64_t rows, std::int64_t stretch, std::int64_t count) {
+  const std::int64_t first = rows * stretch / count, length = rows * (stretch + 1) / count - first;
+  return {first + static_cast<std::int64_t>(mix(stretch + 1) * length >> 32), static_cast<double>(length)};
+}
+
+Subsample::Subsample(const Table& table, std::int64_t whole, std::int64_t size, std::int64_t kept,
+                     int threads) {
   const bool is_thinned = kept < size;
-  const std::vector<Pick> thinned = is_thinned ? thinned_in_order(table, size, kept) : std::vector<Pick>();
+  const std::vector<Pick> thinned =
+      is_thinned ? thinned_in_order(table, whole, size, kept) : std::vector<Pick>();
   if (is_thinned) size = std::ssize(thinned);
   const std::vector<Extreme> extremes = find_extremes(table, threads);
   const std::int64_t width = std::ssize(table.columns), capacity = size + std::ssize(extremes);
   table_.weights = table.weights < 0 ? width : table.weights;
   table_.omit_missing = table.omit_missing;
   values_.assign((std::max<std::int64_t>(width, table_.weights + 1)) * capacity, 1);
+  origins_.reserve(capacity);
   const auto cell = [&](std::int64_t column, std::int64_t row) { return &values_[column * capacity + row]; };
 
   for (std::int64_t row = 0; row < size; ++row) {
-    const auto [pick, weight] = is_thinned ? thinned[row] : pick_from_stretch(table, row, size);
+    const auto [pick, weight] = is_thinned ? thinned[row] : pick_in(table, whole, row, size);
     for (std::int64_t k = 0; k < width; ++k) table.columns[k].read(pick, 1, cell(k, row));
     *cell(table_.weights, row) *= weight;
     origins_.push_back(table.origins ? table.origins[pick] : pick);

@@ -1,22 +1,53 @@
 #include "engine/table.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
+#include "engine/remote.hpp"
 #include "engine/watch.hpp"
 
 namespace wilks::engine {
 namespace {
 
-template <class T>
+struct Half {
+  std::uint16_t bits;
+
+  // Placed in a float's bits, subnormal numbers too are right up to the bias of the exponent.
+  explicit operator double() const {
+    const std::uint32_t size = bits & 0x7fffu, sign = std::uint32_t(bits ^ size) << 16;
+    if (size >= 0x7c00) return std::bit_cast<float>(sign | size << 13 | 0x7f800000);
+    return static_cast<double>(std::bit_cast<float>(sign | size << 13)) * 0x1p112;
+  }
+};
+
+template <class T, bool kSwapped>
 void convert(const char* data, std::ptrdiff_t stride, int n, double* out) {
   for (int i = 0; i < n; ++i) {
     T value;
-    std::memcpy(&value, data + i * stride, sizeof value);
+    char* const bytes = reinterpret_cast<char*>(&value);
+    std::memcpy(bytes, data + i * stride, sizeof value);
+    if constexpr (kSwapped && (sizeof value == 4 || sizeof value == 8)) {
+      if constexpr (sizeof value == 4)
+        value = std::bit_cast<T>(__builtin_bswap32(std::bit_cast<std::uint32_t>(value)));
+      if constexpr (sizeof value == 8)
+        value = std::bit_cast<T>(__builtin_bswap64(std::bit_cast<std::uint64_t>(value)));
+    } else if constexpr (kSwapped) {
+      std::reverse(bytes, bytes + sizeof value);
+    }
     out[i] = static_cast<double>(value);
   }
 }
+
+// In the order of Type.
+template <bool kSwapped>
+constexpr std::array kConverters = {
+    convert<double, kSwapped>,        convert<float, kSwapped>,         convert<std::int8_t, kSwapped>,
+    convert<std::int16_t, kSwapped>,  convert<std::int32_t, kSwapped>,  convert<std::int64_t, kSwapped>,
+    convert<std::uint8_t, kSwapped>,  convert<std::uint16_t, kSwapped>, convert<std::uint32_t, kSwapped>,
+    convert<std::uint64_t, kSwapped>, convert<Half, kSwapped>,          convert<long double, kSwapped>};
 
 template <class T>
 bool is_array_of(const Column& column) {
@@ -26,18 +57,17 @@ bool is_array_of(const Column& column) {
 }  // namespace
 
 void Column::read(std::int64_t first, int n, double* out) const {
-  using Convert = void (*)(const char*, std::ptrdiff_t, int, double*);
-  static constexpr Convert kByType[] = {convert<double>,       convert<float>,         convert<std::int8_t>,
-                                        convert<std::int16_t>, convert<std::int32_t>,  convert<std::int64_t>,
-                                        convert<std::uint8_t>, convert<std::uint16_t>, convert<std::uint32_t>,
-                                        convert<std::uint64_t>};
   const char* start = data + first * stride;
   if (type == Type::f32 && is_array_of<float>(*this)) {
     kernels::widen(out, reinterpret_cast<const float*>(start), n);
   } else if (type == Type::f64 && stride == sizeof(double)) {
     std::memcpy(out, start, n * sizeof(double));
+  } else if (type < Type::remote) {
+    kConverters<false>[static_cast<int>(type)](start, stride, n, out);
+  } else if (type == Type::remote) {
+    refuse_rows();
   } else {
-    kByType[static_cast<int>(type)](start, stride, n, out);
+    kConverters<true>[static_cast<int>(in_other_byte_order(type))](start, stride, n, out);
   }
 }
 

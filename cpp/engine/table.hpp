@@ -16,7 +16,11 @@ inline constexpr int kBlockRows = 256;
 // The spacing of registers; the extra line keeps them from all falling into the same cache sets.
 inline constexpr int kRegisterStride = kBlockRows + kernels::kPadding;
 
-enum class Type : std::uint8_t { f64, f32, i8, i16, i32, i64, u8, u16, u32, u64 };
+// `wide` is the platform's long double. The values of a `remote` column cannot be read here.
+enum class Type : std::uint8_t { f64, f32, i8, i16, i32, i64, u8, u16, u32, u64, f16, wide, remote };
+constexpr Type in_other_byte_order(Type type) { return Type(static_cast<int>(type) ^ 16); }
+
+class Remote;
 
 struct Column {
   const char* data = nullptr;
@@ -33,6 +37,7 @@ struct Table {
   int weights = -1;           // the column of frequencies, if any; rows of weight zero are skipped
   bool omit_missing = false;  // skip the rows that hold a NaN
   const std::int64_t* origins = nullptr;  // if the rows were drawn from another table, their numbers there
+  Remote* remote = nullptr;               // if the rows are elsewhere, who sums them
 
   std::int64_t blocks() const { return (rows + kBlockRows - 1) / kBlockRows; }
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/subsample.hpp"
+#include "design/excerpt.hpp"
 #include "estimate/constraints.hpp"
 #include "estimate/guesses.hpp"
 
@@ -17,7 +17,7 @@ constexpr std::int64_t kThinning = 24;
 constexpr std::int64_t kLeastSubsample = 1536;
 constexpr std::int64_t kRowsForEach = 40;  // coordinate
 // It is a copy, so that this bounds the extra memory of a fit.
-constexpr std::int64_t kMostSubsampleCells = 1 << 22;
+constexpr std::int64_t kMostSubsampleCells = 1 << 21;
 
 // A search from many starts repays the sorting of a larger subsample, which is then thinned.
 constexpr std::size_t kManyStarts = 8;
@@ -79,7 +79,8 @@ std::int64_t Fitter::subsample_size() const {
   const engine::Table& table = *likelihood_.data().table;
   // Anything less than all rows would miss the rare levels of a large factor.
   if (std::ranges::any_of(likelihood_.data().designs, &design::Design::sparse_count)) return table.rows;
-  const std::int64_t most = kMostSubsampleCells / (std::ssize(table.columns) + 1);
+  const std::int64_t most =
+      kMostSubsampleCells / design::Excerpt::cells_of_row(table, likelihood_.data().designs);
   return std::max(
       {kLeastSubsample, kRowsForEach * likelihood_.size(), std::min(table.rows / kThinning, most)});
 }
@@ -92,11 +93,13 @@ bool Fitter::fit_from_subsample() {
   const std::int64_t size =
       sorts_subsample() ? std::min(rows, std::clamp(rows / kSortedThinning, kLeastSorted, kMostSorted))
                         : kept;
-  const engine::Subsample subsample(*data.table, size, kept, data.threads);
-  data.table = &subsample.table();
+  std::optional<design::Excerpt> subsample(std::in_place, *data.table, data.designs, size, kept,
+                                           data.threads);
+  data.table = &subsample->table(), data.designs = subsample->designs();
   const double row_weight = likelihood_.observations() / static_cast<double>(size);
   if (!coarse_) coarse_ = std::make_unique<Fitter>(estimator_);
   const Estimate& leader = coarse_->fit(data, {options_->start, options_->procedure}, 0.05 * row_weight);
+  subsample.reset();  // each limit draws its own
   if (leader.status > Status::failed) return false;
 
   // The gap between distant maxima varies as the root of the rows. That to a limit varies as its own root.

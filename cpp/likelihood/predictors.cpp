@@ -102,7 +102,7 @@ void Predictors::run(engine::Evaluator& evaluator, int plan, double* scalars, in
   const auto consume = [&](const engine::Block& block, const double* const* factors) {
     products.add(block, rows_of(block), factors);
   };
-  const engine::RowSink sink{consume, false, products.most_chunks()};
+  const engine::RowSink sink{consume, false, products.most_chunks(), &products};
   products.clear();
   evaluator.run(plan, scalars, &sink);
   products.add_up_chunks();

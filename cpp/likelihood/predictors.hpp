@@ -23,6 +23,8 @@ class Predictors final : public engine::PredictorSource {
   // Derivatives are then by the designs' coordinates over their units, which are given by parameter.
   void move_to(const Vector& x, const double* units);
   void predict(const engine::Block& block, double* const* out) override;
+  std::span<const design::Design* const> designs() const { return designs_; }
+  std::span<const design::Multipliers> multipliers() const { return multipliers_; }
 
   // The rounding of a predictor where it last was.
   double resolution(int design) const;

@@ -29,10 +29,33 @@ class Indexed(np.ndarray[Any, Any]):
     index: Any = None
 
 
-def as_numbers(values: Any, label: str) -> Array:
-    """An array of a type that the core reads, with NaN for what is missing. It copies only if it must."""
+class LazyDataError(DataError):
+    """A Dask collection has reached code that needs its values. Those who can do without catch this."""
+
+
+def is_lazy(source: Any) -> bool:
+    """Whether it is a Dask collection. xarray's types have the method even when they hold no graph."""
+    if not hasattr(type(source), "__dask_graph__"):
+        return False
+    return not hasattr(type(source), "dims") or bool(source.chunks)
+
+
+def refuse_lazy(source: Any, label: str) -> None:
+    if is_lazy(source):
+        raise LazyDataError(
+            f"{label} is a Dask collection, and this would have to collect it; call .compute() on it if it "
+            "fits in memory, or make the call on each partition with map_blocks or map_partitions"
+        )
+
+
+def as_numbers(values: Any, label: str, any_format: bool = False) -> Array:
+    """An array of a type that the core reads, with NaN for what is missing. It copies only if it must.
+
+    The columns of a fit, unlike matrices, are read in `any_format`: of either byte order and any precision.
+    """
     if type(values) is np.ndarray and values.dtype in _READABLE:
         return values
+    refuse_lazy(values, label)
     if isinstance(values, np.ma.MaskedArray):
         present = as_numbers(values.filled(0), label)
         return np.where(values.mask, np.nan, present) if values.mask.any() else present
@@ -46,7 +69,7 @@ def as_numbers(values: Any, label: str) -> Array:
         array = np.asarray(values)
     except ValueError as error:
         raise DataError(f"{label} is not an array of numbers: {error}") from None
-    if array.dtype in _READABLE:
+    if array.dtype in _READABLE or (any_format and array.dtype.kind in "iuf"):
         return array
     if array.dtype.kind in "iuf":
         with np.errstate(over="ignore"):
@@ -80,15 +103,18 @@ def _as_number(item: object, label: str, row: int) -> float:
     raise DataError(f"{label} has {item!r:.60} in row {row}: {rule}")
 
 
+def label_of(source: Any, role: str) -> str:
+    name = source if isinstance(source, str) else getattr(source, "name", None)
+    is_task_name = hasattr(type(source), "numblocks")  # that of a Dask array
+    return f"column {name!r}" if isinstance(name, str) and name and not is_task_name else role
+
+
 def read_column(source: Any, data: Any, role: str) -> Column:
     """The vector that `source` is, or names in `data`."""
-    label = role
+    label = role if type(source) is np.ndarray else label_of(source, role)
     if isinstance(source, str):
-        label = f"column {source!r}"
         source = look_up(source, data, role)
-    elif isinstance(name := getattr(source, "name", None), str) and name:
-        label = f"column {name!r}"
-    values = as_numbers(source, label)
+    values = as_numbers(source, label, True)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim == 0:
@@ -108,7 +134,8 @@ def look_up(name: str, data: Any, role: str) -> Any:
         raise DataError(f"{role} is the text {name!r:.60}; to name a column, pass its table as data=")
     if name not in (names := column_names(data)):
         raise DataError(f"data has no column {name!r} for {role}; it has {list(names)!r:.300}")
-    return data[name]
+    refuse_lazy(column := data[name], f"column {name!r}")
+    return column
 
 
 def column_names(data: Any) -> Any:

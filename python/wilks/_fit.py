@@ -8,13 +8,12 @@ from typing import Any, Literal
 from . import _core
 from ._family import Family
 from ._model import Model
-from ._problem import Problem
 from ._procedure import Method, procedure, thread_count
 from ._progress import Progress, reporting
 from ._result import Fit
-from ._row_source import RowSource
 from ._verdicts import verified
 from .multivariate import fit_multivariate, is_multivariate
+from .partitioned import problem_of
 from .regression._diagnosis import rough_slots
 
 
@@ -41,7 +40,8 @@ def fit(
     y : array-like, str or Censored
         The observations, or the name of their column in `data`.
     data : mapping or table, optional
-        A dict of arrays, or a pandas, Polars or Arrow table.
+        A dict of arrays, or a pandas, Polars, Arrow or Dask table. Dask collections are never collected:
+        their workers take the sums.
     weights : array-like or str, optional
         Frequencies: weight 2 is the row twice.
     truncation : (lower, upper), optional
@@ -102,7 +102,7 @@ def fit(
             nan_policy=nan_policy,
             threads=threads,
         )
-    problem = Problem(model, y, data, weights, truncation, nan_policy)
+    problem, source = problem_of(model, y, data, weights, truncation, nan_policy)
     count = thread_count(threads)
     designs = problem.designs(count)
     options = problem.start(start), procedure(method, constraints, problem.shapes)
@@ -120,4 +120,4 @@ def fit(
             estimate.mark_failed()
     if estimate.status in ("invalid", "empty"):
         raise problem.data_error()
-    return verified(Fit(RowSource(problem, estimate, options[1], count), estimate))
+    return verified(Fit(source(problem, estimate, options[1], count), estimate))

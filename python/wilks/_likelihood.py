@@ -16,6 +16,7 @@ from ._model import Model
 from ._problem import Problem
 from ._procedure import thread_count
 from .multivariate import is_multivariate
+from .partitioned import problem_of
 
 Point: TypeAlias = Mapping[str, float] | ArrayLike
 
@@ -110,4 +111,4 @@ def likelihood(
         return multivariate_likelihood(
             model, y, data=data, weights=weights, nan_policy=nan_policy, threads=threads
         )
-    return Likelihood(Problem(model, y, data, weights, truncation, nan_policy), thread_count(threads))
+    return Likelihood(problem_of(model, y, data, weights, truncation, nan_policy)[0], thread_count(threads))

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._columns import Indexed
+from ._columns import Indexed, is_lazy
 from ._curves import Predictor
 from ._evaluate import evaluate
 from ._expr import Expr, Value, Values
@@ -215,6 +215,8 @@ class Model:
 def _show(slot: Slot) -> str:
     if isinstance(slot, np.ndarray):
         return f"<{slot.size} values>"
+    if is_lazy(slot):
+        return "<Dask values>"
     if isinstance(slot, float):
         return f"{slot:.6g}"
     return "" if isinstance(slot, Param) and slot == Param() else repr(slot)

@@ -52,7 +52,7 @@ def _is_number(source: Any) -> bool:
     )
 
 
-def _kinds_of_intervals(lower: Column, upper: Column) -> frozenset[str]:
+def kinds_of_intervals(lower: Column, upper: Column) -> frozenset[str]:
     """Only the kinds that occur are compiled."""
     check_lengths([lower, upper])
     kinds = set()
@@ -197,7 +197,7 @@ class Problem:
                 f"an exposure needs the link 'log' or 'cloglog', but {name} has {link.name!r}; "
                 "offset= adds any column on the scale of the link"
             )
-        self.covariates[name] = covariates = Covariates(name, slot, data)
+        self.covariates[name] = covariates = self._covariates_of(name, slot, data)
         self._sources += covariates.sources
         marks = tuple(Known("column", self._add(column)) for column in covariates.marks(self.omit))
         offset, exposure = (
@@ -226,8 +226,14 @@ class Problem:
             kind = "left" if y.form == "below" else "right"
             return Scheme(y.form, self._known(second, data, second_role), frozenset({"exact", kind}))
         self.columns += self._read_pair(y.parts, data)
-        kinds = frozenset({"exact", "right"}) if y.form == "right" else _kinds_of_intervals(*self.columns)
+        kinds = frozenset({"exact", "right"}) if y.form == "right" else self._kinds_of_intervals()
         return EXACT if kinds == EXACT.kinds else Scheme(y.form, Known("column", 1), kinds)
+
+    def _kinds_of_intervals(self) -> frozenset[str]:
+        return kinds_of_intervals(*self.columns)
+
+    def _covariates_of(self, name: str, slot: Linear, data: Any) -> Covariates:
+        return Covariates(name, slot, data)
 
     def _read_window(self, truncation: Any, data: Any) -> tuple[Known | None, Known | None]:
         if not isinstance(truncation, tuple | list) or len(truncation) != 2:
@@ -319,6 +325,9 @@ class Problem:
             return DataError(
                 f"{self.columns[0].label} is too large to be summed in doubles; change its units"
             )
+        return self._no_rows()
+
+    def _no_rows(self) -> DataError:
         return DataError(
             f"{self.columns[0].label} has no rows left to fit: all are missing or have weight zero"
         )

@@ -104,6 +104,11 @@ class Fit:
         return self.estimate.iterations
 
     @property
+    def rounds(self) -> int:
+        """How often the fit of a Dask collection went to the workers; 0 for data in memory."""
+        return getattr(self.source, "rounds", 0)
+
+    @property
     def history(self) -> list[Iterate]:
         """That search's path, from its start."""
         rows = np.reshape(self.estimate.history, (-1, 1 + len(self.estimate.estimates)))

@@ -126,8 +126,12 @@ class FittedRows:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        complete = problem.complete_rows()
-        self._kept = slice(None) if complete is None else complete
+
+    @cached_property
+    def _kept(self) -> Array | slice:
+        """Lazy, since a model without predictors reads no rows."""
+        complete = self._problem.complete_rows()
+        return slice(None) if complete is None else complete
 
     def known(self, known: Known) -> Any:
         problem = self._problem

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ._columns import Indexed, as_numbers
+from ._columns import Indexed, as_numbers, is_lazy
 from ._curves import Curve, Predictor
 from ._domains import Domain
 from ._expr import Expr
@@ -105,7 +105,7 @@ def checked_slot(name: str, domain: Domain, slot: Slot) -> Slot:
         if slot.choices is not None:
             checked_value(f"each choice of {name}", domain, np.array(slot.choices))
         return slot
-    if isinstance(slot, str | Expr | Predictor):
+    if isinstance(slot, str | Expr | Predictor) or is_lazy(slot):
         return slot
     if callable(slot) and not isinstance(slot, type):
         return Curve(slot, name)

@@ -75,10 +75,7 @@ class Covariates:
                 # Levels and transforms come from the complete rows, one of which stands in for the others.
                 kept = {name: series[complete] for name, series in variables.items()}
                 _, self._learnt = self.formula.evaluate(kept, int(complete.sum()))
-                stand_ins = np.where(complete, np.arange(rows), complete.argmax())
-                variables = {
-                    name: series.take(stand_ins).set_axis(series.index) for name, series in variables.items()
-                }
+                variables = self.formula.with_stand_ins(variables, complete)
             self.matrix, self._learnt = self.formula.evaluate(variables, rows, self._learnt)
             self._variables = {}
             if self.formula.names_in_expressions:

@@ -78,18 +78,29 @@ class Formula:
         marks = ((name, _missing_marks(series)) for name, series in variables.items())
         return [Column(f"column {name!r}", values) for name, values in marks if values is not None]
 
+    @staticmethod
+    def with_stand_ins(variables: Mapping[str, pd.Series], complete: Array) -> dict[str, pd.Series]:
+        rows = np.where(complete, np.arange(len(complete)), complete.argmax())
+        return {name: series.take(rows).set_axis(series.index) for name, series in variables.items()}
+
+    @property
+    def terms(self) -> Any:
+        return _parse(self.text)[0]
+
+    def materializer(self, variables: Mapping[str, pd.Series], rows: int, whole: int = 0) -> Materializer:
+        """`whole` counts the rows of all partitions, if these are one."""
+        context, others = {**self.context, "C": categorical}, _parse(self.text)[2]
+        return Materializer(variables, context, rows=rows, whole=whole or rows, in_expressions=others)
+
     def evaluate(
-        self, variables: Mapping[str, pd.Series], rows: int, learnt: Any = None
+        self, variables: Mapping[str, pd.Series], rows: int, learnt: Any = None, whole: int = 0
     ) -> tuple[Matrix, Any]:
         """The matrix, and the levels and transforms that were learnt from these rows or from earlier ones."""
-        terms, _, others = _parse(self.text)
-        materializer = Materializer(
-            variables, {**self.context, "C": categorical}, rows=rows, in_expressions=others
-        )
+        materializer = self.materializer(variables, rows, whole)
         options = {"na_action": "ignore"} if learnt is None else {}
         try:
             with np.errstate(all="ignore"):
-                result = materializer.get_model_matrix(learnt or terms, **options)
+                result = materializer.get_model_matrix(learnt or self.terms, **options)
         except FormulaicError as error:
             raise DataError(f"the formula {self.text!r} cannot be evaluated: {error}") from error
         return result.__wrapped__, result.model_spec

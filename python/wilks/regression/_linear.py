@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any
 
+from .._columns import is_lazy
 from .._curves import Predictor
 from .._extras import needs
 from .._slots import check_prior
@@ -77,5 +78,7 @@ def _parse(text: str, scope: dict[str, Any]) -> Formula:
 
 
 def _show(value: Any) -> str:
+    if is_lazy(value):
+        return "<Dask values>"
     shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
     return f"<{' x '.join(map(str, shape))} values>" if shape else repr(value)

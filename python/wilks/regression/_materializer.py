@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from math import prod
 from typing import Any, NamedTuple
@@ -126,6 +126,13 @@ class Materializer(FormulaMaterializer):  # type: ignore[misc]
     def nrows(self) -> int:
         return int(self.params["rows"])
 
+    def factor_values(self, terms: Any, transforms: dict[str, Any], spec: Any) -> Iterator[Any]:
+        """In the order of the terms, before any encoding. These transforms take the place of others."""
+        self.layered_context = self.layered_context.with_layers(transforms)
+        for term in terms:
+            for factor in term.factors:
+                yield self._evaluate_factor(factor, spec, set()).values
+
     def _evaluate(self, expr: str, metadata: Any, spec: Any) -> Any:
         """Computes in doubles, since powers of integers wrap around and those of float32 are rough."""
         given = self.layered_context
@@ -198,16 +205,17 @@ class Materializer(FormulaMaterializer):  # type: ignore[misc]
         names = [name for name, _ in cols]
         if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise DataError(f"the formula makes two columns named {twice[0]!r}; rename the one in the data")
-        return _assemble(names, columns, self.nrows)
+        return _assemble(names, columns, self.nrows, self.params["whole"])
 
 
-def _assemble(names: list[str], columns: list[Product], rows: int) -> Matrix:
+def _assemble(names: list[str], columns: list[Product], rows: int, whole: int) -> Matrix:
+    """The rows are part of a table of `whole` rows, all parts of which must be laid out alike."""
     # Columns that differ in their levels alone have at most one entry in a row.
     groups = defaultdict(list)
     for place, (levels, numbers, scale) in enumerate(columns):
         if levels:
             groups[*(id(level.codes) for level in levels), *map(id, numbers), scale].append(place)
-    large = [places for places in groups.values() if not stays_dense(rows, len(places))]
+    large = [places for places in groups.values() if not stays_dense(whole, len(places))]
     sparse_places = [place for places in large for place in places]
     dense_places = sorted(set(range(len(columns))).difference(sparse_places))
     panels = [columns[place].dense(rows)[:, None] for place in dense_places]

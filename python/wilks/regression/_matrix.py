@@ -84,7 +84,7 @@ class Matrix:
     def densified(self) -> Matrix | None:
         """The same with dense columns alone, if that is affordable."""
         count = len(self.sparse_places)
-        if self.sparse is None or count > _MOST_DENSIFIED or self.rows * count > _MOST_DENSIFIED_CELLS:
+        if self.sparse is None or not can_densify(self.rows, count):
             return None
         starts, indices, values = self.sparse
         panel = np.zeros((self.rows, count))
@@ -129,6 +129,10 @@ def as_floats(values: Any, label: str) -> Array:
 def stays_dense(rows: int, columns: int) -> bool:
     """Dense columns are whitened, which is worth some zeros."""
     return columns <= 16 or (columns <= 200 and rows * columns <= 1 << 20)
+
+
+def can_densify(rows: int, columns: int) -> bool:
+    return columns <= _MOST_DENSIFIED and rows * columns <= _MOST_DENSIFIED_CELLS
 
 
 def check_memory(size: int, what: str, remedy: str) -> None:

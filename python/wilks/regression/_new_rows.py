@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._columns import Array, as_numbers, check_indexes, read_column, source_of
+from .._columns import Array, as_numbers, check_indexes, is_lazy, read_column, source_of
 from .._domains import Domain, positive, real
 from .._errors import DataError
 from .._fillings import Predicted, Regressed
@@ -31,7 +31,9 @@ class NewRows:
         self._model, self._covariates, self._data, self._given = model, covariates, data, given
         self._first: tuple[str, int] | None = None  # the label and length of what was read first
         self._sources: list[tuple[str, Any]] = []
-        allowed = {name for name, slot in model.slots.items() if isinstance(slot, str | np.ndarray)}
+        allowed = {
+            name for name, slot in model.slots.items() if isinstance(slot, str | np.ndarray) or is_lazy(slot)
+        }
         for role in ("offset", "exposure"):
             allowed |= {role for name in covariates if getattr(model.slots[name], role) is not None}
         if unknown := given.keys() - allowed:

@@ -1,4 +1,4 @@
-"""Fits of any other scipy distribution, through `maximize` on its log-density."""
+"""Fits of any other scipy distribution, from its log-density."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ from scipy import optimize
 from .._columns import Array
 from .._domains import Domain
 from .._errors import DataError, EstimationError
+from .._fit import fit
 from .._maximize import maximize
 from .edges import covering, quietly
 from .errors import outside_support, translate
 from .request import Request
 from .standardised import Point, Standardised
+from .traced import traced_model
 
 _SEARCHES = 3
 _CALLS_A_PARAMETER = 250
@@ -38,21 +40,27 @@ def estimate(request: Request, rival: dict[str, float] | None = None) -> dict[st
             found.append(_climb(model, model.point(model.standardise(rival))))
         for start in _starts(model):
             try:
-                found.append(maximize(_rationed(model, len(start)), start, bounds=model.bounds).params)
+                found.append(_search(model, start))
             except EstimationError as error:
                 errors.append(error)
         if not found and not errors:
             outside = outside_support(request.dist.name, request.fixed)
             raise DataError(f"at every start tried, {outside}; check the fixed values, or pass guesses")
-        height = max((model.total(**point) for point in found), default=-inf)
+        heights = [model.total(**point) for point in found]
         for lost in _ranked(model, [error.fit.params for error in errors]):
-            if model.total(**lost) > height + _TIE and (point := _settle(model, lost)):
+            if model.total(**lost) > max(heights, default=-inf) + _TIE and (point := _settle(model, lost)):
                 found.append(point)
-                height = model.total(**point)
+                heights.append(model.total(**point))
         if not found:
             raise translate(errors[0], request.dist.name, request.fixed)
-        best = model.in_data_units(max(found, key=lambda point: model.total(**point)))
+        best = model.in_data_units(found[int(np.argmax(np.fmax(heights, -inf)))])
         return _evaluable(request, covering(request, best))
+
+
+def _search(model: Standardised, start: Point) -> Point:
+    if all(map(isfinite, model.constants.values())) and (traced := traced_model(model, start)):
+        return fit(traced, model.exact, start=start, method="newton").params
+    return maximize(_rationed(model, len(start)), start, bounds=model.bounds).params
 
 
 def _evaluable(request: Request, values: dict[str, float]) -> dict[str, float]:

@@ -4,16 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from math import inf, isfinite, nan
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._columns import Array
+from .._expr import Value, Values
 from .request import Request
 
 # Coordinates by name. A positive parameter is logged. Where the support has ends, the room between them and
 # the data, "below" and "above", replaces the location and the scale: a maximum on an end is then on a bound.
 Point: TypeAlias = dict[str, float]
+
+
+class Chart(NamedTuple):
+    """From the coordinates of a point to scipy's parameters, for numbers or traced values."""
+
+    dist: Any
+    names: tuple[str, ...]
+    logged: frozenset[str]
+    rooms: tuple[str, ...]
+    has_fixed_location: bool
+
+    def support(self, values: Values) -> dict[str, Value]:
+        first, last = self.dist._get_support(*(values[name] for name in self.names[:-2]))
+        return {"below": first, "above": last}
+
+    def values(self, p: Values) -> dict[str, Value]:
+        """`p` holds a point, the fixed parameters, and the data's "least" and "greatest"."""
+        values = {name: np.exp(value) if name in self.logged else value for name, value in p.items()}
+        if self.rooms:
+            standard, room = self.support(values), self.rooms[0]
+            ends = {
+                one: p["least"] - p[one] if one == "below" else p["greatest"] + p[one] for one in self.rooms
+            }
+            if len(self.rooms) == 2:
+                values["scale"] = (ends["above"] - ends["below"]) / (standard["above"] - standard["below"])
+            if self.has_fixed_location:
+                values["scale"] = ends[room] / standard[room]
+            else:
+                values["loc"] = ends[room] - values["scale"] * standard[room]
+        return {name: values[name] for name in self.names}
 
 
 class Standardised:
@@ -30,6 +61,7 @@ class Standardised:
             (rows - self.centre) / self.unit for rows in (request.lower, request.upper, ends)
         )
         self.exact = lower[lower == upper]
+        self.is_censored = len(self.exact) < len(lower)
         self.left, self.right = upper[lower == -inf], lower[upper == inf]
         is_interval = np.isfinite(lower) & np.isfinite(upper) & (lower < upper)
         self.intervals = lower[is_interval], upper[is_interval]
@@ -40,6 +72,9 @@ class Standardised:
         self.logged = {name for name in self.shapes if request.domains[name].is_positive}
         self.logged -= {name for name in self.shapes if request.domains[name].upper < inf}
         self.rooms = self._rooms()
+        logged = frozenset(self.logged | ({"scale"} - self.fixed.keys()))
+        self.chart = Chart(self.dist, tuple(request.names), logged, tuple(self.rooms), "loc" in self.fixed)
+        self.constants = self.fixed | {"least": float(self.least), "greatest": float(self.greatest)}
         self.bounds: dict[str, tuple[float, float]] = dict.fromkeys(self.rooms, (0, inf))
         for name in self.shapes:
             domain = request.domains[name]
@@ -78,29 +113,11 @@ class Standardised:
         return values | self.request.fixed
 
     def _support(self, values: Mapping[str, float]) -> dict[str, float]:
-        first, last = self.dist._get_support(*(np.float64(values[name]) for name in self.request.names[:-2]))
-        return {"below": np.float64(first), "above": np.float64(last)}
+        return self.chart.support({name: np.float64(value) for name, value in values.items()})
 
     def values(self, point: Mapping[str, float]) -> dict[str, float]:
         """scipy's parameters, for the standardised data."""
-        values = self.fixed | {
-            name: np.exp(value) if name in self.logged or name == "scale" else value
-            for name, value in point.items()
-        }
-        if self.rooms:
-            standard = self._support(values)
-            ends = {
-                "below": self.least - point.get("below", nan),
-                "above": self.greatest + point.get("above", nan),
-            }
-            room = self.rooms[0]
-            if len(self.rooms) == 2:
-                values["scale"] = (ends["above"] - ends["below"]) / (standard["above"] - standard["below"])
-            if "loc" in self.fixed:
-                values["scale"] = ends[room] / standard[room]
-            else:
-                values["loc"] = ends[room] - values["scale"] * standard[room]
-        return {name: values[name] for name in self.request.names}
+        return self.chart.values({name: np.float64(x) for name, x in {**point, **self.constants}.items()})
 
     def point(self, values: Mapping[str, float]) -> Point:
         values = {**values, **self.fixed}

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "likelihood/cluster_sums.hpp"
 #include "likelihood/numerical_hessian.hpp"
 #include "optimize/curvature.hpp"
 
@@ -217,6 +218,14 @@ void BlackBoxLikelihood::information(const Vector& x, optimize::Information kind
   }
   const Matrix rows = scores(x);
   out = rows.transpose() * rows;
+}
+
+void BlackBoxLikelihood::add_scores(const Vector& x, ClusterSums& sums) {
+  const Matrix rows = scores(x);
+  sums.expect_rows(rows.rows());
+  for (Eigen::Index row = 0; row < rows.rows(); ++row) {
+    if (double* const to = sums.admit(row, 1)) Eigen::Map<Vector>(to, size()) += rows.row(row);
+  }
 }
 
 double BlackBoxLikelihood::resolution(const Vector& x, int i) const {

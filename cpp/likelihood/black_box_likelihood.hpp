@@ -18,6 +18,7 @@ class BlackBoxLikelihood final : public Likelihood {
   void evaluate(const Vector& x, Order order, Evaluation& at) override;
   void stiffness(const Vector& x, Vector& out) override;
   void information(const Vector& x, optimize::Information kind, Matrix& out) override;
+  void add_scores(const Vector& x, ClusterSums& sums) override;
   double resolution(const Vector& x, int i) const override;
   bool is_degenerate(const Vector& x) override;
 

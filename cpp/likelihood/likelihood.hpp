@@ -1,6 +1,8 @@
 // An objective whose coordinates stand for a model's parameters.
 #pragma once
 
+#include <optional>
+#include <stdexcept>
 #include <vector>
 
 #include "likelihood/coordinate.hpp"
@@ -11,6 +13,8 @@ using optimize::Evaluation;
 using optimize::Matrix;
 using optimize::Order;
 using optimize::Vector;
+
+class ClusterSums;
 
 class Likelihood : public optimize::Objective {
  public:
@@ -42,6 +46,19 @@ class Likelihood : public optimize::Objective {
 
   // The part of the value that is not the data's.
   virtual double log_prior(const Vector&) { return 0; }
+
+  // If there is a prior: its derivatives by the parameters, carried to x as scores and information are.
+  virtual std::optional<Evaluation> prior_derivatives(const Vector&) { return {}; }
+
+  // The sum of each row's scores times their transpose, by its weight.
+  virtual void score_products(const Vector& x, Matrix& out) {
+    information(x, optimize::Information::outer_product, out);
+  }
+
+  // Adds each row's scores, by its weight, to those of its cluster. The sums begin at zero.
+  virtual void add_scores(const Vector&, ClusterSums&) {
+    throw std::invalid_argument("this likelihood has no scores for single rows");
+  }
 
   // Whether x is in a region that holds a singularity and no regular maximum.
   virtual bool is_degenerate(const Vector&) { return false; }

@@ -138,6 +138,53 @@ void Predictors::write_scores(const engine::Block& block, int row, const double*
   }
 }
 
+void Predictors::to_multipliers(Matrix& changes) const {
+  using Eigen::placeholders::all;
+  for (int k = 0; k < std::ssize(designs_); ++k) {
+    const design::Design& design = *designs_[k];
+    auto part = changes.middleRows(first(owners_[k]), design.size());
+    Matrix dense = part(design.dense_places, all);
+    const Matrix sparse = design.sparse_scales.asDiagonal() * part(design.sparse_places, all);
+    if (design.whitened == design::Design::Whitened::sums) dense = design.whitening * dense;
+    part.topRows(dense.rows()) = dense, part.bottomRows(sparse.rows()) = sparse;
+  }
+}
+
+void Predictors::from_multipliers(Matrix& derivatives) const {
+  using Eigen::placeholders::all;
+  constexpr Eigen::Index kAtOnce = 256;
+  Matrix dense, sparse;
+  for (int k = 0; k < std::ssize(designs_); ++k) {
+    const design::Design& design = *designs_[k];
+    for (Eigen::Index column = 0; column < derivatives.cols(); column += kAtOnce) {
+      auto part = derivatives.block(first(owners_[k]), column, design.size(),
+                                    std::min(kAtOnce, derivatives.cols() - column));
+      dense = part.topRows(design.dense_count());
+      sparse = design.sparse_scales.asDiagonal() * part.bottomRows(design.sparse_count());
+      if (design.whitened == design::Design::Whitened::sums) dense = design.whitening.transpose() * dense;
+      part(design.dense_places, all) = dense, part(design.sparse_places, all) = sparse;
+    }
+  }
+}
+
+void Predictors::add_scores(const engine::Block& block, int row, const double* const* scores, double weight,
+                            double* out) {
+  for (int i = 0; i < model_.size(); ++i) {
+    const double score = weight * scores[i][row];
+    double* const to = out + first(i);
+    const int k = model_.design_of(i);
+    if (k < 0) {
+      *to += score;
+      continue;
+    }
+    const design::Rows& rows = rows_of(block)[k];
+    const kernels::Columns dense = rows.dense();
+    for (int j = 0; j < dense.count; ++j) to[j] += score * dense.data[j][row];
+    if (width(i) == dense.count) continue;
+    rows.for_entries(row, [&](int column, double value) { to[dense.count + column] += score * value; });
+  }
+}
+
 double Predictors::add_priors(Vector* gradient, Matrix* hessian) {
   double total = 0;
   for (int k = 0; k < std::ssize(designs_); ++k) {

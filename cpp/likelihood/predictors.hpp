@@ -18,6 +18,7 @@ class Predictors final : public engine::PredictorSource {
   // The coordinates are the model's parameters in order, with its coefficients in the place of a predictor.
   int size() const { return firsts_.back(); }
   int first(int parameter) const { return firsts_[parameter]; }
+  int width(int parameter) const { return first(parameter + 1) - first(parameter); }
   int parameter_at(int coordinate) const;
 
   // Derivatives are then by the designs' coordinates over their units, which are given by parameter.
@@ -25,6 +26,7 @@ class Predictors final : public engine::PredictorSource {
   void predict(const engine::Block& block, double* const* out) override;
   std::span<const design::Design* const> designs() const { return designs_; }
   std::span<const design::Multipliers> multipliers() const { return multipliers_; }
+  const std::vector<design::Rows>& rows_of(const engine::Block& block);  // by design
 
   // The rounding of a predictor where it last was.
   double resolution(int design) const;
@@ -39,6 +41,15 @@ class Predictors final : public engine::PredictorSource {
 
   // Writes a row's scores by the coordinates from those by the parameters.
   void write_scores(const engine::Block& block, int row, const double* const* scores, double* out);
+
+  // The multipliers of a design are those of a block's columns: the dense ones, and then the sparse.
+  // These turn each column of a matrix: changes of the coordinates into theirs, and derivatives by them back.
+  void to_multipliers(Matrix& changes) const;
+  void from_multipliers(Matrix& derivatives) const;
+
+  // Adds a row's weighted scores by the multipliers, in a time that does not grow with the sparse columns.
+  void add_scores(const engine::Block& block, int row, const double* const* scores, double weight,
+                  double* out);
 
   // The log-density of the coefficients' priors. Adds its derivatives to those that are wanted.
   double add_priors(Vector* gradient, Matrix* hessian);
@@ -64,10 +75,8 @@ class Predictors final : public engine::PredictorSource {
     std::int64_t first_row = -1;
   };
 
-  int width(int parameter) const { return first(parameter + 1) - first(parameter); }
   int design_at(Id id) const;
   int spliced_size(const std::vector<Id>& ids) const;
-  const std::vector<design::Rows>& rows_of(const engine::Block& block);
   Sums& sums_for(bool gradient, bool matrix);
 
   const RowModel& model_;

@@ -50,6 +50,15 @@ class RowLikelihood final : public Likelihood {
   double log_prior(const Vector& x) override;
   bool is_degenerate(const Vector& x) override;
   bool is_discrete() const override;
+  std::optional<Evaluation> prior_derivatives(const Vector& x) override;
+  void add_scores(const Vector& x, ClusterSums& sums) override;
+
+  // For coordinates of a covariance V: the vector that V turns into their bias, and half the trace of V times
+  // the Hessian of each reported estimate.
+  struct BiasTerms {
+    Vector pull, bend;
+  };
+  BiasTerms bias_terms(const Vector& x, const Matrix& covariance);
 
   // Writes, for each row that is not skipped, its term and then its scores. Returns how many rows that is.
   std::int64_t terms_and_scores(const Vector& x, double* out);

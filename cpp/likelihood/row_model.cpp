@@ -59,6 +59,11 @@ int RowModel::design_of(int parameter) const {
   return leaf.op == Op::predictor ? leaf.index : -1;
 }
 
+bool RowModel::has_prior() const {
+  return specification_.graph[specification_.log_prior].on_parameters() ||
+         std::ranges::any_of(priors_, [](const auto& prior) { return prior != nullptr; });
+}
+
 // entry(i, j, by_row) for j <= i, by rows.
 template <class Entry>
 void RowModel::add_triangle(Outputs& plan, Entry entry) const {
@@ -152,6 +157,54 @@ std::unique_ptr<Program> RowModel::compile() const {
   return std::make_unique<Program>(graph, model.columns, plans, shared);
 }
 
+// The mean over a row's response of a function of its log-density.
+template <class Function>
+Expr RowModel::expectation(Graph& graph, Function of_log_density) const {
+  const std::optional<Outcome>& outcome = specification_.outcome;
+  if (!outcome) {
+    throw std::invalid_argument(
+        "the expected information needs the distribution of what is observed, which censoring leaves "
+        "unknown, and parameters that vary freely and do not set the range of the data");
+  }
+  const Expr density{&graph, outcome->log_density};
+  return apply_like({.flag = outcome->discrete}, Op::expectation, Expr{&graph, outcome->lower},
+                    Expr{&graph, outcome->upper}, density, of_log_density(density));
+}
+
+// Bartlett's identity gives the mean of the third derivatives exactly, and turns the pull on parameter r into
+// -E[l_r (l_s l_t + l_st)] V_st / 2. Summing over s and t inside leaves one integral for each parameter.
+// The triangle of V is an input after the bend's direction, and where it differs by row, comes from
+// Leverages.
+void RowModel::add_bias_terms(Graph& graph, Outputs& plan) const {
+  std::vector<Derivative> d = directions(graph, nullptr);
+  const auto half_trace = [&](auto entry) {
+    Expr total = constant(graph, 0);
+    int input = 3 * size(), leverage = static_cast<int>(specification_.linear.size());
+    for (int i = 0; i < size(); ++i) {
+      for (int j = 0; j <= i; ++j, ++input) {
+        const bool by_row = design_of(i) >= 0 || design_of(j) >= 0;
+        const Expr v = by_row ? leaf(graph, Op::predictor, leverage++) : leaf(graph, Op::parameter, input);
+        if (const Expr term = entry(i, j); !term.is(0)) total = total + (i == j ? 0.5 * v : v) * term;
+      }
+    }
+    return total;
+  };
+
+  std::vector<Id> reported = specification_.reported;
+  for (int i = 0; specification_.reported.empty() && i < size(); ++i) {
+    reported.push_back(specification_.parameters[i].leaf);
+  }
+  for (Id id : scalars_of(graph, reported)) {
+    plan.scalars.push_back(half_trace([&](int i, int j) { return d[i](d[j]({&graph, id})); }).id);
+  }
+  for (int r = 0; r < size(); ++r) {
+    const Expr pull = -expectation(graph, [&](Expr l) {
+      return d[r](l) * half_trace([&](int i, int j) { return d[i](l) * d[j](l) + d[i](d[j](l)); });
+    });
+    add_output(plan, summed_unless(design_of(r) >= 0, pull), design_of(r) >= 0);
+  }
+}
+
 std::unique_ptr<Program> RowModel::compile(Extra extra) const {
   Graph graph = specification_.graph;
   const auto at = [&](Id id) { return Expr{&graph, id}; };
@@ -164,18 +217,18 @@ std::unique_ptr<Program> RowModel::compile(Extra extra) const {
   } else if (extra == Extra::outer_product) {
     add_triangle(plan,
                  [&](int i, int j, bool by_row) { return summed_unless(by_row, d[i](term) * d[j](term)); });
-  } else if (const std::optional<Outcome>& outcome = specification_.outcome) {
-    const Expr density = at(outcome->log_density);
+  } else if (extra == Extra::expected) {
     add_triangle(plan, [&](int i, int j, bool by_row) {
-      return summed_unless(by_row,
-                           apply_like({.flag = outcome->discrete}, Op::expectation, at(outcome->lower),
-                                      at(outcome->upper), density, d[i](density) * d[j](density)));
+      return summed_unless(by_row, expectation(graph, [&](Expr l) { return d[i](l) * d[j](l); }));
     });
+  } else if (extra == Extra::prior) {
+    for (int i = 0; i < size(); ++i) {
+      const Expr self = at(specification_.parameters[i].leaf);
+      const Expr slope = Derivative(self, self.number(1))(at(specification_.log_prior));
+      plan.scalars.insert(plan.scalars.end(), {(slope * d[i](self)).id, (d[i](slope) * d[i](self)).id});
+    }
   } else {
-    throw std::invalid_argument(
-        "the expected information needs the distribution of what is observed, which censoring leaves "
-        "unknown, "
-        "and a range of the data that no parameter sets");
+    add_bias_terms(graph, plan);
   }
   return std::make_unique<Program>(graph, specification_.columns, std::span(&plan, 1));
 }

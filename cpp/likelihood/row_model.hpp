@@ -33,9 +33,10 @@ class RowModel {
   // What kFacts yields before the rules, which each parameter's lower and upper end follow.
   enum Fact { kObservations, kMagnitude, kIsConstant, kFactCount };
 
-  // Programs with one plan, compiled when first wanted: two triangles of information, and the rows' terms
-  // followed by their scores.
-  enum class Extra { expected, outer_product, scores };
+  // Programs with one plan, compiled when first wanted: two triangles of information; the rows' terms
+  // followed by their scores; the prior's slope and curvature for each parameter; and the bends and then the
+  // pull of RowLikelihood::BiasTerms.
+  enum class Extra { expected, outer_product, scores, prior, bias, count };
 
   // Derivatives are by the coordinates of coordinate.hpp, or with `natural`, by the parameters themselves.
   RowModel(Specification specification, bool natural);
@@ -46,6 +47,8 @@ class RowModel {
 
   // The design of a parameter that is a predictor, or -1.
   int design_of(int parameter) const;
+
+  bool has_prior() const;
 
   // A coefficient's log prior and its two derivatives, row by row; null without a prior.
   const engine::Program* prior(int design) const { return priors_[design].get(); }
@@ -58,6 +61,9 @@ class RowModel {
   template <class Entry>
   void add_triangle(engine::Outputs& plan, Entry entry) const;
   void add_least_squares(graph::Graph& graph, std::vector<engine::Outputs>& plans) const;
+  template <class Function>
+  graph::Expr expectation(graph::Graph& graph, Function of_log_density) const;
+  void add_bias_terms(graph::Graph& graph, engine::Outputs& plan) const;
   std::unique_ptr<engine::Program> compile() const;
   std::unique_ptr<engine::Program> compile(Extra extra) const;
 
@@ -66,7 +72,7 @@ class RowModel {
   std::unique_ptr<engine::Program> program_;
   std::vector<std::unique_ptr<engine::Program>> priors_;
   mutable std::mutex extras_mutex_;
-  mutable std::unique_ptr<engine::Program> extras_[3];
+  mutable std::unique_ptr<engine::Program> extras_[static_cast<int>(Extra::count)];
 };
 
 }  // namespace wilks::likelihood

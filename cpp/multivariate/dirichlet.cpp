@@ -1,5 +1,6 @@
 // The Dirichlet likelihood, in deviances about the mean shares, which do not cancel at large alpha.
 #include "multivariate/natural.hpp"
+#include "multivariate/row_scores.hpp"
 #include "multivariate/subject.hpp"
 
 namespace wilks::multivariate {
@@ -87,12 +88,18 @@ class DirichletLikelihood final : public likelihood::Likelihood {
     return count_ * each;
   }
 
-  Matrix scores(const Vector& alpha) const {
-    const Vector offsets = log_offsets(alpha);
-    return collect_rows(sample_, size(), [&](const RowBlock& block, int n, const Panel& out) {
+  auto scorer(const Vector& alpha) const {
+    return [this, &alpha, offsets = log_offsets(alpha)](const RowBlock& block, int n, const Panel& out) {
       normalize(block, n, tolerance_, out);
       score_shares(alpha, offsets, block, n, out);
-    });
+    };
+  }
+
+  Matrix scores(const Vector& alpha) const { return collect_rows(sample_, size(), scorer(alpha)); }
+
+  void add_scores(const Vector& x, likelihood::ClusterSums& sums) override {
+    parameters(x, alpha_);
+    add_to_clusters(sample_, sums, scorer(alpha_));
   }
 
   void evaluate(const Vector& x, Order order, Evaluation& at) override {
@@ -106,7 +113,8 @@ class DirichletLikelihood final : public likelihood::Likelihood {
 
   void information(const Vector& x, optimize::Information kind, Matrix& out) override {
     parameters(x, alpha_);
-    out = kind == optimize::Information::expected ? expected_information(alpha_) : outer_product(alpha_);
+    out = kind == optimize::Information::expected ? expected_information(alpha_)
+                                                  : sum_score_products(sample_, size(), scorer(alpha_));
   }
 
  private:
@@ -137,16 +145,6 @@ class DirichletLikelihood final : public likelihood::Likelihood {
       operations().log(out[j], out[j], n);
       out.column(j, n) = alpha[j] * (out.column(j, n) + offsets[j]);
     }
-  }
-
-  Matrix outer_product(const Vector& alpha) const {
-    const Vector offsets = log_offsets(alpha);
-    const auto add = [&](Matrix& sums, const RowBlock& block, int n) {
-      score_shares(alpha, offsets, block, n, block.values());
-      kernels::matrix_kernels().add_gram(sums.data(), size(), block.values().columns(),
-                                         block.weights_or_null(), n);
-    };
-    return sum_shares<Matrix>(Matrix::Zero(size(), size()), add).selfadjointView<Eigen::Lower>();
   }
 
   const Sample& sample_;

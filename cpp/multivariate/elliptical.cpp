@@ -1,6 +1,7 @@
 #include "multivariate/elliptical.hpp"
 
 #include "multivariate/factor.hpp"
+#include "multivariate/row_scores.hpp"
 
 namespace wilks::multivariate {
 
@@ -122,13 +123,21 @@ void Elliptical::information(const Vector& x, optimize::Information kind, Matrix
     out = expected_information(at);
   } else {
     const Matrix whitener = invert_lower(at.factor);
-    const auto add = [&](Matrix& sums, const RowBlock& block, int n, const Panel& scores) {
+    out = sum_score_products(sample_, size(), [&](const RowBlock& block, int n, const Panel& scores) {
       score_rows(at, whitener, block, n, scores);
-      kernels::matrix_kernels().add_gram(sums.data(), size(), scores.columns(), block.weights_or_null(), n);
-    };
-    out = sum_rows<Matrix>(sample_, Matrix::Zero(size(), size()), size(), add);
+    });
   }
   pull_back_symmetric(values, out);
+}
+
+void Elliptical::add_scores(const Vector& x, likelihood::ClusterSums& sums) {
+  const Vector values = parameters_at(x);
+  const Ellipse at = ellipse_at(values);
+  const Matrix whitener = invert_lower(at.factor);
+  add_to_clusters(sample_, sums, [&](const RowBlock& block, int n, const Panel& scores) {
+    score_rows(at, whitener, block, n, scores);
+  });
+  pull_back(values, sums.scores);
 }
 
 void Elliptical::report(const Vector& x, Vector& estimates, Matrix* jacobian) {

@@ -73,6 +73,7 @@ class Elliptical : public likelihood::Likelihood {
   void anchor_at(const Vector& parameters, bool allow_edges, Vector& x) override;
   void evaluate(const Vector& x, Order order, Evaluation& at) override;
   void information(const Vector& x, optimize::Information kind, Matrix& out) override;
+  void add_scores(const Vector& x, likelihood::ClusterSums& sums) override;
   void report(const Vector& x, Vector& estimates, Matrix* jacobian) override;
   bool is_degenerate(const Vector& x) override;
 

@@ -1,6 +1,7 @@
 // The multinomial likelihood, in deviances about the pooled shares, which do not cancel at large counts.
 #include "estimate/constraints.hpp"
 #include "multivariate/natural.hpp"
+#include "multivariate/row_scores.hpp"
 #include "multivariate/subject.hpp"
 
 namespace wilks::multivariate {
@@ -83,7 +84,8 @@ Counts pool_counts(const Sample& sample) {
 // The parameters are the odds of each cell against the fullest one. Its observations are single trials.
 class MultinomialLikelihood final : public likelihood::Likelihood {
  public:
-  explicit MultinomialLikelihood(const Counts& counts) : counts_(counts), total_(counts.cells.sum()) {
+  MultinomialLikelihood(const Sample& sample, const Counts& counts)
+      : sample_(sample), counts_(counts), total_(counts.cells.sum()) {
     counts.cells.maxCoeff(&fullest_);
     coordinates_.resize(counts.cells.size() - 1);
     for (likelihood::Coordinate& odds : coordinates_)
@@ -112,6 +114,27 @@ class MultinomialLikelihood final : public likelihood::Likelihood {
     out = total_ * (trial_covariance(seen) + (seen - p) * (seen - p).transpose());
   }
 
+  // Scores are those of whole rows, whose trials may depend on each other.
+  auto scorer(const Vector& x) const {
+    return [this, p = probabilities(x)](const RowBlock& block, int n, const Panel& out) {
+      Eigen::ArrayXd trials = Eigen::ArrayXd::Zero(n);
+      for (int j = 0; j < p.size(); ++j) trials += block.values().column(j, n);
+      for (int i = 0; i < size(); ++i) {
+        out.column(i, n) = block.values().column(cell_of(i), n) - trials * p[cell_of(i)];
+      }
+    };
+  }
+
+  void score_products(const Vector& x, Matrix& out) override {
+    if (counts_.rows == 1)
+      throw std::invalid_argument("one row of counts cannot show how the rows' scores vary");
+    out = sum_score_products(sample_, size(), scorer(x));
+  }
+
+  void add_scores(const Vector& x, likelihood::ClusterSums& sums) override {
+    add_to_clusters(sample_, sums, scorer(x));
+  }
+
   void report(const Vector& x, Vector& estimates, Matrix* jacobian) override {
     estimates = probabilities(x);
     if (!jacobian) return;
@@ -132,6 +155,7 @@ class MultinomialLikelihood final : public likelihood::Likelihood {
     return shares_of(odds);
   }
 
+  const Sample& sample_;
   const Counts& counts_;
   double total_;
   int fullest_ = 0;
@@ -315,7 +339,7 @@ class MultinomialSubject final : public SampleSubject {
   std::vector<Slot> slots_at(const Vector& odds) override { return {{likelihood_.shares_of(odds)}}; }
 
   const Counts counts_ = pool_counts(sample_);
-  MultinomialLikelihood likelihood_{counts_};
+  MultinomialLikelihood likelihood_{sample_, counts_};
   std::optional<FixedLikelihood> fixed_;
 };
 

@@ -73,6 +73,7 @@ int RowBlock::load(std::int64_t index) {
   const engine::Table& table = sample_.table();
   const std::int64_t first = index * engine::kBlockRows;
   const int n = static_cast<int>(std::min<std::int64_t>(engine::kBlockRows, table.rows - first));
+  first_ = first, origins_.clear();
   sample_.read(first, n, values_);
   if (table.weights >= 0) {
     table.columns[table.weights].read(first, n, weights_[0]);
@@ -107,6 +108,7 @@ int RowBlock::drop_rows(int n) {
   int kept = 0;
   for (int i = 0; i < n; ++i) {
     if (!(weights_[0][i] > 0) || is_omitted(i)) continue;
+    origins_.push_back(first_ + i);
     values_.row(kept) = values_.row(i);
     weights_[0][kept++] = weights_[0][i];
   }

@@ -49,6 +49,7 @@ class RowBlock {
   int load(std::int64_t index);
 
   const Panel& values() const { return values_; }
+  std::int64_t origin(int i) const { return origins_.empty() ? first_ + i : origins_[i]; }  // in the table
   const double* weights() const { return weights_[0]; }
   const double* weights_or_null() const { return sample_.table().weights < 0 ? nullptr : weights_[0]; }
 
@@ -59,6 +60,8 @@ class RowBlock {
 
   const Sample& sample_;
   Panel values_, weights_;
+  std::int64_t first_ = 0;
+  std::vector<std::int64_t> origins_;  // empty unless rows were dropped
 };
 
 // Moves the origin to the medians of up to `count` finite values of each column, from all over the sample,

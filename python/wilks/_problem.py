@@ -77,6 +77,7 @@ class Problem:
         if nan_policy not in ("raise", "omit"):
             raise ValueError(f"nan_policy must be 'raise' or 'omit', not {nan_policy!r}")
         self.model = model = as_model(model)
+        self.data, self.y = data, y  # for columns that are named later, such as clusters
         self.omit = nan_policy == "omit"
         self.columns: list[Column] = []
         self.settings: list[float] = []

@@ -11,6 +11,7 @@ import numpy as np
 from . import _core
 from ._columns import Array
 from ._summary import summarise
+from .inference import bias_correction, covariance
 
 
 class Source(Protocol):
@@ -82,16 +83,13 @@ class Fit:
 
     @property
     def se(self) -> dict[str, Any]:
-        """Their standard errors from the observed information; NaN on an edge or at a kink."""
+        """Their standard errors, of the kind `cov_kind`; NaN on an edge or at a kink."""
         return self._named(self.estimate.errors)
 
-    def cov(self, kind: str = "observed") -> Array:
-        """The covariance of the estimates, in the order of `params`: the inverse observed information."""
-        if kind != "observed":
-            raise ValueError(f"kind must be 'observed', not {kind!r}")
-        errors = self.estimate.errors
-        upper = np.triu(self.estimate.correlation * errors * errors[:, None])
-        return upper + np.triu(upper, 1).T
+    cov = covariance.cov
+    with_cov = covariance.with_cov
+    bias = bias_correction.bias
+    bias_corrected = bias_correction.bias_corrected
 
     @property
     def status(self) -> str:

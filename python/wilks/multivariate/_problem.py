@@ -25,6 +25,7 @@ class Problem:
         policies = ("raise", "omit", "marginalize")[: 2 + self.model.marginalizes]
         if nan_policy not in policies:
             raise ValueError(f"nan_policy must be one of {policies} for {family}, not {nan_policy!r}")
+        self.data, self.y = data, y  # for columns that are named later, such as clusters
         columns = read_columns(y, data, vector_is_row=self.model.discrete)
         self.dimension = len(columns)
         if self.dimension < self.model.least_dimension:

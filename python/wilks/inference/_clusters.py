@@ -1,0 +1,86 @@
+"""Users' labels of clusters as the keys that the core takes."""
+
+from __future__ import annotations
+
+import sys
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from .._censored import Censored, is_scipy_censored
+from .._columns import Array, check_indexes, look_up, read_column, source_of
+from .._errors import DataError
+
+_NO_CLUSTER = -1
+
+
+def read_clusters(cluster: Any, problem: Any) -> tuple[str, Array]:
+    """A label for messages, and a key for each row. `problem` is None for a fit of a function."""
+    data, y = (None, None) if problem is None else (problem.data, problem.y)
+    if is_scipy_censored(y):
+        raise DataError("CensoredData reorders its rows, so clusters cannot go with it; use wk.Censored")
+    if isinstance(y, Censored):
+        y = next(iter(y.parts.values()))
+    elif isinstance(y, list | tuple) and isinstance(y[0], str):  # the columns of a multivariate fit
+        y = y[0]
+    label, indexed = "cluster", cluster
+    if isinstance(cluster, str):
+        if data is None:
+            raise DataError(f"cluster is the text {cluster!r:.60}, but the fit had no data=; pass the labels")
+        name, cluster = cluster, look_up(cluster, data, label)
+        label, indexed = source_of(name, data)
+        if isinstance(y, str) and not _is_as_fitted(read_column(y, data, "y").values, problem):
+            raise DataError(f"data has changed since the fit, so {label} may not match its rows; fit again")
+    response = source_of(y, data) if isinstance(y, str) else ("y", y if hasattr(y, "iloc") else data)
+    check_indexes([response, (label, indexed)])
+    return label, _keys(cluster, label)
+
+
+def _is_as_fitted(now: Array, problem: Any) -> bool:
+    then = getattr(problem, "rows", problem).columns[0].values
+    return np.array_equal(now, then) or np.array_equal(now, then, equal_nan=True)
+
+
+def _keys(labels: Any, label: str) -> Array:
+    """Equal for equal labels, less than their number, and negative for a null."""
+    if hasattr(labels, "factorize"):  # pandas
+        return np.asarray(labels.factorize()[0], np.int64)
+    if isinstance(labels, list | tuple):
+        return _keys_by_hash(labels, label)
+    if hasattr(labels, "null_count") and hasattr(labels, "__len__") and not hasattr(labels, "columns"):
+        # Arrow and Polars. As an array, a null would turn whole numbers into floats, or become a number.
+        is_arrow = hasattr(labels, "to_pylist")
+        if labels.null_count if is_arrow else labels.null_count():
+            return _keys_by_hash(labels.to_pylist() if is_arrow else labels.to_list(), label)
+    array = np.asanyarray(labels)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise DataError(
+            f"{label} has shape {array.shape}, but one label for each row is needed; "
+            "combine several columns into one"
+        )
+    plain = np.asarray(array)
+    keys = _keys_of_numbers(plain) if plain.dtype.kind in "biufmM" else _keys_by_hash(plain.tolist(), label)
+    keys[np.ma.getmask(array)] = _NO_CLUSTER
+    return keys
+
+
+def _keys_of_numbers(labels: Array) -> Array:
+    if labels.dtype.kind in "biu" and len(labels) and int(labels.max()) - int(labels.min()) < len(labels):
+        whole = labels.astype(np.int64)
+        return np.asarray(whole - whole[labels.argmin()])
+    return np.where(labels != labels, _NO_CLUSTER, np.unique(labels, return_inverse=True)[1])
+
+
+def _keys_by_hash(labels: Any, label: str) -> Array:
+    first_rows: dict[Any, int] = {}
+    try:
+        keys = np.fromiter(map(first_rows.setdefault, labels, count()), np.int64, len(labels))
+    except TypeError as error:
+        raise DataError(f"{label} must hold one label, such as a number or text, a row: {error}") from None
+    missing = getattr(sys.modules.get("pandas"), "NA", None)
+    nulls = [row for one, row in first_rows.items() if one is None or one is missing or one != one]
+    keys[np.isin(keys, nulls)] = _NO_CLUSTER
+    return keys

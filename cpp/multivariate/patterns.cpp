@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "multivariate/factor.hpp"
+#include "multivariate/remote.hpp"
 
 namespace wilks::multivariate {
 namespace {
@@ -141,6 +142,7 @@ bool Scatter::is_usable() const {
 }
 
 Scatter scatter_of(const Sample& sample, const Matrix* whitener) {
+  if (sample.table().remote) return remote_of(sample).scatter_of(sample, whitener);
   const int d = sample.dimension();
   const Matrix upper = whitener ? Matrix(whitener->transpose()) : Matrix();
   const auto add = [&](Scatter& scatter, const RowBlock& block, int n, const Panel& whitened) {
@@ -158,6 +160,7 @@ Pattern as_pattern(const Scatter& scatter, std::vector<int> missing) {
 }
 
 std::vector<Pattern> group_by_pattern(const Sample& sample) {
+  if (sample.table().remote) return remote_of(sample).group_by_pattern(sample);
   Grouper grouper(sample.dimension());
   RowBlock block(sample);
   for (std::int64_t index = 0; index < sample.table().blocks(); ++index) {

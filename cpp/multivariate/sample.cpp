@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "design/excerpt.hpp"
 #include "engine/watch.hpp"
 
 namespace wilks::multivariate {
@@ -116,6 +117,14 @@ int RowBlock::drop_rows(int n) {
 }
 
 Vector place_origin(Sample& sample, std::size_t count) {
+  if (sample.table().remote) {
+    const std::int64_t size = std::min<std::int64_t>(sample.table().rows, kManyValues);
+    const design::Excerpt excerpt(sample.table(), {}, size, size, 1);
+    Sample few(excerpt.table(), sample.marginalizes(), 1);
+    const Vector deviations = place_origin(few, count);
+    sample.origin = few.origin;
+    return deviations;
+  }
   const int d = sample.dimension();
   sample.origin.setZero();
   const std::int64_t blocks = sample.table().blocks();

@@ -4,6 +4,7 @@
 
 #include "engine/quantile.hpp"
 #include "likelihood/predictors.hpp"
+#include "partitioned/scatters.hpp"
 
 namespace wilks::partitioned {
 
@@ -97,6 +98,22 @@ std::vector<double> Client::fetch(std::int64_t rows, std::int64_t picks) {
   Answer answer = ask({Writer()(Topic::fetch, rows, picks).bytes, {}, true, true});
   answer.listed.insert(answer.listed.end(), answer.listed_later.begin(), answer.listed_later.end());
   return std::move(answer.listed);
+}
+
+multivariate::Scatter Client::scatter_of(const multivariate::Sample& sample, const design::Matrix* whitener) {
+  const std::vector<Group> groups =
+      read_groups(ask({ask_for_groups(sample, false, whitener).bytes}).listed, sample.dimension());
+  return groups.empty() ? multivariate::Scatter(sample.dimension()) : groups[0].scatter;
+}
+
+std::vector<multivariate::Pattern> Client::group_by_pattern(const multivariate::Sample& sample) {
+  const Answer answer = ask({ask_for_groups(sample, true, nullptr).bytes});
+  std::vector<multivariate::Pattern> patterns;
+  for (const auto& [missing, scatter] : read_groups(answer.listed, sample.dimension())) {
+    if (!scatter.is_usable()) return {};
+    patterns.push_back(as_pattern(scatter, missing));
+  }
+  return patterns;
 }
 
 }  // namespace wilks::partitioned

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "design/remote.hpp"
+#include "multivariate/remote.hpp"
 #include "partitioned/protocol.hpp"
 
 namespace wilks::partitioned {
 
-class Client : public design::Remote {
+class Client : public design::Remote, public multivariate::Remote {
  public:
   void add_up(const engine::Trip& trip, engine::Summable* sums) final;
   void fill(const engine::Trip& trip, engine::Window& window) final;
@@ -17,6 +18,8 @@ class Client : public design::Remote {
   design::Vector largest_entries(const design::Design& design) final;
   bool sum_to_one(int first, int last) final;
   std::vector<double> fetch(std::int64_t rows, std::int64_t picks) final;
+  multivariate::Scatter scatter_of(const multivariate::Sample& sample, const design::Matrix* whitener) final;
+  std::vector<multivariate::Pattern> group_by_pattern(const multivariate::Sample& sample) final;
 
  protected:
   struct Round {

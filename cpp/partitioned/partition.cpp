@@ -6,6 +6,7 @@
 #include "engine/neighbours.hpp"
 #include "engine/quantile.hpp"
 #include "engine/subsample.hpp"
+#include "partitioned/scatters.hpp"
 
 namespace wilks::partitioned {
 namespace {
@@ -164,6 +165,8 @@ Answer answer_to(Reader question, const engine::Program* program, Partition& par
       return sum_to_one(question, partition);
     case Topic::fetch:
       return fetch(question, partition);
+    case Topic::groups:
+      return list_groups(question, partition.table);
   }
   refuse_message();
 }

@@ -3,6 +3,7 @@
 #include "engine/evaluator.hpp"
 #include "engine/neighbours.hpp"
 #include "engine/quantile.hpp"
+#include "partitioned/scatters.hpp"
 
 namespace wilks::partitioned {
 
@@ -66,6 +67,7 @@ std::string merge(std::string_view question, std::span<const std::string_view> a
   const auto topic = reader.next<Topic>();
   if (topic == Topic::fill) thin_items(all);
   if (topic == Topic::neighbours) keep_nearest(reader, all.listed);
+  if (topic == Topic::groups) merge_groups(reader, all.listed);
   return all.write();
 }
 

@@ -17,7 +17,8 @@ enum class Topic {
   count_entries,
   largest_entries,
   sum_to_one,
-  fetch
+  fetch,
+  groups  // see scatters.hpp
 };
 
 // Answers merge by their fields: added, compared, or joined in the order of the rows.

@@ -6,15 +6,12 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from .. import _core
 from .._procedure import procedure
 from .._result import Fit
 from .._verdicts import in_words, verified
 from ._model import MultivariateModel
-from ._problem import Problem
-from ._rows import Rows
+from ._problem import Problem, problem_of
 
 
 def fit_multivariate(
@@ -29,21 +26,15 @@ def fit_multivariate(
     nan_policy: str,
     threads: int | None,
 ) -> Fit:
-    problem = Problem(model, y, data, weights, nan_policy, threads)
+    problem = problem_of(model, y, data, weights, nan_policy, threads)
     slots, search = problem.slots(start), procedure(method, constraints, problem.shapes)
     estimate = problem.model.core.fit(problem.rows.sample, slots, search)
+    # A column may seem constant only because its squares are too small for doubles.
     if estimate.status == "invalid" or (
-        estimate.flaw == "constant" and _has_underflowed(estimate, problem.rows)
+        estimate.flaw == "constant" and problem.rows.has_spread(estimate.columns)
     ):
         raise problem.data_error()
     return verified(Fit(MultivariateSource(problem, estimate, search), estimate))
-
-
-def _has_underflowed(estimate: _core.MultivariateEstimate, rows: Rows) -> bool:
-    """Whether a column seems constant only because its squares are too small for doubles."""
-    used = rows.used()
-    seen = (rows.columns[j].values[used] for j in estimate.columns)
-    return any(np.nanmin(values) < np.nanmax(values) for values in seen)
 
 
 class MultivariateSource:
@@ -58,6 +49,7 @@ class MultivariateSource:
         self.model, self.rows, self.shapes = problem.model, problem.rows, problem.shapes
         self.estimate = estimate
         self.omitted_rows = self.rows.omitted(estimate.rows)
+        self.rounds = getattr(self.rows, "rounds", 0)
 
     @property
     def title(self) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _core
 from .._columns import Array
 from .._likelihood import Likelihood, Point
-from ._problem import Problem
+from ._problem import Problem, problem_of
 
 
 class MultivariateLikelihood(Likelihood):
@@ -92,4 +92,4 @@ class MultivariateLikelihood(Likelihood):
 def multivariate_likelihood(
     model: Any, y: Any, *, data: Any, weights: Any, nan_policy: str, threads: int | None
 ) -> Likelihood:
-    return MultivariateLikelihood(Problem(model, y, data, weights, nan_policy, threads))
+    return MultivariateLikelihood(problem_of(model, y, data, weights, nan_policy, threads))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._columns import Array, read_column
+from .._columns import Array, LazyDataError, read_column
 from .._errors import DataError
 from .._procedure import thread_count
 from .._slots import FREE, Param
@@ -26,18 +26,21 @@ class Problem:
         if nan_policy not in policies:
             raise ValueError(f"nan_policy must be one of {policies} for {family}, not {nan_policy!r}")
         self.data, self.y = data, y  # for columns that are named later, such as clusters
-        columns = read_columns(y, data, vector_is_row=self.model.discrete)
-        self.dimension = len(columns)
+        self.threads = thread_count(threads)
+        self.rows = self._read_rows(y, data, weights, nan_policy)
+        self.dimension = len(self.rows.columns)
         if self.dimension < self.model.least_dimension:
             raise DataError(f"y has one column, but {family} needs one for each of at least two categories")
-        frequencies = None if weights is None else read_column(weights, data, "weights")
-        self.threads = thread_count(threads)
-        self.rows = Rows(columns, frequencies, nan_policy, self.threads)
         self.free = {
             name: kind for name, kind in self.model.kinds.items() if isinstance(self.model.slots[name], Param)
         }
         self.shapes = {name: (self.dimension,) * kind.rank for name, kind in self.free.items()}
         self.model.check(self.rows)
+
+    def _read_rows(self, y: Any, data: Any, weights: Any, nan_policy: str) -> Rows:
+        columns = read_columns(y, data, vector_is_row=self.model.discrete)
+        frequencies = None if weights is None else read_column(weights, data, "weights")
+        return Rows(columns, frequencies, nan_policy, self.threads)
 
     def entry_names(self) -> list[str]:
         return [entry for name, kind in self.free.items() for entry in kind.entry_names(name, self.dimension)]
@@ -69,3 +72,12 @@ class Problem:
 
     def data_error(self) -> DataError:
         return self.model.data_error(self.rows) or self.rows.unusable()
+
+
+def problem_of(*arguments: Any) -> Problem:
+    """For the arguments of `Problem`, which may hold Dask collections."""
+    try:
+        return Problem(*arguments)
+    except LazyDataError:
+        from ..partitioned._multivariate import PartitionedProblem  # which extends this module's class
+    return PartitionedProblem(*arguments)

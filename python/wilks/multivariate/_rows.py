@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._columns import Array, Column, as_numbers, check_lengths, read_column
+from .._columns import Array, Column, as_numbers, check_lengths, read_column, refuse_lazy
 from .._errors import DataError
 
 
@@ -58,11 +58,20 @@ class Rows:
                 totals += column.values
         return totals
 
+    def is_empty(self) -> bool:
+        return not self.used().any()
+
+    def has_spread(self, columns: list[int]) -> bool:
+        used = self.used()
+        seen = (self.columns[j].values[used] for j in columns)
+        return any(len(values) and np.fmin.reduce(values) < np.fmax.reduce(values) for values in seen)
+
+    def count(self) -> int:
+        """Of the rows that have weight."""
+        return int(np.count_nonzero(self.weights.values)) if self.weights else len(self.columns[0].values)
+
     def omitted(self, rows_used: int) -> int:
-        if self.nan_policy == "raise":
-            return 0
-        count = np.count_nonzero(self.weights.values) if self.weights else len(self.columns[0].values)
-        return int(count) - rows_used
+        return 0 if self.nan_policy == "raise" else self.count() - rows_used
 
     def breach(self, rules: Sequence[Rule], columns: list[Column] | None = None) -> DataError | None:
         """The error for the first value that is missing, infinite or against a rule."""
@@ -75,7 +84,7 @@ class Rows:
 
     def unusable(self) -> DataError:
         """The error for rows that break no rule and still give nothing to compute with."""
-        if not self.used().any():
+        if self.is_empty():
             return DataError("every row is missing or has weight 0: there is nothing to fit")
         return DataError("the squares of the data are beyond the range of doubles; change their units")
 
@@ -95,6 +104,7 @@ def _first_breach(columns: list[Column], rules: list[Rule], used: Any) -> DataEr
 def read_columns(y: Any, data: Any, vector_is_row: bool) -> list[Column]:
     if isinstance(y, str):
         raise DataError(f"y is the text {y!r:.60}; pass a matrix, a table, or a list of columns in data=")
+    refuse_lazy(y, "y")
     columns = _named_columns(y, data)
     if columns is None:
         matrix = as_numbers(y, "y")

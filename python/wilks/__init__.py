@@ -18,6 +18,7 @@ from ._slots import Param
 from .composed import Mixture, Shifted, Transformed, Truncated, ZeroInflated
 from .families import *  # noqa: F403
 from .families import __all__ as _families
+from .many import FailureWarning, Fits, fit_many
 from .multivariate import Dirichlet, Multinomial, MultivariateNormal, MultivariateT
 from .regression import Linear
 
@@ -29,8 +30,10 @@ __all__ = [
     "Dirichlet",
     "Equal",
     "EstimationError",
+    "FailureWarning",
     "Family",
     "Fit",
+    "Fits",
     "Likelihood",
     "Linear",
     "Mixture",
@@ -47,6 +50,7 @@ __all__ = [
     "compare",
     "family",
     "fit",
+    "fit_many",
     "interval",
     "likelihood",
     "maximize",

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from . import _core
 from ._family import Family
 from ._model import Model
+from ._problem import Problem
 from ._procedure import Method, procedure, thread_count
 from ._progress import Progress, reporting
 from ._result import Fit
@@ -103,10 +104,16 @@ def fit(
             threads=threads,
         )
     problem, source = problem_of(model, y, data, weights, truncation, nan_policy)
-    count = thread_count(threads)
+    how = procedure(method, constraints, problem.shapes)
+    return fit_problem(problem, source, start, how, bool(constraints), thread_count(threads))
+
+
+def fit_problem(
+    problem: Problem, source: Any, start: Any, how: _core.Procedure, is_constrained: bool, count: int
+) -> Fit:
     designs = problem.designs(count)
-    options = problem.start(start), procedure(method, constraints, problem.shapes)
-    if designs and not constraints and any(design.collinear for design in designs):
+    options = problem.start(start), how
+    if designs and not is_constrained and any(design.collinear for design in designs):
         if error := problem.broken_rule():
             raise error
         estimate = _core.Estimate.unidentified(len(problem.shapes), problem.counting_rows().sum())
@@ -120,4 +127,4 @@ def fit(
             estimate.mark_failed()
     if estimate.status in ("invalid", "empty"):
         raise problem.data_error()
-    return verified(Fit(source(problem, estimate, options[1], count), estimate))
+    return verified(Fit(source(problem, estimate, how, count), estimate))

@@ -52,14 +52,14 @@ def _is_number(source: Any) -> bool:
     )
 
 
-def kinds_of_intervals(lower: Column, upper: Column) -> frozenset[str]:
+def kinds_of_intervals(lower: Column, upper: Column, allow_missing: bool = False) -> frozenset[str]:
     """Only the kinds that occur are compiled."""
     check_lengths([lower, upper])
     kinds = set()
     for first in range(0, len(lower.values), _CHUNK):
         low, high = lower.values[first : first + _CHUNK], upper.values[first : first + _CHUNK]
         for column, missing in ((lower, low != low), (upper, high != high)):
-            if missing.any():
+            if not allow_missing and missing.any():
                 raise DataError(
                     f"{column.label} has nan in row {first + missing.argmax()}: an end of a censored value "
                     "cannot be missing; write -inf or inf for an open end, or drop the row"
@@ -231,7 +231,7 @@ class Problem:
         return EXACT if kinds == EXACT.kinds else Scheme(y.form, Known("column", 1), kinds)
 
     def _kinds_of_intervals(self) -> frozenset[str]:
-        return kinds_of_intervals(*self.columns)
+        return kinds_of_intervals(self.columns[0], self.columns[1])
 
     def _covariates_of(self, name: str, slot: Linear, data: Any) -> Covariates:
         return Covariates(name, slot, data)

@@ -60,13 +60,15 @@ class Covariates:
             return [Column(self.label, np.where(missing, np.float32("nan"), np.float32(0)))]
         return []
 
+    def lengths(self) -> dict[str, int]:
+        """The rows of what it has read, by label."""
+        if self.formula is None:
+            return {self.label: self.matrix.rows}
+        return {f"column {name!r}": len(series) for name, series in self._variables.items()}
+
     def build(self, response: Column, complete: Array | None) -> None:
         rows = len(response.values)
-        if self.formula is None:
-            lengths = {self.label: self.matrix.rows}
-        else:
-            lengths = {f"column {name!r}": len(series) for name, series in self._variables.items()}
-        for label, length in lengths.items():
+        for label, length in self.lengths().items():
             if length != rows:
                 raise DataError(f"{label} has {length} rows, but {response.label} has {rows}")
         if self.formula is not None:
@@ -87,12 +89,16 @@ class Covariates:
         check_hessian(len(self.matrix.names))
         self.names = [f"{self.slot}:{name}" for name in self.matrix.names]
 
+    def basis(self) -> tuple[int, float]:
+        """The kind of coordinates for a search, and roughly the precision of a prior on each slope."""
+        if self.prior is None:
+            return _WHITENED, 0.0
+        precision = float(self.prior.ppf(0.75) - self.prior.ppf(0.25)) ** -2
+        return _SCALED if self.prior.law.kinks else _WHITENED, precision
+
     def choose_coordinates(self, table: tuple[tuple[Array, ...], int, bool, int], natural: bool) -> bool:
         """Makes the core's design. Returns whether its sums are finite."""
-        basis, precision = _WHITENED, 0.0
-        if self.prior is not None:
-            basis = _SCALED if self.prior.law.kinks else _WHITENED
-            precision = float(self.prior.ppf(0.75) - self.prior.ppf(0.25)) ** -2
+        basis, precision = self.basis()
         self.design = self.matrix.design()
         self.design.choose_coordinates(*table, _NATURAL if natural else basis, precision)
         # Sparse columns are not whitened, and may only look collinear.
@@ -101,17 +107,28 @@ class Covariates:
             return self.choose_coordinates(table, natural)
         return self.design.is_finite
 
-    def take_start(self, start: dict[str, Any]) -> Array:
-        """Takes its coefficients out of a user's start, and returns coordinates; NaN leaves one open."""
+    def given_start(self, start: dict[str, Any]) -> Array:
+        """Takes its coefficients out of a user's start; NaN leaves one open."""
         given = np.full(len(self.names), np.nan)
         for place, name in enumerate(self.names if start else ()):
             if name in start:
                 given[place] = start.pop(name)
                 if not np.isfinite(given[place]):
                     raise ValueError(f"the start of {name} must be finite, not {given[place]}")
-        if self.prior is not None and not np.isfinite(self.prior.logpdf([-1e-300, 1e-300])).all():
+        return given
+
+    def slope_start(self) -> float:
+        """NaN, unless the prior rules out a start at zero."""
+        if self.prior is None or np.isfinite(self.prior.logpdf([-1e-300, 1e-300])).all():
+            return np.nan
+        return float(self.prior.median())
+
+    def take_start(self, start: dict[str, Any]) -> Array:
+        """As `given_start`, but in coordinates."""
+        given = self.given_start(start)
+        if self.prior is not None:
             is_slope = np.arange(len(given)) != self.design.intercept
-            given[np.isnan(given) & is_slope] = self.prior.median()
+            given[np.isnan(given) & is_slope] = self.slope_start()
         return given if np.isnan(given).all() else self.design.coordinates(given)
 
     def data_error(self, counts: Array, matrix: Matrix | None = None) -> DataError | None:

@@ -25,6 +25,8 @@ class Level(NamedTuple):
     codes: Array
     size: int
     code: int
+    is_contrast: bool  # with the level that has no column
+    is_found: bool  # in the rows, so that other rows may give other columns
 
 
 class Product(NamedTuple):
@@ -82,6 +84,7 @@ def _codes(values: Any, levels: Sequence[Any] | None, name: str) -> tuple[Array,
 def _encode(values: Any, contrasts: Any, levels: Any, reduced: bool, state: dict[str, Any]) -> Any:
     name = getattr(values, "name", None)
     label = "a factor" if name is None else f"column {name!r}"
+    is_found = levels is None
     codes, levels = _codes(values, state.get("levels", levels), label)
     state["levels"] = levels
     if len(levels) == 1 and reduced:
@@ -96,7 +99,8 @@ def _encode(values: Any, contrasts: Any, levels: Any, reduced: bool, state: dict
     columns: dict[Any, Level | Array]
     if isinstance(contrasts, TreatmentContrasts):
         code_of = {level: code for code, level in enumerate(levels)}
-        columns = {field: Level(codes, len(levels), code_of[field]) for field in fields}
+        is_found &= not reduced or levels[0] not in fields
+        columns = {field: Level(codes, len(levels), code_of[field], reduced, is_found) for field in fields}
     else:
         what = f"these contrasts make {len(fields):,} dense columns"
         check_memory(8 * len(codes) * len(fields), what, "The default contrasts stay sparse.")
@@ -220,7 +224,8 @@ def _assemble(names: list[str], columns: list[Product], rows: int, whole: int) -
     dense_places = sorted(set(range(len(columns))).difference(sparse_places))
     panels = [columns[place].dense(rows)[:, None] for place in dense_places]
     sparse = _compress([[columns[place] for place in places] for places in large], rows) if large else None
-    return Matrix(rows, names, panels, dense_places, sparse, sparse_places)
+    found = [[level for level in column.levels if level.is_found] for column in columns]
+    return Matrix(rows, names, panels, dense_places, sparse, sparse_places, found)
 
 
 def _compress(groups: list[list[Product]], rows: int) -> Sparse:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +43,8 @@ class Matrix:
     dense_places: list[int]
     sparse: Sparse | None
     sparse_places: list[int]
+    # By place, the levels of a formula's factors that a column needs: rows that lack one make no such column.
+    levels: list[list[Any]] = field(default_factory=list)
 
     def design(self) -> _core.Design:
         sparse = None if self.sparse is None else _core.SparseRows(*self.sparse)

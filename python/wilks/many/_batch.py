@@ -1,0 +1,132 @@
+"""What `Fits` needs to know of a kind of model, and that for the univariate ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from copy import copy
+from math import prod
+from typing import Any, Protocol
+
+import numpy as np
+
+from .. import _core
+from .._columns import Array
+from .._fit import fit_problem
+from .._procedure import procedure
+from .._result import Fit
+from .._row_source import RowSource
+from ..regression._diagnosis import rough_slots
+from ._designs import design_of
+from ._groups import Groups
+from ._problem import GroupedProblem
+
+
+class Batch(Protocol):
+    """A model on all groups. Another kind of model, such as the multivariate ones, needs a class like this,
+    a many::Batch in the core, and a line in `fit_many` that chooses it.
+    """
+
+    groups: Groups
+    threads: int
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+        """The estimates' names and shapes in one group, in the core's order."""
+
+    @property
+    def hidden_names(self) -> list[str]:
+        """The parameters that the core also returns, if a start cannot be read off the estimates."""
+
+    def core(self) -> _core.many.Batch: ...
+
+    def fit_of(self, group: int, converged: Mapping[str, Any] | None) -> Fit:
+        """What `fit` returns or raises for this group. `converged` holds its estimates, if it did."""
+
+
+class RowBatch:
+    def __init__(
+        self,
+        problem: GroupedProblem,
+        start: Mapping[str, Any] | None,
+        warm: Mapping[str, Array],
+        method: str,
+        constraints: Any,
+        threads: int,
+    ) -> None:
+        """`warm` holds a start for each group, by the names of parameters."""
+        self.problem, self.groups, self.threads = problem, problem.groups, threads
+        self.procedure = procedure(method, constraints, problem.shapes)
+        self.is_constrained = bool(constraints)
+        self.start = dict(start or {})
+        self._names = problem.spelt_out(problem.blueprint.free)
+        self._start = self._natural_start()
+        self._warm = None
+        if warm:
+            if not warm.keys() & self._names:
+                raise ValueError(f"start has none of the free parameters, which are {self._names!r:.300}")
+            self._warm = np.empty((prod(self.groups.shape), len(self._names)))
+            for k, name in enumerate(self._names):
+                self._warm[:, k] = warm.get(name, np.nan if self._start is None else self._start[k])
+            self._warm[np.isinf(self._warm).any(axis=1)] = np.nan
+
+    @property
+    def title(self) -> str:
+        return repr(self.problem.model).removesuffix("()")
+
+    @property
+    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+        return self.problem.shapes
+
+    @property
+    def hidden_names(self) -> list[str]:
+        free = list(self.problem.blueprint.free)
+        return [] if set(free) <= self.problem.blueprint.shapes.keys() else free
+
+    def _natural_start(self) -> Array | None:
+        """With the coefficients of predictors, since each group has coordinates of its own."""
+        rest = dict(self.start)
+        given = {slot: one.given_start(rest) for slot, one in self.problem.covariates.items()}
+        plain = copy(self.problem)
+        plain.covariates = {}
+        values = plain.start(rest or None)
+        if not given:
+            return values
+        free = self.problem.blueprint.free
+        return np.hstack(
+            [given.get(name, np.nan if values is None else values[k]) for k, name in enumerate(free)]
+        )
+
+    def core(self) -> _core.many.RowBatch:
+        problem, groups = self.problem, self.groups
+        # Constraints name the coefficients by their places, so that every group must keep them all.
+        designs = [design_of(one, groups, not self.is_constrained) for one in problem.covariates.values()]
+        return _core.many.RowBatch(
+            groups.layout(),
+            len(self.shapes),
+            self.procedure,
+            problem.blueprint.estimator,
+            columns=[groups.field(array) for array in problem.arrays],
+            designs=designs,
+            settings=problem.settings,
+            weights=problem.weights,
+            omit_missing=problem.omit,
+            never_omitted=2 if problem.has_two_ends and problem.omit else 0,
+            is_rough=bool(designs and rough_slots(problem)),
+            hides_parameters=bool(self.hidden_names),
+            start=self._start,
+            warm_starts=self._warm,
+        )
+
+    def fit_of(self, group: int, converged: Mapping[str, Any] | None) -> Fit:
+        kept = self.core().kept_columns(group) if self.problem.covariates else []
+        problem = self.problem.of_group(group, kept)
+        lacking = self.shapes.keys() - problem.shapes.keys()
+        # A warm start may have led to a higher maximum than a fresh search finds.
+        given = converged if converged is not None and self._warm is not None else self.start
+        start = {name: value for name, value in given.items() if name not in lacking}
+        return fit_problem(
+            problem, RowSource, start or None, self.procedure, self.is_constrained, self.threads
+        )

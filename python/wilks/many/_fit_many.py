@@ -1,0 +1,147 @@
+"""The entry point for many groups."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from .._censored import Censored, is_scipy_censored
+from .._columns import Array, as_numbers, look_up
+from .._errors import DataError
+from .._family import Family
+from .._model import Model
+from .._procedure import Method, thread_count
+from .._progress import Progress, reporting
+from ..multivariate import is_multivariate
+from ._batch import Batch, RowBatch
+from ._fits import STATUSES, FailureWarning, Fits, Results
+from ._groups import Grid, Groups, Ragged, is_xarray, numbers_of
+from ._problem import GridProblem, GroupedProblem
+
+
+def fit_many(
+    model: Model | type[Family],
+    y: Any,
+    *,
+    axis: int | str | None = None,
+    by: Any = None,
+    data: Any = None,
+    weights: Any = None,
+    truncation: tuple[Any, Any] | None = None,
+    constraints: Any = (),
+    start: Mapping[str, Any] | Fits | None = None,
+    method: Method = "auto",
+    nan_policy: Literal["raise", "omit", "marginalize"] = "raise",
+    on_failure: Literal["warn", "ignore", "raise"] = "warn",
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Fits:
+    """Fit a model to each of many groups, with the answer and the verdict that `fit` would give.
+
+    Parameters
+    ----------
+    model : family or model
+        As for `fit`.
+    y : array-like, str or Censored
+        An array of any shape, or with `by`, a column. It may be a name in `data`.
+    axis : int or str, optional
+        The axis along which a group's rows lie, by default the last; for an xarray, also its name. Any other
+        column is then a vector along that axis, or an array that broadcasts against `y`.
+    by : array-like, str or list of them, optional
+        A key for each row, or the name of their column in `data`, or several of those. The rows may come in
+        any order. Null keys make a group of their own.
+    data, weights, truncation, constraints, method, nan_policy, threads
+        As for `fit`. For an xarray, `data` is by default its coordinates.
+    start : mapping or Fits, optional
+        Starting values, each a number or an array over the groups; or earlier fits, which are matched by key.
+        A group that its own start does not lead quickly to a maximum is fitted afresh.
+    on_failure : {"warn", "ignore", "raise"}
+        A group without an estimate gets NaN and its status. Unless it is merely empty, one `FailureWarning`
+        counts such groups, or nothing happens, or the error of the first is raised.
+    progress : bool or callable, optional
+        As for `fit`; it counts groups.
+
+    Returns
+    -------
+    Fits
+
+    Examples
+    --------
+    >>> wk.fit_many(wk.GEV, maxima, axis=0).params["shape"]  # doctest: +SKIP
+    >>> wk.fit_many(wk.LogNormal, "latency", by=["host", "route"], data=table).to_frame()  # doctest: +SKIP
+    """
+    if on_failure not in ("warn", "ignore", "raise"):
+        raise ValueError(f"on_failure must be 'warn', 'ignore' or 'raise', not {on_failure!r}")
+    if by is not None and axis is not None:
+        raise TypeError("pass axis= for an array or by= for a table, but not both")
+    if is_scipy_censored(y):
+        raise DataError("CensoredData reorders its rows, so they cannot be grouped; use wk.Censored")
+    if is_multivariate(model):
+        raise TypeError("fit_many takes univariate models; fit each group of a multivariate one with wk.fit")
+    count = thread_count(threads)
+    problem: GroupedProblem
+    if by is not None:
+        problem = GroupedProblem(Ragged(by, data, count), model, y, data, weights, truncation, nan_policy)
+    else:
+        response = _response(y, data)
+        if data is None and is_xarray(response):
+            data = dict(response.coords)
+        grid = Grid(response, -1 if axis is None else axis)
+        problem = GridProblem(grid, model, y, data, weights, truncation, nan_policy)
+    batch: Batch = RowBatch(problem, *_split_start(start, problem.groups), method, constraints, count)
+    with reporting(progress, "groups"):
+        fits = Fits(batch, Results(*batch.core().fit(count)))
+    if on_failure != "ignore":
+        _report_failures(fits, on_failure == "raise")
+    return fits
+
+
+def _response(y: Any, data: Any) -> Any:
+    """The array that gives the grid its shape and labels."""
+    parts = list(y.parts.values()) if isinstance(y, Censored) else [y]
+    found = [look_up(part, data, "y") if isinstance(part, str) else part for part in parts]
+    shaped = [part if hasattr(part, "shape") else numbers_of(part, "y") for part in found]
+    return max(shaped, key=lambda part: (len(part.shape), np.prod(part.shape)))
+
+
+def _split_start(start: Any, groups: Groups) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The values that all groups share, and those that are given for each."""
+    if isinstance(start, Fits):
+        return {}, start.starts_for(groups)
+    if start is not None and not isinstance(start, Mapping):
+        raise TypeError(f"start must be earlier Fits, or map names to values, not {type(start).__name__}")
+    shared, own = {}, {}
+    for name, value in (start or {}).items():
+        if np.ndim(value) == 0:
+            shared[name] = value
+        elif np.shape(value) == groups.shape:
+            own[name] = as_numbers(value, f"the start of {name}").ravel()
+        else:
+            raise ValueError(
+                f"the start of {name} has shape {np.shape(value)}, but the groups have {groups.shape}"
+            )
+    return shared, own
+
+
+def _report_failures(fits: Fits, must_raise: bool) -> None:
+    status = fits.results.status
+    is_bad = (status > STATUSES.index("boundary")) & (status != STATUSES.index("empty"))
+    if not is_bad.any():
+        return
+    first = int(is_bad.argmax())
+    counts = {name: count for name, count in fits.counts().items() if name in STATUSES[2:-1]}
+    message = (
+        f"{sum(counts.values()):,} of {len(fits):,} groups have no estimate "
+        f"({', '.join(f'{count:,} {name}' for name, count in counts.items())}). "
+        f"The first is {fits.batch.groups.describe(first)}"
+    )
+    if must_raise:
+        fits[first]  # raises
+    warnings.warn(
+        f"{message}; fits[{first}] raises its reason, and on_failure='ignore' silences this",
+        FailureWarning,
+        stacklevel=3,
+    )

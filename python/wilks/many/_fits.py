@@ -1,0 +1,203 @@
+"""The results of `fit_many`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import isclose, prod
+from operator import index as as_index
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._columns import Array
+from .._errors import DataError, EstimationError
+from .._extras import needs
+from .._result import Fit
+from ._batch import Batch
+from ._groups import Grid
+
+# In the core's order.
+STATUSES = ("converged", "boundary", "unbounded", "unidentified", "failed", "invalid", "empty")
+
+_MOST_SHOWN = 12
+
+CHANGED = "the data have changed since fit_many, and this reads them again; fit a copy of a reused array"
+
+
+class FailureWarning(UserWarning):
+    """Some groups of `fit_many` have no estimate."""
+
+
+class Results(NamedTuple):
+    """As the core returns them. The last dimension is the groups."""
+
+    estimates: Array
+    errors: Array
+    hidden: Array
+    loglik: Array
+    observations: Array
+    status: Array
+
+
+class Fits:
+    """A fit for each group. `wilks.fit_many` makes it.
+
+    Every result is a read-only array in the shape of the groups, and a ``DataArray`` with its labels if `y`
+    was one. A group without a verified maximum has NaN. ``fits[i]``, or ``fits[i, j]`` in a grid, is the
+    `Fit` of one group.
+    """
+
+    def __init__(self, batch: Batch, results: Results) -> None:
+        self.batch, self.results = batch, results
+
+    def _shaped(self, values: Array, name: str) -> Any:
+        values = values.view()
+        values.flags.writeable = False
+        return self.batch.groups.labelled(values, name)
+
+    def _parts(self, rows: Array) -> Iterator[tuple[str, Array]]:
+        """Each parameter's rows, with the groups first."""
+        first = 0
+        for name, shape in self.batch.shapes.items():
+            yield name, rows[first : first + prod(shape)].T.reshape(len(self), *shape)
+            first += prod(shape)
+
+    def named(self, rows: Array) -> dict[str, Any]:
+        """Results by parameter, from a matrix with a row for each estimate and a column for each group."""
+        return {name: self._shaped(part, name) for name, part in self._parts(rows)}
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The estimates of the free parameters, by name."""
+        return self.named(self.results.estimates)
+
+    @property
+    def se(self) -> dict[str, Any]:
+        """Their standard errors from the observed information; NaN on an edge or at a kink."""
+        return self.named(self.results.errors)
+
+    @property
+    def loglik(self) -> Any:
+        """The log-likelihoods at the estimates, with all their constants."""
+        return self._shaped(self.results.loglik, "loglik")
+
+    @cached_property
+    def status(self) -> Any:
+        """The verdicts of `fit` as text, with ``"invalid"`` for bad data and ``"empty"`` for no rows."""
+        return self._shaped(np.array(STATUSES)[self.results.status], "status")
+
+    @property
+    def ok(self) -> Any:
+        """Which groups have an estimate: those that are ``"converged"`` or ``"boundary"``."""
+        return self._shaped(self.results.status <= STATUSES.index("boundary"), "ok")
+
+    @cached_property
+    def nobs(self) -> Any:
+        """The numbers of observations: the sums of the weights, if there are any."""
+        counts = self.results.observations
+        is_whole = np.all((np.abs(counts) < 2.0**62) & (counts == np.floor(counts)))
+        return self._shaped(counts.astype(np.int64) if is_whole else counts, "nobs")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the groups."""
+        return self.batch.groups.shape
+
+    @cached_property
+    def keys(self) -> Array:
+        """The groups' keys, sorted and with a null last; for an axis, their labels or positions.
+
+        Several keys or dimensions make a structured array with a field for each.
+        """
+        columns = {str(name): np.asarray(keys) for name, keys in self.batch.groups.labels.items()}
+        if len(columns) == 1:
+            return columns.popitem()[1].copy()
+        keys = np.empty(self.shape, [(name, column.dtype) for name, column in columns.items()])
+        for k, (name, column) in enumerate(columns.items()):
+            keys[name] = column.reshape(-1, *(1,) * (len(self.shape) - k - 1))
+        return keys
+
+    def __len__(self) -> int:
+        return len(self.results.status)
+
+    def __getitem__(self, index: int | tuple[int, ...]) -> Fit:
+        """The `Fit` of a group, by its position. For one without an estimate, raises what `fit` raises."""
+        shape = self.shape if isinstance(index, tuple) else (len(self),)
+        try:
+            indexes = [as_index(k) for k in (index if isinstance(index, tuple) else [index])]
+        except TypeError:
+            raise TypeError(f"a group is chosen by its position in keys, not by {index!r:.60}") from None
+        if len(indexes) != len(shape) or any(not -n <= k < n for k, n in zip(indexes, shape, strict=True)):
+            raise IndexError(f"there is no group {index} among those of shape {self.shape}")
+        group = int(np.ravel_multi_index(indexes, shape, "wrap")) if shape else 0
+        estimates = {name: part[group] for name, part in self._parts(self.results.estimates)}
+        try:
+            fit = self.batch.fit_of(group, estimates if self.results.status[group] == 0 else None)
+        except (DataError, EstimationError) as error:
+            error.args = (f"group {self.batch.groups.describe(group)}: {error}", *error.args[1:])
+            raise
+        if not isclose(fit.loglik, self.results.loglik[group], rel_tol=1e-9, abs_tol=1e-6):
+            raise DataError(CHANGED)
+        return fit
+
+    def __iter__(self) -> Iterator[Fit]:
+        return map(self.__getitem__, range(len(self)))
+
+    def starts_for(self, groups: Any) -> dict[str, Array]:
+        """The parameters of the groups that converged, in the order of other groups. NaN for the rest."""
+        found = groups.positions_in(self.batch.groups)
+        if not len(self):
+            return {}
+        is_usable = (found >= 0) & (self.results.status[found] == STATUSES.index("converged"))
+        hidden = zip(self.batch.hidden_names, self.results.hidden, strict=True)
+        values = dict(self._parts(self.results.estimates)) | dict(hidden)
+        return {name: np.where(is_usable, part[found].T, np.nan).T for name, part in values.items()}
+
+    def to_frame(self) -> Any:
+        """A pandas table with a row for each group, indexed by the keys.
+
+        Its columns are the estimates, their errors (as ``shape_se``), ``loglik``, ``nobs`` and ``status``.
+        """
+        with needs("formula", "to_frame"):
+            import pandas as pd
+        columns: list[tuple[str, Any]] = []
+        for suffix, rows in (("", self.results.estimates), ("_se", self.results.errors)):
+            columns += [(name + suffix, row) for name, row in zip(self._flat_names(), rows, strict=True)]
+        columns += [("loglik", self.results.loglik), ("nobs", np.ravel(self.nobs))]
+        columns.append(("status", pd.Categorical.from_codes(self.results.status, STATUSES)))
+        groups = self.batch.groups
+        labels, names = list(groups.labels.values()), list(groups.labels)
+        index = pd.Index(labels[0], name=names[0]) if len(labels) == 1 else None
+        if len(labels) > 1:
+            make = pd.MultiIndex.from_product if isinstance(groups, Grid) else pd.MultiIndex.from_arrays
+            index = make(labels, names=names)
+        frame = pd.DataFrame({k: values for k, (_, values) in enumerate(columns)}, index)
+        return frame.set_axis([name for name, _ in columns], axis=1)
+
+    def _flat_names(self) -> list[str]:
+        return [
+            f"{name}{list(place)}" if shape else name
+            for name, shape in self.batch.shapes.items()
+            for place in np.ndindex(shape)
+        ]
+
+    def counts(self) -> dict[str, int]:
+        """How many groups have each status that occurs."""
+        counts = {name: int(np.count_nonzero(self.results.status == k)) for k, name in enumerate(STATUSES)}
+        return {name: count for name, count in counts.items() if count}
+
+    def __repr__(self) -> str:
+        grid = f" ({' x '.join(map(str, self.shape))})" if len(self.shape) > 1 else ""
+        verdicts = ", ".join(f"{count:,} {name}" for name, count in self.counts().items())
+        lines = [f"{self.batch.title}: {len(self):,} {'fit' if len(self) == 1 else 'fits'}{grid}", verdicts]
+        names = self._flat_names()
+        width = max(map(len, names[:_MOST_SHOWN]), default=0)
+        lines.append(f"{'':{width}}" + "".join(f"{title:>12}" for title in ("least", "median", "greatest")))
+        for name, row in zip(names[:_MOST_SHOWN], self.results.estimates, strict=False):
+            found = row[~np.isnan(row)]
+            spread = np.quantile(found, [0, 0.5, 1], method="nearest") if len(found) else [np.nan] * 3
+            lines.append(f"{name:{width}}" + "".join(f"{value:12.5g}" for value in spread))
+        if len(names) > _MOST_SHOWN:
+            lines.append(f"and {len(names) - _MOST_SHOWN} more")
+        return "\n".join(lines)

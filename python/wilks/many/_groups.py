@@ -1,0 +1,239 @@
+"""Which rows belong to which group: by keys, or along an axis.
+
+Both kinds hold a column as an array whose first dimension is the rows. Groups count in row-major order.
+"""
+
+from __future__ import annotations
+
+import sys
+from math import prod
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._columns import Array, as_numbers
+from .._core import many
+from .._errors import DataError
+from ._keys import encode, joint_ordinals, key_columns, small_codes
+
+# The values and their mask, as the core takes them.
+Field: TypeAlias = tuple[Array, Array | None]
+
+
+class Ragged:
+    """Groups of the rows of a table that have the same keys."""
+
+    def __init__(self, by: Any, data: Any, threads: int) -> None:
+        columns, self.sources = key_columns(by, data)
+        coded = [encode(column, name) for name, column in columns.items()]
+        if len(lengths := {len(key.values) for key in coded}) != 1:
+            raise DataError(f"by needs columns of one length, not of {sorted(lengths)}")
+        self.rows = lengths.pop()
+        if self.rows == 0:
+            raise DataError("by is empty: there is nothing to fit")
+        self.starts, self.order = many.group_rows(joint_ordinals(coded, threads), threads)
+        self.shape: tuple[int, ...] = (len(self.starts) - 1,)
+        firsts = self.starts[:-1] if self.order is None else self.order[self.starts[:-1]]
+        self.labels = {name: key.keys_at(firsts) for name, key in zip(columns, coded, strict=True)}
+
+    def layout(self) -> many.Layout:
+        return many.Layout.ragged(self.starts, self.order)
+
+    def field(self, column: Array) -> Field:
+        return column, None
+
+    def fold(self, column: Array) -> Array:
+        return column
+
+    def rows_of(self, group: int, rows: int) -> Any:
+        """The group's index into a matrix of so many rows."""
+        stretch = slice(*self.starts[group : group + 2])
+        return stretch if self.order is None else self.order[stretch]
+
+    def take(self, column: Array, group: int) -> Array:
+        return np.asarray(column[self.rows_of(group, self.rows)])
+
+    def labelled(self, values: Array, name: str) -> Any:
+        return values
+
+    def describe(self, group: int) -> str:
+        return ", ".join(f"{name}={keys[group]!s:.60}" for name, keys in self.labels.items())
+
+    def positions_in(self, other: Groups) -> Array:
+        """For each group, the number of the other's with the same key, or -1."""
+        if not isinstance(other, Ragged) or len(other.labels) != len(self.labels):
+            raise ValueError("start has other groups: it must come from a call with as many keys in by")
+        return matches(list(self.labels.values()), list(other.labels.values()))
+
+
+class Grid:
+    """A group for each line along an axis of an array."""
+
+    def __init__(self, response: Any, axis: Any) -> None:
+        self.dims: tuple[Any, ...] | None = response.dims if is_xarray(response) else None
+        self.full_shape = np.shape(response)
+        if not self.full_shape:
+            raise DataError(f"y is the single value {response}; pass an array with the rows along an axis")
+        if isinstance(axis, int | np.integer):
+            if not -len(self.full_shape) <= axis < len(self.full_shape):
+                raise np.exceptions.AxisError(int(axis), len(self.full_shape))
+            self.axis = int(axis) % len(self.full_shape)
+        elif self.dims is None:
+            raise TypeError(f"axis must be a whole number, or names a dimension of an xarray; not {axis!r}")
+        elif axis not in self.dims:
+            raise ValueError(f"y has no dimension {axis!r}; it has {self.dims}")
+        else:
+            self.axis = self.dims.index(axis)
+        self.rows = self.full_shape[self.axis]
+        self.shape = self._without_axis(self.full_shape)
+        self.indexes = dict(response.indexes) if self.dims else {}
+        self.coords = None
+        names = [f"dim_{k}" for k in range(len(self.shape))]
+        if self.dims:
+            names, along = list(self._without_axis(self.dims)), self.dims[self.axis]
+            self.coords = response.coords.to_dataset().drop_dims(along, errors="ignore").coords
+        elif hasattr(response, "iloc") and self.shape:
+            index = response.axes[1 - self.axis]
+            names = [index.name or "key"]
+            self.indexes = {names[0]: index}
+        self.labels = {
+            name: self.indexes[name] if name in self.indexes else np.arange(length)
+            for name, length in zip(names, self.shape, strict=True)
+        }
+
+    def _without_axis(self, items: tuple[Any, ...]) -> tuple[Any, ...]:
+        return items[: self.axis] + items[self.axis + 1 :]
+
+    def arrange(self, values: Array, source: Any, label: str) -> Array:
+        """The values of a source with the rows first, and a length of 1 where the groups share them."""
+        if self.dims and is_xarray(source):
+            values = self._by_names(values, source, label)
+        elif values.ndim == 1 and len(values) == self.rows:
+            return self.fold(values)
+        lengths = zip(values.shape, self.full_shape, strict=False)
+        if values.ndim != len(self.full_shape) or any(own not in (1, full) for own, full in lengths):
+            raise DataError(
+                f"{label} has shape {values.shape}, but y has {self.full_shape}; pass a vector of the "
+                f"{self.rows} values along the axis, or an array of {len(self.full_shape)} dimensions that "
+                "broadcasts against y"
+            )
+        values = np.moveaxis(values, self.axis, 0)
+        return _broadcast(values, (self.rows, *values.shape[1:]))
+
+    def _by_names(self, values: Array, source: Any, label: str) -> Array:
+        assert self.dims is not None
+        if unknown := [dim for dim in source.dims if dim not in self.dims]:
+            raise DataError(f"{label} has the dimension {unknown[0]!r}, which y lacks")
+        for dim in source.dims:
+            if dim in self.indexes and not source.indexes.get(dim, self.indexes[dim]).equals(
+                self.indexes[dim]
+            ):
+                raise DataError(f"{label} and y have different labels along {dim!r}; align them first")
+        values = values.transpose([source.dims.index(dim) for dim in self.dims if dim in source.dims])
+        return values[tuple(slice(None) if dim in source.dims else None for dim in self.dims)]
+
+    def flatten(self, arranged: Array) -> Array:
+        """The rows of all groups one after another. Dimensions beyond the groups' stay."""
+        beyond = arranged.shape[1 + len(self.shape) :]
+        whole = _broadcast(arranged, (self.rows, *self.shape, *beyond))
+        return np.moveaxis(whole, 0, len(self.shape)).reshape(-1, *beyond)
+
+    def fold(self, column: Array) -> Array:
+        """Arranges a vector that all groups share, or one that `flatten` made."""
+        if column.ndim > 1:
+            return column
+        if len(column) == self.rows:
+            return column[:, *(None,) * len(self.shape)]
+        return np.moveaxis(column.reshape(*self.shape, self.rows), -1, 0)
+
+    def layout(self) -> many.Layout:
+        return many.Layout.grid(self.shape, self.rows)
+
+    def field(self, column: Array) -> Field:
+        whole = _broadcast(self.fold(column), (self.rows, *self.shape))
+        mask = np.ma.getmask(whole) if isinstance(whole, np.ma.MaskedArray) else None
+        return np.asarray(whole), mask if isinstance(mask, np.ndarray) and mask.ndim else None
+
+    def rows_of(self, group: int, rows: int) -> Any:
+        """The group's index into a matrix of so many rows."""
+        return slice(None) if rows == self.rows else slice(group * self.rows, (group + 1) * self.rows)
+
+    def take(self, column: Array, group: int) -> Array:
+        whole = _broadcast(column, (self.rows, *self.shape))
+        return as_numbers(whole[:, *np.unravel_index(group, self.shape)], "y")
+
+    def labelled(self, values: Array, name: str) -> Any:
+        """A result, whose first dimension is the groups, in their shape and with their labels."""
+        values = values.reshape(self.shape + values.shape[1:])
+        if self.dims is None:
+            return values
+        import xarray
+
+        dims = [*self.labels, *(f"{name}_dim_{k}" for k in range(values.ndim - len(self.shape)))]
+        return xarray.DataArray(values, self.coords, dims, name)
+
+    def describe(self, group: int) -> str:
+        index = tuple(map(int, np.unravel_index(group, self.shape)))
+        if not self.indexes:
+            return f"index {index[0] if len(index) == 1 else index}"
+        return ", ".join(
+            f"{name}={self.labels[name][k]!s:.60}" for name, k in zip(self.labels, index, strict=True)
+        )
+
+    def positions_in(self, other: Groups) -> Array:
+        """For each group, the number of the other's with the same labels, or -1."""
+        by_names = isinstance(other, Grid) and self.dims and other.dims and {*self.labels} == {*other.labels}
+        is_labelled = isinstance(other, Grid) and self.indexes and other.indexes and len(self.shape) == 1
+        numbers = np.arange(prod(other.shape)).reshape(other.shape)
+        if not by_names and not (is_labelled and len(other.shape) == 1):
+            if not isinstance(other, Grid) or other.shape != self.shape:
+                raise ValueError(
+                    f"start has other groups: it must come from an array with {self.shape} of them"
+                )
+            return numbers.ravel()
+        names = list(self.labels if by_names else other.labels)
+        numbers = np.pad(
+            numbers.transpose([list(other.labels).index(name) for name in names]), (0, 1), constant_values=-1
+        )
+        pairs = zip(self.labels.values(), names, strict=True)
+        found = [matches([np.asarray(own)], [np.asarray(other.labels[name])]) for own, name in pairs]
+        return numbers[np.ix_(*found)].ravel()
+
+
+Groups: TypeAlias = Ragged | Grid
+
+
+def is_xarray(source: Any) -> bool:
+    xarray = sys.modules.get("xarray")
+    return xarray is not None and isinstance(source, xarray.DataArray)
+
+
+def numbers_of(source: Any, label: str) -> Array:
+    """Like `as_numbers`, but the core reads a mask in place."""
+    if isinstance(source, np.ma.MaskedArray) and source.dtype.kind in "biuf":
+        return source
+    return as_numbers(source, label, any_format=True)
+
+
+def matches(keys: list[Array], others: list[Array]) -> Array:
+    """For each row of keys, the position of an equal one among the others, or -1."""
+    count = len(keys[0])
+    if not count or not len(others[0]):
+        return np.full(count, -1)
+    both = [
+        np.concatenate([own, other], dtype=None if own.dtype.kind == other.dtype.kind else object)
+        for own, other in zip(keys, others, strict=True)
+    ]
+    codes, size = small_codes(joint_ordinals([encode(column, "start") for column in both], 1), 1)
+    positions = np.full(size, -1)
+    positions[codes[count:]] = np.arange(len(codes) - count)
+    return positions[codes[:count]]
+
+
+def _broadcast(values: Array, shape: tuple[int, ...]) -> Array:
+    if values.shape == shape:
+        return values
+    if not isinstance(values, np.ma.MaskedArray):
+        return np.broadcast_to(values, shape)
+    mask = values.mask if values.mask is np.ma.nomask else np.broadcast_to(values.mask, shape)
+    return np.ma.MaskedArray(np.broadcast_to(values.data, shape), mask)

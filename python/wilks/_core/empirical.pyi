@@ -1,0 +1,16 @@
+from collections.abc import Sequence
+
+from . import Graph, _Columns, _Doubles
+
+class Likelihood:
+    culprits: list[int]
+    estimates: _Doubles
+    errors: _Doubles
+    log_ratio: float
+    def __init__(
+        self, graph: Graph, values: Sequence[int], size: int, columns: _Columns, threads: int, /
+    ) -> None: ...
+    def maximise(self, start: _Doubles, one_by_one: bool, /) -> str: ...
+    def profile(self, held: Sequence[int], values: _Doubles, /) -> float: ...
+    def weights(self, held: Sequence[int], values: _Doubles, /) -> _Doubles | None: ...
+    def bound(self, parameter: int, drop: float, side: float, /) -> float: ...

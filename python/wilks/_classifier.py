@@ -1,0 +1,246 @@
+"""A scikit-learn classifier from a maximum likelihood fit for each class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, Self
+
+import numpy as np
+
+from ._columns import Array, check_indexes, read_column
+from ._errors import DataError, EstimationError
+from ._extras import needs
+from ._fit import fit
+from ._problem import as_model
+from .families import Normal
+from .multivariate import Multinomial, MultivariateNormal, MultivariateT, is_multivariate
+
+with needs("sklearn", "BayesClassifier"):
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted, validate_data
+
+# Entries that are transposed at once, which stay in the cache.
+_TILE = 1 << 15
+# A column whose variance, beside earlier ones, is a smaller share of its own depends on them.
+_COLLINEAR = 1e-10
+
+
+class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Predicts the class of least expected loss, from a maximum likelihood fit for each class.
+
+    Parameters
+    ----------
+    model : family, model, or list of them
+        A univariate model is fitted to each feature (naive Bayes), and a list has one for each feature. A
+        multivariate model is fitted to the rows.
+    priors : array-like, optional
+        The classes' probabilities, in the order of `classes_`. By default, their shares of the sample.
+    loss : array-like, optional
+        ``loss[i][j]`` is the cost of predicting class `j` when the truth is `i`. By default, every mistake
+        costs the same. It changes `predict`, and not the probabilities.
+    smoothing : float
+        Where a class alone has no estimate, as with a constant feature, or one that makes a count impossible,
+        the whole sample joins it with this share of its weight. Other fits are left as they are.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    priors_ : ndarray
+        Their probabilities.
+    features_ : ndarray
+        The positions of the features in use. One that is constant over the whole sample is left out, and for
+        the multivariate normal and t, so is a linear function of earlier ones.
+    distributions_ : list
+        For each class, its fitted distribution, or a list with one for each of `features_`. It is None for a
+        class without weight.
+    """
+
+    def __init__(
+        self, model: Any = Normal, *, priors: Any = None, loss: Any = None, smoothing: float = 1e-9
+    ) -> None:
+        self.model = model
+        self.priors = priors
+        self.loss = loss
+        self.smoothing = smoothing
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fits each class to its rows of `X`. Sample weights are frequencies."""
+        check_indexes([("X", X), ("sample_weight", sample_weight)])
+        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        check_classification_targets(y)
+        if not 0 <= self.smoothing < 1:
+            raise ValueError(f"smoothing must be at least 0 and below 1, not {self.smoothing!r}")
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        weights = _checked_weights(sample_weight, len(X))
+        totals = np.bincount(labels, weights, len(self.classes_))
+        self.priors_ = self._checked_priors(totals)
+        self._loss = self._checked_loss()
+
+        # With the rows sorted by class, and the features contiguous, every fit reads one stretch of memory.
+        order = np.argsort(labels.astype(np.min_scalar_type(len(totals))), kind="stable")
+        if weights is not None:
+            order = order[weights[order] > 0]
+            weights = weights[order]
+        columns = _transposed(X, order)
+        ends = np.cumsum(np.bincount(labels[order], minlength=len(totals)))
+        parts = [slice(start, stop) for start, stop in zip([0, *ends], ends, strict=False)]
+        fit_all = self._fit_rows if is_multivariate(self.model) else self._fit_features
+        fit_all(columns, weights, parts)
+        return self
+
+    def _fit_features(self, columns: Array, weights: Array | None, parts: list[slice]) -> None:
+        models = self.model if isinstance(self.model, list | tuple) else [self.model] * len(columns)
+        if len(models) != len(columns):
+            raise ValueError(f"model lists {len(models)} models, but X has {len(columns)} features")
+        models = [as_model(model) for model in models]
+        self.features_ = np.flatnonzero(columns.min(axis=1) < columns.max(axis=1))
+        self.distributions_: list[Any] = [
+            [
+                self._fit_class(models[j], columns[j], weights, k, part, f"feature {j} of ")
+                for j in self.features_
+            ]
+            if part.stop > part.start
+            else None
+            for k, part in enumerate(parts)
+        ]
+
+    def _fit_rows(self, columns: Array, weights: Array | None, parts: list[slice]) -> None:
+        model = self.model() if isinstance(self.model, type) else self.model
+        self.features_ = np.arange(len(columns))
+        is_free = not any(np.ndim(value) for value in model.params.values())
+        if isinstance(model, MultivariateNormal | MultivariateT) and is_free:
+            self.features_ = _independent(columns)
+            if len(self.features_) < len(columns):
+                columns = columns[self.features_]
+        self.distributions_ = [
+            (self._fit_class(model, columns.T, weights, k, part, "") if len(columns) else [])
+            if part.stop > part.start
+            else None
+            for k, part in enumerate(parts)
+        ]
+
+    def _fit_class(self, model: Any, y: Array, weights: Array | None, k: int, part: slice, what: str) -> Any:
+        try:
+            result = self._estimate(partial(fit, model), y, weights, part)
+        except (DataError, EstimationError) as error:
+            where = f"{what}class {self.classes_[k]!s:.60}, with rows counted within the class"
+            error.args = (f"In {where}: {error}", *error.args[1:])
+            raise
+        if isinstance(model, Multinomial):  # new rows may have other totals than these happen to share
+            return Multinomial(result.dist.params["p"], trials=model.trials)
+        return result.dist
+
+    def _estimate(self, fit_to: Callable[..., Any], y: Array, weights: Array | None, part: slice) -> Any:
+        try:
+            result = fit_to(y[part], weights=None if weights is None else weights[part])
+            if not (self.smoothing and result.status == "boundary" and _is_discrete(result.dist)):
+                return result
+        except EstimationError:
+            if not self.smoothing:
+                raise
+        own = np.ones(len(y)) if weights is None else weights
+        joined = own * (self.smoothing * own[part].sum() / own.sum())
+        joined[part] += own[part]
+        return fit_to(y, weights=joined)
+
+    def _checked_priors(self, totals: Array) -> Array:
+        if self.priors is None:
+            return np.asarray(totals / totals.sum())
+        priors = np.array(self.priors, float)
+        if priors.shape != totals.shape or not (priors >= 0).all() or abs(priors.sum() - 1) > 1e-6:
+            raise ValueError(f"priors must be {len(totals)} probabilities that sum to 1, one for each class")
+        return priors
+
+    def _checked_loss(self) -> Array | None:
+        if self.loss is None:
+            return None
+        loss, count = np.array(self.loss, float), len(self.classes_)
+        if loss.shape != (count, count) or not np.isfinite(loss).all():
+            raise ValueError(f"loss must be a finite {count} by {count} matrix: true classes by predictions")
+        return loss
+
+    def predict_joint_log_proba(self, X: Any) -> Array:
+        """The log of the prior times the density, for each row and class."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+        with np.errstate(divide="ignore"):
+            joint = np.repeat(np.log(self.priors_)[:, None], len(X), axis=1)
+        columns = cache(lambda: _transposed(X, None))
+        for total, fitted in zip(joint, self.distributions_, strict=True):
+            if fitted is None:
+                total[:] = -np.inf
+            elif isinstance(fitted, list):
+                for j, dist in zip(self.features_, fitted, strict=True):
+                    total += dist.logpdf(columns()[j])
+            else:
+                total += fitted.logpdf(X if len(self.features_) == X.shape[1] else X[:, self.features_])
+        return joint.T
+
+    def _log_odds(self, X: Any) -> Array:
+        """Against each row's likeliest class."""
+        joint = self.predict_joint_log_proba(X)
+        highest = joint.max(axis=1, keepdims=True)
+        if not (is_finite := np.isfinite(highest)).all():
+            raise DataError(
+                f"row {is_finite.argmin()} of X is outside the support of every class, or on a pole of a "
+                "density, so it has no posterior; choose a model whose support holds it"
+            )
+        return np.asarray(joint - highest)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """The log of each class's posterior probability, for each row."""
+        odds = self._log_odds(X)
+        return np.asarray(odds - np.log(np.exp(odds).sum(axis=1, keepdims=True)))
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's posterior probability, for each row."""
+        odds = np.exp(self._log_odds(X))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+    def predict(self, X: Any) -> Array:
+        """The class of least expected loss, for each row."""
+        odds = self._log_odds(X)
+        merit = odds if self._loss is None else -(np.exp(odds) @ self._loss)
+        return np.asarray(self.classes_[merit.argmax(axis=1)])
+
+
+def _is_discrete(dist: Any) -> bool:
+    return bool(dist.discrete if is_multivariate(dist) else dist.law.discrete or dist.law.has_atom)
+
+
+def _checked_weights(sample_weight: Any, rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = read_column(sample_weight, None, "sample_weight").values.astype(float)
+    if len(weights) != rows:
+        raise DataError(f"sample_weight has {len(weights)} rows, but X has {rows}")
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise DataError("sample_weight must be finite and >= 0, and the weights must not all be zero")
+    return weights
+
+
+def _transposed(X: Array, order: Array | None) -> Array:
+    columns = np.empty((X.shape[1], len(X if order is None else order)), X.dtype)
+    step = max(64, _TILE // X.shape[1])
+    for first in range(0, columns.shape[1], step):
+        rows = slice(first, first + step)
+        columns[:, rows] = (X[rows] if order is None else X[order[rows]]).T
+    return columns
+
+
+def _independent(columns: Array) -> Array:
+    """The positions of the columns that are no linear function of earlier ones."""
+    centred = columns - columns[:, :1].astype(float)
+    centred -= centred.mean(axis=1, keepdims=True)
+    sizes = np.maximum(centred.max(axis=1), -centred.min(axis=1))
+    centred /= np.where(sizes > 0, sizes, 1)[:, None]
+    gram = centred @ centred.T
+    squares, kept = np.diag(gram).copy(), []
+    for j in range(len(gram)):
+        if gram[j, j] > _COLLINEAR * squares[j]:
+            kept.append(j)
+            gram[j:, j:] -= np.outer(gram[j:, j], gram[j, j:] / gram[j, j])
+    return np.array(kept, int)

@@ -1,0 +1,120 @@
+"""Divergences between univariate distributions, as integrals or sums in the core."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import inf, pi
+from typing import Any
+
+import numpy as np
+
+from .._evaluate import evaluate
+from .._expr import Expr, Value, Values
+from .._law import OPEN, Law
+from .._model import Model
+from ..composed import Truncated
+from ..special import log1pmx
+
+_BESIDE_ZERO = 1e-300
+
+
+def divergence(p: Model, q: Model) -> Any:
+    return _compute(_divergence, p, q)
+
+
+def cross_entropy(p: Model, q: Model) -> Any:
+    return _compute(_cross_entropy, p, q)
+
+
+def _compute(formula: Callable[[_Side, _Side], Value], p: Model, q: Model) -> Any:
+    if p.law.discrete != q.law.discrete:
+        discrete, continuous = (p, q) if p.law.discrete else (q, p)
+        raise ValueError(
+            f"{discrete!r} is discrete and {continuous!r} is continuous: a probability cannot be compared "
+            "with a density"
+        )
+    if p.law.periodic != q.law.periodic:
+        p, q = _on_turn_of(q, p), _on_turn_of(p, q)
+    values = (*p._values.values(), *q._values.values())
+    result = evaluate(_apply, (formula, p.law, q.law), *values, pure=p.law.pure and q.law.pure)
+    if np.isnan(result).any():
+        raise ArithmeticError(f"the mean under {p!r} of the log-density of {q!r} could not be found")
+    return result if np.ndim(result) else float(result)
+
+
+def _on_turn_of(other: Model, model: Model) -> Model:
+    """A circular model, on the turn that holds a model on the line."""
+    if not model.law.periodic:
+        return model
+    lower, upper = other.support()
+    if not np.all(upper - lower <= 2 * pi * (1 + 1e-12)):
+        raise ValueError(
+            f"{model!r} is on a circle, but {other!r} spans more than one turn; choose a turn, as in "
+            "Truncated(model, -np.pi, np.pi)"
+        )
+    return Truncated(model, lower, np.maximum(upper, lower + 2 * pi))
+
+
+class _Side:
+    """One of the two distributions, traced."""
+
+    def __init__(self, law: Law, values: tuple[Expr, ...]) -> None:
+        self.law = law
+        self.values: Values = dict(zip(law.domains, values, strict=True))
+        self.trace = values[0].trace
+        first, last = map(self.trace.lift, law.support(self.values))
+        # The support as (after, through], with None for an end that is always infinite.
+        self.after = None if self.trace.number(first) == -inf else first - 1 if law.discrete else first
+        self.through = None if self.trace.number(last) == inf else last
+        if law.has_atom and self.after is not None:
+            self.after = np.minimum(self.after, -_BESIDE_ZERO)
+
+    def log_density(self, y: Expr, beside_atom: bool) -> Value:
+        """With an atom on either side, a mean gets it as the constant 0, and the densities as a variable."""
+        if beside_atom and self.trace.number(y) == 0:
+            return self.law.logpdf(y, self.values) if self.law.has_atom else self.trace.lift(-inf)
+        return self.law.logpdf(np.where(y == 0, _BESIDE_ZERO, y) if beside_atom else y, self.values)
+
+    def log_mass_outside(self, other: _Side) -> Value:
+        """Of the other's support."""
+        ends = ((other.after, False), (other.through, True))
+        below, above = (
+            self.trace.lift(-inf if end is None else self.law.log_tail(end, self.values, upper))
+            for end, upper in ends
+        )
+        return np.logaddexp(below, above)
+
+
+def _apply(formula: Callable[[_Side, _Side], Value], first: Law, second: Law, *values: Expr) -> Value:
+    count = len(first.domains)
+    p, q = _Side(first, values[:count]), _Side(second, values[count:])
+    p.trace.is_between_integers = True
+    return np.where(p.log_mass_outside(q) > -inf, inf, formula(p, q))
+
+
+def _cross_entropy(p: _Side, q: _Side) -> Value:
+    has_atom = p.law.has_atom or q.law.has_atom
+    return -p.law.expect(lambda y: q.log_density(y, has_atom), p.values)
+
+
+def _divergence(p: _Side, q: _Side) -> Value:
+    """The integral of ``p log(p / q) - p + q``, which is nowhere negative and so does not cancel.
+
+    It is taken as a mean under ``p + q``, so that the mass of either is found wherever it lies.
+    """
+    has_atom = p.law.has_atom or q.law.has_atom
+
+    def share(y: Expr) -> Value:
+        log_p, log_q = p.log_density(y, has_atom), q.log_density(y, has_atom)
+        return np.where(log_p == -inf, log_q > -inf, _share(log_q - log_p))
+
+    window = OPEN if p.after is None and p.through is None else (p.after, p.through)
+    within = np.exp(q.law.log_within(window, q.values)) * q.law.expect(share, q.values, window)
+    return p.law.expect(share, p.values) + within + np.exp(q.log_mass_outside(p))
+
+
+def _share(log_ratio: Value) -> Value:
+    """``(exp(r) - 1 - r) / (exp(r) + 1)``."""
+    r = np.minimum(log_ratio, 50)
+    excess = np.expm1(r)
+    return np.where(abs(r) < 0.5, -log1pmx(excess), excess - r) / (excess + 2)

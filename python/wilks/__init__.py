@@ -1,5 +1,7 @@
 """Maximum likelihood estimation: any likelihood, fitted fast, with a verified answer."""
 
+from typing import TYPE_CHECKING, Any
+
 from . import _numpy_rules, special  # noqa: F401  (the first registers NumPy's functions with the tracer)
 from ._censored import Censored
 from ._compare import compare
@@ -16,8 +18,10 @@ from ._result import Fit
 from ._scipy_fit import scipy_fit
 from ._slots import Param
 from .composed import Mixture, Shifted, Transformed, Truncated, ZeroInflated
+from .empirical import EmpiricalLikelihood, empirical_likelihood
 from .families import *  # noqa: F403
 from .families import __all__ as _families
+from .information import cross_entropy, kl_divergence
 from .many import FailureWarning, Fits, fit_many
 from .multivariate import Dirichlet, Multinomial, MultivariateNormal, MultivariateT
 from .regression import Linear
@@ -28,6 +32,7 @@ __all__ = [
     "Comparison",
     "DataError",
     "Dirichlet",
+    "EmpiricalLikelihood",
     "Equal",
     "EstimationError",
     "FailureWarning",
@@ -48,10 +53,13 @@ __all__ = [
     "Truncated",
     "ZeroInflated",
     "compare",
+    "cross_entropy",
+    "empirical_likelihood",
     "family",
     "fit",
     "fit_many",
     "interval",
+    "kl_divergence",
     "likelihood",
     "maximize",
     "nonnegative",
@@ -62,3 +70,15 @@ __all__ = [
     "unit",
 ]
 __all__ += _families
+
+# It needs scikit-learn, so it is imported on first use, and is not in __all__.
+if TYPE_CHECKING:
+    from ._classifier import BayesClassifier as BayesClassifier
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name != "BayesClassifier":
+            raise AttributeError(f"module 'wilks' has no attribute {name!r}")
+        from ._classifier import BayesClassifier
+
+        return BayesClassifier

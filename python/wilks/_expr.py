@@ -27,6 +27,9 @@ _UNIT_FREE_ARGUMENT = {"power": 1, "gammaln": 0}
 class Trace:
     """One graph under construction."""
 
+    # Whether probabilities run on smoothly between the whole numbers, as long sums over them need.
+    is_between_integers = False
+
     def __init__(self) -> None:
         self.graph = _core.Graph()
         self._level = 0

@@ -123,7 +123,7 @@ class Law(ABC):
     def logpdf(self, y: Expr, p: Values) -> Value:
         below, above = self.outside(y, p)
         impossible = below | above | np.isinf(y)
-        if self.discrete:
+        if self.discrete and not y.trace.is_between_integers:
             impossible = impossible | (np.floor(y) < y)
         return np.where(impossible, -inf, self.logpdf_inside(y, p))
 

@@ -16,6 +16,7 @@ from ._expr import Expr, Trace, Value, Values
 from ._law import Law, Limit, stand_ins
 from ._model import Model
 from ._slots import Slot
+from ._variates import Variates
 from .special import log1mexp
 
 Formula: TypeAlias = Callable[..., Any]
@@ -36,6 +37,7 @@ _LEADING = {
     "closed_form": 1,
     "degenerate": 1,
     "limits": 0,
+    "variate": 1,
     "draw": 2,
     "to_scipy": 1,
 }
@@ -127,6 +129,11 @@ class FormulaLaw(Law):
 
     def limits(self) -> list[Limit]:
         return self.formulas["limits"]({}) if "limits" in self.formulas else []
+
+    def variate(self, rng: Variates, p: Values) -> Value:
+        if "variate" in self.formulas:
+            return self.formulas["variate"](p, rng)
+        return self.quantile_inside(rng.uniform(), p, upper="isf" in self.formulas)
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
         return self.formulas["draw"](p, rng, size) if "draw" in self.formulas else None

@@ -15,6 +15,7 @@ from ._columns import Array
 from ._domains import Domain
 from ._evaluate import evaluate
 from ._expr import Expr, Trace, Value, Values
+from ._variates import Variates
 from .special import log1mexp
 
 Window: TypeAlias = tuple[Expr | None, Expr | None]  # (lower, upper], with None for an open end
@@ -77,8 +78,12 @@ class Law(ABC):
         """A user's starting values, given for some of those estimates, as values of parameters."""
         return start
 
+    def variate(self, rng: Variates, p: Values) -> Value:
+        """A random value."""
+        return self.quantile_inside(rng.uniform(), p, upper=False)
+
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
-        """Random values, if there is a faster way than through the quantiles."""
+        """Random values from a user's own function, which is not traced."""
         return None
 
     def sketch(self, trace: Trace) -> list[Value]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from math import inf
+from math import inf, prod
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +12,12 @@ from numpy.typing import ArrayLike
 
 from ._columns import Indexed, is_lazy
 from ._curves import Predictor
-from ._evaluate import evaluate
+from ._evaluate import evaluate, shape_of
 from ._expr import Expr, Value, Values
 from ._law import Law
+from ._sampling import sampler_of
 from ._slots import Param, Slot, checked_slot, checked_value
+from ._variates import seed_of
 
 _FORMULAS: dict[str, Callable[..., Value]] = {
     "logpdf": lambda law, p, x: law.logpdf(x, p),
@@ -197,15 +199,20 @@ class Model:
     def rvs(self, size: int | tuple[int, ...] | None = None, *, rng: Any = None) -> Any:
         """Random values. `rng` is a seed or a ``numpy.random.Generator``."""
         generator = np.random.default_rng(rng)
-        shape = np.broadcast_shapes(*map(np.shape, self._values.values()))
-        if size is not None and np.broadcast_shapes(size, shape) != (shape := np.broadcast_shapes(size)):
-            raise ValueError(f"size={size} does not match the shapes of the parameters")
+        shape = shape_of(list(self._values.values()))
+        if size is not None:
+            wanted = (size,) if type(size) is int and size >= 0 else np.broadcast_shapes(size)
+            if shape and np.broadcast_shapes(wanted, shape) != wanted:
+                raise ValueError(f"size={size} does not match the shapes of the parameters")
+            shape = wanted
         values = self.law.draw(generator, shape, self._values)
         if values is None:
-            values = self.ppf(np.maximum(generator.random(shape), 2.0**-54))
-        if self.law.discrete and np.all(np.abs(values) < 2.0**63):
-            return np.asarray(values, np.int64)[()]
-        return np.asarray(values)[()]
+            sampler, columns, settings = sampler_of(self.law, self._values, shape)
+            values = sampler.draw(columns, settings, prod(shape), seed_of(generator)).reshape(shape)
+        values = np.asarray(values)
+        if self.law.discrete and values.min(initial=0) > -(2.0**63) and values.max(initial=0) < 2.0**63:
+            values = values.astype(np.int64)
+        return values[()]
 
     def to_scipy(self) -> Any:
         """The same distribution, frozen, from ``scipy.stats``."""

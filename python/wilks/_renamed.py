@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
-from ._columns import Array
 from ._expr import Expr, Value, Values
 from ._family import ByName, Family
 from ._law import OPEN, Law, Limit, Window
+from ._variates import Variates
 from ._wrapper import Wrapper, describe
 
 
@@ -77,8 +75,8 @@ class Renamed(Wrapper):
         maximum = self.inner.closed_form(y, self.to_inner(fixed))
         return maximum and self.to_outer(maximum)
 
-    def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
-        return self.inner.draw(rng, size, self.to_inner(p))
+    def variate(self, rng: Variates, p: Values) -> Value:
+        return self.inner.variate(rng, self.to_inner(p))
 
     def to_scipy(self, p: Values) -> Any:
         return self.inner.to_scipy(self.to_inner(p))

@@ -15,6 +15,8 @@ from ._fillings import Predicted, Regressed
 from ._model import Model
 from ._problem import Problem
 from ._schemes import Known
+from .inference._replicates import Kind
+from .inference._row_replicates import by_rows, parametric
 from .regression._diagnosis import diagnose
 from .regression._new_rows import NewRows
 from .regression._residuals import quantile_residuals
@@ -63,6 +65,9 @@ class RowSource:
         designs = tuple(covariates.design for covariates in problem.covariates.values())
         table = problem.arrays, problem.settings, problem.weights, problem.omit, self.threads
         return _core.RowSubject(problem.blueprint.estimator, *table, designs)
+
+    def resampling(self, kind: Kind) -> _core.resampling.Resampling:
+        return (by_rows(self) if kind == "rows" else parametric(self)).resampling
 
     def _distribution(self, rows: FittedRows | NewRows) -> Model:
         blueprint = self._blueprint

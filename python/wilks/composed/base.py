@@ -107,10 +107,6 @@ def compute(formula: Callable[..., Value], law: Law, p: Values, *args: Value) ->
     return evaluate(_apply, (formula, law), *(p[name] for name in law.domains), *args, pure=law.pure)
 
 
-def draw(law: Law, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Value:
-    return Model(law, p).rvs(size, rng=rng)
-
-
 def refuse_atom(title: str, law: Law) -> None:
     if law.has_atom:
         raise TypeError(

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._columns import Array
 from .._domains import Domain, unit
 from .._expr import Expr, Value, Values
 from .._law import OPEN, Law, Limit, Window, _probes
 from .._model import _show
 from .._renamed import Renamed
 from .._slots import FREE
+from .._variates import Variates
 from .._wrapper import Composite
-from .base import draw, extreme, from_smaller_tail, known_support, mean_of_parts, starts_of, weighted
+from .base import extreme, from_smaller_tail, known_support, mean_of_parts, starts_of, weighted
 from .collapse import spikes
 from .ordering import centre, permuted, ranks_of
 from .partitions import Part, assignments
@@ -134,12 +134,13 @@ class MixtureLaw(Composite):
             np.isinf(mean) | np.isinf(unit), inf, np.where(unit == 0, 0, unit * np.sqrt(variance))
         )
 
-    def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
-        values, left = np.zeros(size), rng.random(size)
+    def variate(self, rng: Variates, p: Values) -> Value:
+        value: Value = 0
+        left = rng.uniform()
         for component, fraction in zip(self.components, self.fractions(p), strict=True):
-            own = draw(component.law, rng, size, _only(component.law, p))
-            values, left = np.where(left >= 0, own, values), left - fraction
-        return values
+            is_reached = (left >= 0) & (fraction > 0)
+            value, left = np.where(is_reached, component.law.variate(rng, p), value), left - fraction
+        return value
 
     def starts(self, y: Expr, fixed: Values) -> list[Values]:
         starts = []

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from .._columns import Array
 from .._domains import Domain, real
 from .._expr import Expr, Value, Values
 from .._family import Family
@@ -16,6 +15,7 @@ from .._law import OPEN, Law, Limit, Window
 from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
+from .._variates import Variates
 from ..families import Exponential, Pareto, Uniform
 from .base import Composed, Modifier, known_support, starts_of
 from .threshold_limits import threshold_limits
@@ -149,9 +149,8 @@ class ShiftedLaw(Modifier):
     def limits(self) -> list[Limit]:
         return threshold_limits(self.inner) + super().limits()
 
-    def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
-        values = self.inner.draw(rng, size, self.to_inner(p))
-        return None if values is None else values + p["loc"]
+    def variate(self, rng: Variates, p: Values) -> Value:
+        return self.inner.variate(rng, self.to_inner(p)) + p["loc"]
 
     def to_scipy(self, p: Values) -> Any:
         frozen = self.inner.to_scipy(self.to_inner(p))

@@ -16,6 +16,7 @@ from .._law import OPEN, Law, Window, only_where, stand_ins
 from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
+from .._variates import Variates
 from .._wrapper import Wrapper
 from .base import Composed, Modifier, compute, starts_of
 from .transformation import Argument, Ends, find_support, keyword_arguments
@@ -162,6 +163,9 @@ class TransformedLaw(Modifier):
             for needed, side in ((rises, upper), (~rises, not upper))
         )
         return self._invert(np.where(rises, same, mirrored), p)
+
+    def variate(self, rng: Variates, p: Values) -> Value:
+        return self._invert(rng.trace.lift(self.inner.variate(rng, self.to_inner(p))), p)
 
     def _invert(self, z: Expr, p: Values) -> Value:
         sign = 2 * self._rises(z, p) - 1

@@ -15,7 +15,9 @@ from .._family import Family
 from .._law import OPEN, Law, Window, has_run_away
 from .._model import Model
 from .._problem import as_model
+from .._sampling import variate_within
 from .._slots import Slot
+from .._variates import Variates
 from .base import Composed, Modifier, extreme, from_smaller_tail, starts_of
 
 
@@ -139,6 +141,9 @@ class TruncatedLaw(Modifier):
         first = first if lower is None else np.maximum(first, lower)
         last = last if upper is None else np.minimum(last, upper)
         return self.inner.expect(function, self.to_inner(p), _as_window(first, last) if self.own else window)
+
+    def variate(self, rng: Variates, p: Values) -> Value:
+        return variate_within(self.inner, rng, self.to_inner(p), _as_window(*self._window(p)))
 
     def starts(self, y: Expr, fixed: Values) -> list[Values]:
         margin = (y.max() - y.min()) / 100

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from .._columns import Array
 from .._domains import unit
 from .._expr import Expr, Value, Values
 from .._family import Family
@@ -15,8 +14,9 @@ from .._law import OPEN, Law, Window
 from .._model import Model
 from .._problem import as_model
 from .._slots import Slot
+from .._variates import Variates
 from .._wrapper import Wrapper
-from .base import Composed, Modifier, draw, extreme, mean_of_parts, starts_of, weighted
+from .base import Composed, Modifier, extreme, mean_of_parts, starts_of, weighted
 
 
 class ZeroInflated(Composed):
@@ -123,8 +123,8 @@ class ZeroInflatedLaw(Modifier):
             condition = y.trace.lift(super().degenerate(y, p))
             return condition.max() if condition.on_rows else condition
 
-    def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
-        return np.where(rng.random(size) < p["zero_prob"], 0, draw(self.inner, rng, size, self.to_inner(p)))
+    def variate(self, rng: Variates, p: Values) -> Value:
+        return np.where(rng.uniform() < p["zero_prob"], 0, self.inner.variate(rng, self.to_inner(p)))
 
 
 def _diluted(log_mass: Value, holds_zero: Value, p: Values) -> Value:

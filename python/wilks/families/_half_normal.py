@@ -48,8 +48,8 @@ def half_normal(side: int) -> Value:
         return {"loc": loc, "scale": np.hypot(y.std(), y.mean() - loc)}
 
     @HalfNormal.define
-    def draw(rng: Value, size: Value, loc: Value, scale: Value) -> Value:
-        return loc + side * scale * abs(rng.standard_normal(size))
+    def variate(rng: Value, loc: Value, scale: Value) -> Value:
+        return loc + side * scale * abs(rng.normal())
 
     @HalfNormal.define
     def to_scipy(stats: Value, loc: Value, scale: Value) -> Value:

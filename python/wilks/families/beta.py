@@ -53,8 +53,8 @@ def start(y: Value) -> Value:
 
 
 @Beta.define
-def draw(rng: Value, size: Value, a: Value, b: Value) -> Value:
-    return np.clip(rng.beta(a, b, size), 2.0**-1022, 1 - 2.0**-53)  # rounding must not leave the support
+def variate(rng: Value, a: Value, b: Value) -> Value:
+    return np.clip(rng.beta(a, b), 2.0**-1022, 1 - 2.0**-53)  # rounding must not leave the support
 
 
 @Beta.define

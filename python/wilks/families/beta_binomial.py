@@ -58,8 +58,8 @@ def limits() -> Value:
 
 
 @BetaBinomial.define
-def draw(rng: Value, size: Value, a: Value, b: Value, trials: Value) -> Value:
-    return binomial.draw(rng, size, rng.beta(a, b, size), trials)
+def variate(rng: Value, a: Value, b: Value, trials: Value) -> Value:
+    return rng.binomial(trials, rng.beta(a, b))
 
 
 @BetaBinomial.define

@@ -48,8 +48,8 @@ def closed_form(y: Value, trials: Value) -> Value:
 
 
 @Binomial.define
-def draw(rng: Value, size: Value, p: Value, trials: Value) -> Value:
-    return rng.binomial(np.asarray(trials, np.int64), p, size)
+def variate(rng: Value, p: Value, trials: Value) -> Value:
+    return rng.binomial(trials, p)
 
 
 @Binomial.define

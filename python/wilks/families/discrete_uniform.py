@@ -45,8 +45,8 @@ def closed_form(y: Value) -> Value:
 
 
 @DiscreteUniform.define
-def draw(rng: Value, size: Value, high: Value) -> Value:
-    return rng.integers(1, np.asarray(high, np.int64), size, endpoint=True)
+def variate(rng: Value, high: Value) -> Value:
+    return np.ceil(rng.uniform() * high)
 
 
 @DiscreteUniform.define

@@ -73,8 +73,8 @@ def limits() -> Value:
 
 
 @ExGaussian.define
-def draw(rng: Value, size: Value, mu: Value, sigma: Value, tau: Value) -> Value:
-    return rng.normal(mu, sigma, size) + rng.exponential(tau, size)
+def variate(rng: Value, mu: Value, sigma: Value, tau: Value) -> Value:
+    return mu + sigma * rng.normal() + tau * rng.exponential()
 
 
 @ExGaussian.define

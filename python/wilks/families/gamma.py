@@ -70,8 +70,8 @@ def start(y: Value, shape: Value, scale: Value) -> Value:
 
 
 @Gamma.define
-def draw(rng: Value, size: Value, shape: Value, scale: Value) -> Value:
-    return np.maximum(rng.gamma(shape, scale, size), 2.0**-1022)  # underflow must not leave the support
+def variate(rng: Value, shape: Value, scale: Value) -> Value:
+    return np.maximum(scale * rng.gamma(shape), 2.0**-1022)  # underflow must not leave the support
 
 
 @Gamma.define

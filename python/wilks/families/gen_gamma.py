@@ -125,10 +125,8 @@ def limits() -> Value:
 
 
 @GenGamma.define
-def draw(rng: Value, size: Value, a: Value, c: Value, scale: Value) -> Value:
-    # In logs, since a gamma variable of small shape underflows.
-    log_gamma = np.log(rng.standard_gamma(a + 1, size)) - rng.standard_exponential(size) / a
-    return np.exp(np.log(scale) + log_gamma / c)
+def variate(rng: Value, a: Value, c: Value, scale: Value) -> Value:
+    return np.exp(np.log(scale) + rng.log_gamma(a) / c)
 
 
 @GenGamma.define

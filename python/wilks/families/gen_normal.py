@@ -87,9 +87,9 @@ def limits() -> Value:
 
 
 @GenNormal.define
-def draw(rng: Value, size: Value, loc: Value, scale: Value, shape: Value) -> Value:
+def variate(rng: Value, loc: Value, scale: Value, shape: Value) -> Value:
     # A scale mixture of uniforms; a gamma of shape 1 / shape would underflow.
-    return loc + scale * rng.uniform(-1, 1, size) * rng.standard_gamma(1 + 1 / shape, size) ** (1 / shape)
+    return loc + scale * (2 * rng.uniform() - 1) * np.exp(rng.log_gamma(1 + 1 / shape) / shape)
 
 
 @GenNormal.define

@@ -40,8 +40,8 @@ def closed_form(y: Value) -> Value:
 
 
 @Geometric.define
-def draw(rng: Value, size: Value, p: Value) -> Value:
-    return rng.geometric(p, size)
+def variate(rng: Value, p: Value) -> Value:
+    return np.floor(rng.exponential() / -np.log1p(-p)) + 1
 
 
 @Geometric.define

@@ -52,8 +52,8 @@ def start(y: Value, shape: Value, scale: Value) -> Value:
 
 
 @InverseGamma.define
-def draw(rng: Value, size: Value, shape: Value, scale: Value) -> Value:
-    return scale / rng.standard_gamma(shape, size)
+def variate(rng: Value, shape: Value, scale: Value) -> Value:
+    return scale / rng.gamma(shape)
 
 
 @InverseGamma.define

@@ -55,8 +55,11 @@ def closed_form(y: Value, mean: Value) -> Value:
 
 
 @InverseGaussian.define
-def draw(rng: Value, size: Value, mean: Value, shape: Value) -> Value:
-    return mean * rng.wald(1, shape / mean, size)
+def variate(rng: Value, mean: Value, shape: Value) -> Value:
+    # Michael, Schucany and Haas: one of the two values that give a chi-square, whose product is mean**2.
+    half = mean / (2 * shape) * rng.normal() ** 2
+    larger = 1 + half + np.sqrt(half) * np.sqrt(half + 2)
+    return mean * np.where(rng.uniform() * (1 + larger) < 1, larger, 1 / larger)
 
 
 @InverseGaussian.define

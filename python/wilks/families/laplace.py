@@ -59,10 +59,5 @@ def closed_form(y: Value, loc: Value) -> Value:
 
 
 @Laplace.define
-def draw(rng: Value, size: Value, loc: Value, scale: Value) -> Value:
-    return rng.laplace(loc, scale, size)
-
-
-@Laplace.define
 def to_scipy(stats: Value, loc: Value, scale: Value) -> Value:
     return stats.laplace(loc, scale)

@@ -51,10 +51,5 @@ def closed_form(y: Value, mu: Value) -> Value:
 
 
 @LogNormal.define
-def draw(rng: Value, size: Value, mu: Value, sigma: Value) -> Value:
-    return rng.lognormal(mu, sigma, size)
-
-
-@LogNormal.define
 def to_scipy(stats: Value, mu: Value, sigma: Value) -> Value:
     return stats.lognorm(sigma, 0, np.exp(mu))

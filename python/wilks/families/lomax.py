@@ -66,10 +66,5 @@ def limits() -> Value:
 
 
 @Lomax.define
-def draw(rng: Value, size: Value, shape: Value, scale: Value) -> Value:
-    return scale * rng.pareto(shape, size)
-
-
-@Lomax.define
 def to_scipy(stats: Value, shape: Value, scale: Value) -> Value:
     return stats.lomax(shape, 0, scale)

@@ -56,8 +56,8 @@ def start(y: Value) -> Value:
 
 
 @Nakagami.define
-def draw(rng: Value, size: Value, m: Value, omega: Value) -> Value:
-    return np.sqrt(omega) * np.sqrt(rng.gamma(m, 1 / m, size))
+def variate(rng: Value, m: Value, omega: Value) -> Value:
+    return np.sqrt(omega) * np.exp((rng.log_gamma(m) - np.log(m)) / 2)
 
 
 @Nakagami.define

@@ -65,8 +65,8 @@ def limits() -> Value:
 
 
 @NegativeBinomial.define
-def draw(rng: Value, size: Value, mu: Value, theta: Value) -> Value:
-    return rng.poisson(rng.gamma(theta, mu / theta, size))
+def variate(rng: Value, mu: Value, theta: Value) -> Value:
+    return rng.poisson(mu / theta * rng.gamma(theta))
 
 
 @NegativeBinomial.define

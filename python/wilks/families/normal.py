@@ -53,10 +53,5 @@ def closed_form(y: Value, mu: Value) -> Value:
 
 
 @Normal.define
-def draw(rng: Value, size: Value, mu: Value, sigma: Value) -> Value:
-    return rng.normal(mu, sigma, size)
-
-
-@Normal.define
 def to_scipy(stats: Value, mu: Value, sigma: Value) -> Value:
     return stats.norm(mu, sigma)

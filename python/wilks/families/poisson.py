@@ -45,8 +45,8 @@ def closed_form(y: Value) -> Value:
 
 
 @Poisson.define
-def draw(rng: Value, size: Value, mu: Value) -> Value:
-    return rng.poisson(mu, size)
+def variate(rng: Value, mu: Value) -> Value:
+    return rng.poisson(mu)
 
 
 @Poisson.define

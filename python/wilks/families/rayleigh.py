@@ -50,10 +50,5 @@ def closed_form(y: Value) -> Value:
 
 
 @Rayleigh.define
-def draw(rng: Value, size: Value, scale: Value) -> Value:
-    return rng.rayleigh(scale, size)
-
-
-@Rayleigh.define
 def to_scipy(stats: Value, scale: Value) -> Value:
     return stats.rayleigh(0, scale)

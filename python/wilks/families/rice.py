@@ -63,8 +63,8 @@ def limits() -> Value:
 
 
 @Rice.define
-def draw(rng: Value, size: Value, nu: Value, sigma: Value) -> Value:
-    return np.hypot(rng.normal(nu, sigma, size), rng.normal(0, sigma, size))
+def variate(rng: Value, nu: Value, sigma: Value) -> Value:
+    return np.hypot(nu + sigma * rng.normal(), sigma * rng.normal())
 
 
 @Rice.define

@@ -94,9 +94,8 @@ def limits() -> Value:
 
 
 @SkewNormal.define
-def draw(rng: Value, size: Value, loc: Value, scale: Value, shape: Value) -> Value:
-    folded, plain = abs(rng.standard_normal(size)), rng.standard_normal(size)
-    return loc + scale * ((shape * folded + plain) / np.hypot(1, shape))
+def variate(rng: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    return loc + scale * ((shape * abs(rng.normal()) + rng.normal()) / np.hypot(1, shape))
 
 
 @SkewNormal.define

@@ -72,8 +72,10 @@ def limits() -> Value:
 
 
 @StudentT.define
-def draw(rng: Value, size: Value, df: Value, loc: Value, scale: Value) -> Value:
-    return loc + scale * rng.standard_t(df, size)
+def variate(rng: Value, df: Value, loc: Value, scale: Value) -> Value:
+    # Bailey's polar method.
+    radius = np.sqrt(df * np.expm1(2 * rng.exponential() / df))
+    return loc + scale * radius * np.cos(np.pi * rng.uniform())
 
 
 @StudentT.define

@@ -56,10 +56,5 @@ def start(y: Value) -> Value:
 
 
 @Uniform.define
-def draw(rng: Value, size: Value, low: Value, high: Value) -> Value:
-    return rng.uniform(low, high, size)
-
-
-@Uniform.define
 def to_scipy(stats: Value, low: Value, high: Value) -> Value:
     return stats.uniform(low, high - low)

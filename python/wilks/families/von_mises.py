@@ -69,8 +69,8 @@ def start(y: Value, mu: Value) -> Value:
 
 
 @OneTurn.define
-def draw(rng: Value, size: Value, mu: Value, kappa: Value) -> Value:
-    return mu + rng.vonmises(0, kappa, size)
+def variate(rng: Value, mu: Value, kappa: Value) -> Value:
+    return mu + rng.von_mises(kappa)
 
 
 @OneTurn.define

@@ -47,8 +47,8 @@ def start(y: Value) -> Value:
 
 
 @Zipf.define
-def draw(rng: Value, size: Value, a: Value) -> Value:
-    return rng.zipf(a, size) if np.all(a >= 1.8) else None  # NumPy leaves out the tail beyond 2**63
+def variate(rng: Value, a: Value) -> Value:
+    return rng.zipf(a)
 
 
 @Zipf.define

@@ -1,0 +1,20 @@
+// Refits a model on replicates of its data.
+#pragma once
+
+#include "inference/replicates.hpp"
+
+namespace wilks::inference {
+
+// A column for each replicate.
+struct Refits {
+  // NaN without a maximum. But a regression keeps what a flat ridge leaves alone, as when a level is absent,
+  // and a coefficient that runs away is infinite.
+  estimate::Matrix estimates;
+  estimate::Matrix scores;  // at the original estimate; no rows unless the resampling keeps the parameters
+  std::vector<estimate::Status> statuses;
+};
+
+Refits bootstrap(const Resampling& resampling, const estimate::Estimate& original,
+                 const estimate::Procedure& procedure, const Replication& replication);
+
+}  // namespace wilks::inference

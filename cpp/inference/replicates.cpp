@@ -1,0 +1,28 @@
+#include "inference/replicates.hpp"
+
+#include "engine/threads.hpp"
+#include "engine/watch.hpp"
+
+namespace wilks::inference {
+
+void for_each_replicate(const Resampling& resampling, const Replication& replication,
+                        const std::function<void(std::int64_t, estimate::Subject&, int)>& visit) {
+  const int threads = engine::thread_count(replication.threads);
+  std::vector<std::unique_ptr<Resampling::Seat>> seats(threads);
+  engine::expect(replication.count);
+  engine::parallel_for(replication.count, threads, [&](std::int64_t index, int seat) {
+    if (!seats[seat]) seats[seat] = resampling.seat();
+    sampling::Random random(replication.seed, index);
+    visit(index, seats[seat]->next(random), seat);
+    engine::advance();
+  });
+}
+
+estimate::Vector warm_start(const Resampling& resampling, const estimate::Estimate& estimate) {
+  if (!resampling.keeps_parameters() || !estimate.limits.empty()) return {};
+  estimate::Vector start = estimate.parameters;
+  for (int i : estimate.held) start[i] = NAN;
+  return start.array().isNaN().all() ? estimate::Vector() : start;
+}
+
+}  // namespace wilks::inference

@@ -1,0 +1,44 @@
+// The loop over replicates of a model's data.
+#pragma once
+
+#include <functional>
+
+#include "estimate/subject.hpp"
+#include "sampling/random.hpp"
+
+namespace wilks::inference {
+
+// A way to make new data for a model. Any number of threads may share it.
+class Resampling {
+ public:
+  // Belongs to one thread, and keeps its storage between replicates.
+  class Seat {
+   public:
+    virtual ~Seat() = default;
+
+    // The model on new data, which depend on `random` alone. Valid until the next call.
+    virtual estimate::Subject& next(sampling::Random& random) = 0;
+  };
+
+  virtual ~Resampling() = default;
+  virtual std::unique_ptr<Seat> seat() const = 0;
+
+  // Whether the `parameters` of an estimate from the original data mean the same to a replicate.
+  virtual bool keeps_parameters() const { return true; }
+};
+
+struct Replication {
+  std::int64_t count;
+  std::uint64_t seed;
+  int threads;  // 0 for all processors, and 1 for the calling thread alone
+};
+
+// Visits each replicate once, in any order and on several threads. Each has a random stream of its own.
+// `seat` is below engine::kMaxThreads, and no two visits share it at one time.
+void for_each_replicate(const Resampling& resampling, const Replication& replication,
+                        const std::function<void(std::int64_t index, estimate::Subject&, int seat)>& visit);
+
+// Where to start on a replicate: at the estimate, except that the starting rules see to what is on an edge.
+estimate::Vector warm_start(const Resampling& resampling, const estimate::Estimate& estimate);
+
+}  // namespace wilks::inference

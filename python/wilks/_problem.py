@@ -52,7 +52,7 @@ def _is_number(source: Any) -> bool:
     )
 
 
-def kinds_of_intervals(lower: Column, upper: Column, allow_missing: bool = False) -> frozenset[str]:
+def kinds_of_intervals(lower: Column, upper: Column, *, allow_missing: bool = False) -> frozenset[str]:
     """Only the kinds that occur are compiled."""
     check_lengths([lower, upper])
     kinds = set()

@@ -160,7 +160,8 @@ class Grid:
 
     def take(self, column: Array, group: int) -> Array:
         whole = _broadcast(column, (self.rows, *self.shape))
-        return as_numbers(whole[:, *np.unravel_index(group, self.shape)], "y")
+        index: Any = (slice(None), *np.unravel_index(group, self.shape))
+        return as_numbers(whole[index], "y", any_format=True)
 
     def labelled(self, values: Array, name: str) -> Any:
         """A result, whose first dimension is the groups, in their shape and with their labels."""

@@ -15,7 +15,7 @@ from .._fillings import Regressed
 from .._problem import Problem, kinds_of_intervals
 from .._schemes import Known
 from ..regression import Linear
-from ..regression._matrix import check_hessian, is_table
+from ..regression._matrix import check_hessian
 from ._designs import GroupCovariates
 from ._groups import Grid, Groups, Ragged, numbers_of
 
@@ -95,7 +95,7 @@ class GridProblem(GroupedProblem):
             data = data if data is None else self._variables({one: look_up(one, data, name) for one in names})
         elif isinstance(slot.matrix, Mapping):
             slot.matrix = self._variables(slot.matrix)
-        elif not is_table(slot.matrix) and np.ndim(slot.matrix) > 2:
+        elif len(getattr(slot.matrix, "shape", ())) > 2:
             matrix, label = as_numbers(slot.matrix, name), f"a column of the design of {name}"
             columns = [self.groups.arrange(column, None, label) for column in np.moveaxis(matrix, -1, 0)]
             slot.matrix = self.groups.flatten(np.stack(columns, axis=-1))
@@ -124,7 +124,7 @@ class GridProblem(GroupedProblem):
         """Levels and transforms are learnt wherever the covariates are complete, whatever the response."""
         for name, covariates in self.covariates.items():
             marks = [column.values for column in covariates.marks(omit=False)]
-            complete = ~np.isnan(marks).any(axis=0) if marks else None
+            complete = ~np.asarray(np.isnan(marks).any(axis=0)) if marks else None
             if complete is not None and not complete.any():
                 raise DataError(f"no row has all the covariates of {name}")
             rows, all_rows = self.groups.rows, int(np.prod(self.groups.full_shape))

@@ -225,7 +225,7 @@ def _assemble(names: list[str], columns: list[Product], rows: int, whole: int) -
     panels = [columns[place].dense(rows)[:, None] for place in dense_places]
     sparse = _compress([[columns[place] for place in places] for places in large], rows) if large else None
     found = [[level for level in column.levels if level.is_found] for column in columns]
-    return Matrix(rows, names, panels, dense_places, sparse, sparse_places, found)
+    return Matrix(rows, names, panels, dense_places, sparse, sparse_places, levels=found)
 
 
 def _compress(groups: list[list[Product]], rows: int) -> Sparse:

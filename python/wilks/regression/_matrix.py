@@ -44,7 +44,7 @@ class Matrix:
     sparse: Sparse | None
     sparse_places: list[int]
     # By place, the levels of a formula's factors that a column needs: rows that lack one make no such column.
-    levels: list[list[Any]] = field(default_factory=list)
+    levels: list[list[Any]] = field(default_factory=list, kw_only=True)
 
     def design(self) -> _core.Design:
         sparse = None if self.sparse is None else _core.SparseRows(*self.sparse)

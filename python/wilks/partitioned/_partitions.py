@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from uuid import uuid4
 
 from dask.base import get_scheduler
+from dask.task_spec import Task, TaskRef
 
 from .._columns import check_indexes, is_lazy
 from .._errors import DataError
@@ -68,14 +69,14 @@ class Partitions:
                     spans.append((first - own[block], lengths[k][block]))
                 else:
                     keys.append(key := (f"{name}-given", k, number))
-                    self._graph[key] = (partial(_identity, rows_of(source, first, last)),)
+                    self._graph[key] = _task(key, partial(_identity, rows_of(source, first, last)))
                     spans.append((0, last - first))
-            self._pieces.append((partial(_cut, self._labels, first, last - first, spans), *keys))
+            self._pieces.append((partial(_cut, self._labels, first, last - first, spans), keys))
 
     def _blocks_of(self, label: str, source: Any) -> list[tuple[Hashable, float]]:
         """Their keys and lengths, which are NaN if they are not known."""
         if not is_lazy(source):
-            return [(None, source.shape[0] if hasattr(source, "tocsr") else len(source))]
+            return [(None, _length(source))]
         if is_array := hasattr(source, "chunks"):
             if source.ndim not in (1, 2):
                 raise DataError(
@@ -96,7 +97,7 @@ class Partitions:
     def _measured(self, blocks: list[list[tuple[Hashable, float]]]) -> list[list[int]]:
         unknown = [key for own in blocks for key, length in own if isnan(length)]
         name = f"wilks-length-{uuid4().hex}"
-        tasks: Graph = {(name, k): (len, key) for k, key in enumerate(unknown)}
+        tasks: Graph = {(name, k): _task((name, k), _length, key) for k, key in enumerate(unknown)}
         found = dict(zip(unknown, self._compute(tasks, list(tasks)) if tasks else [], strict=True))
         return [[int(found.get(key, length)) for key, length in own] for own in blocks]
 
@@ -111,19 +112,29 @@ class Partitions:
         pieces = self._pieces if row is None else [self._pieces[bisect_right(self._cuts, row) - 1]]
         # A task of its own, so that it is sent once.
         shared = f"wilks-job-{token}"
-        tasks: Graph = {shared: (partial(_identity, (job, merge)),)}
+        tasks: Graph = {shared: _task(shared, partial(_identity, (job, merge)))}
         keys: list[Hashable] = [(f"wilks-sums-{token}", k) for k in range(len(pieces))]
-        tasks.update({key: (_run, shared, piece) for key, piece in zip(keys, pieces, strict=True)})
+        for key, (cut, blocks) in zip(keys, pieces, strict=True):
+            tasks[key] = _task(key, partial(_run, cut), shared, *blocks)
         while True:
             groups = [keys[first : first + _FAN_IN] for first in range(0, len(keys), _FAN_IN)]
             keys = [(f"wilks-merge-{token}", len(tasks) + k) for k in range(len(groups))]
-            tasks.update({key: (_merge, shared, *group) for key, group in zip(keys, groups, strict=True)})
+            for key, group in zip(keys, groups, strict=True):
+                tasks[key] = _task(key, _merge, shared, *group)
             if len(keys) == 1:
                 break
         (result,) = self._compute(tasks, keys)
         if isinstance(result, DataError):
             raise result
         return result  # type: ignore[no-any-return]
+
+
+def _task(key: Any, function: Callable[..., Any], *inputs: Any) -> Task:
+    return Task(key, function, *map(TaskRef, inputs))
+
+
+def _length(block: Any) -> int:
+    return int(block.shape[0]) if hasattr(block, "shape") else len(block)
 
 
 def _identity(value: T) -> T:
@@ -141,7 +152,7 @@ def _cut(
 ) -> Piece | DataError:
     sources = []
     for label, (first, length), block in zip(labels, spans, blocks, strict=True):
-        if (found := block.shape[0] if hasattr(block, "shape") else len(block)) != length:
+        if (found := _length(block)) != length:
             return DataError(
                 f"a partition of {label} has {found} rows, where {length} were expected; a fit reads it "
                 "several times, so it must be the same each time: call .persist() on it"
@@ -154,8 +165,11 @@ def _cut(
     return Piece(first_row, rows, sources)
 
 
-def _run(shared: tuple[Callable[[Piece], T], Any], piece: Piece | DataError) -> T | DataError:
+def _run(
+    cut: Callable[..., Piece | DataError], shared: tuple[Callable[[Piece], T], Any], *blocks: Any
+) -> T | DataError:
     """Bad data are a result, so that the first bad row is the one that is reported."""
+    piece = cut(*blocks)
     if isinstance(piece, DataError):
         return piece
     try:

@@ -1,0 +1,72 @@
+"""Fits on worker processes, which listen on the loopback address alone."""
+
+import os
+import signal
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+from dask_cases import FRAME, LAZY, assert_same, both
+from distributed import Client, LocalCluster, wait
+
+import wilks as wk
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": "CRITICAL"}
+    # Even without a dashboard, the scheduler opens a port for HTTP, which must be a free one.
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+def test_a_family_and_a_transform_that_the_workers_cannot_import(client):
+    @wk.family(rate=wk.positive, support=(0, np.inf))
+    def Waiting(y, rate):
+        return np.log(rate) - rate * y
+
+    def squashed(x):
+        return np.tanh(x)
+
+    both(Waiting(wk.Linear("squashed(x) + scale(u) + g")), "holes", nan_policy="omit")
+
+
+def test_the_rows_do_not_come_to_the_client(client, monkeypatch):
+    y = da.random.default_rng(0).weibull(2, 2_000_000, chunks=250_000).persist()
+    received, get = [], client.get
+
+    def counting(*args, **options):
+        results = get(*args, **options)
+        received.extend(map(len, results))
+        return results
+
+    with dask.config.set(scheduler=counting):
+        fit = wk.fit(wk.Weibull, y)
+    assert len(received) == fit.rounds and sum(received) < y.nbytes / 20
+    assert_same(fit, wk.fit(wk.Weibull, y.compute()))
+
+
+def test_a_shuffled_frame(client):
+    fit = wk.fit(wk.Weibull, "life", weights="w", data=LAZY[["life", "w", "many"]].shuffle("many").persist())
+    assert_same(fit, wk.fit(wk.Weibull, "life", weights="w", data=FRAME))
+
+
+def test_killing_a_worker_changes_nothing(client):
+    y = da.random.default_rng(1).standard_t(5, 200_000, chunks=20_000).persist()
+    wait(y)
+    expected = wk.fit(wk.StudentT, y)
+    holder = max(client.has_what().items(), key=lambda item: len(item[1]))[0]
+    victim = client.run(os.getpid)[holder]
+    rounds = iter(range(expected.rounds))
+
+    def killing(*args, **options):
+        if next(rounds) == 3:
+            os.kill(victim, signal.SIGKILL)
+        return client.get(*args, **options)
+
+    with dask.config.set(scheduler=killing):
+        fit = wk.fit(wk.StudentT, y)
+    assert victim not in client.run(os.getpid).values()
+    assert (fit.params, fit.se, fit.loglik) == (expected.params, expected.se, expected.loglik)

@@ -50,11 +50,12 @@ def test_summary():
     assert str(wk.fit(wk.Poisson, [2, 4, 4, 6])).splitlines() == [
         "Poisson fitted to 4 observations",
         "",
-        "    estimate  std. error  95% Wald  interval",
-        "mu         4           1      2.04      5.96",
+        "    estimate  std. error  95% lower  95% upper",
+        "mu         4           1       2.04       5.96",
         "",
         "log-likelihood -7.448   AIC 16.896   BIC 16.282",
         "converged: The score is zero and the Hessian is negative definite.",
+        "Errors from the observed information; Wald intervals.",
     ]
 
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from math import exp
 from typing import Any
 
+from . import plots
 from ._distances import Distances, distances
 from ._result import Fit
 from ._row_source import RowSource
+from ._tables import Table
+from .inference._subject import subject_of
 
 # Up to this many rows, the printed table has the fit statistics too.
 _MOST_ROWS_PRINTED = 20_000
@@ -75,6 +77,7 @@ class Comparison(Mapping[str, Fit]):
     @cached_property
     def statistics(self) -> dict[str, Distances]:
         """For each fit, ``ks``, ``ad`` and ``cvm``. They sort the data, so they are computed on demand."""
+        subject_of(self.best, "a fit statistic")
         return {name: distances(_source(fit).problem, fit.dist) for name, fit in self.items()}
 
     def rows(self, statistics: bool = True) -> dict[str, dict[str, Any]]:
@@ -100,29 +103,31 @@ class Comparison(Mapping[str, Fit]):
 
         return pd.DataFrame.from_dict(self.rows(statistics), orient="index").rename_axis("model")
 
-    def __repr__(self) -> str:
-        rows = self.rows(len(_source(self.best).problem.arrays[0]) <= _MOST_ROWS_PRINTED)
-        columns = [_aligned(["", *rows], "<")]
-        for key, (heading, style) in _COLUMNS.items():
-            values = [row[key] for row in rows.values() if key in row]
-            if any(value == value for value in values):
-                cells = [heading, *(format(value, style) for value in values)]
-                columns.append(_aligned(cells, "<" if style == "s" else ">"))
+    plot = plots.plot_comparison
+
+    def _table(self) -> Table:
+        try:
+            rows = self.rows(len(_source(self.best).problem.arrays[0]) <= _MOST_ROWS_PRINTED)
+        except (TypeError, ValueError):  # the statistics need the rows as they were, in memory
+            rows = self.rows(False)
+        keys = [key for key in _COLUMNS if any(key in row and row[key] == row[key] for row in rows.values())]
         kind = "Discrete" if self.discrete else "Continuous"
-        lines = [f"{kind} models of {self.best.nobs:,} observations, ranked by AIC. {self._remark}".rstrip()]
-        lines += ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
-        if self.failures:
-            lines += ["", "No estimate:"]
-        for name, reason in self.failures.items():
-            lines += textwrap.wrap(f"{name}: {reason}", 100, initial_indent="  ", subsequent_indent="    ")
-        return "\n".join(lines)
+        return Table(
+            f"{kind} models of {self.best.nobs:,} observations, ranked by AIC. {self._remark}".rstrip(),
+            ["", *(_COLUMNS[key][0] for key in keys)],
+            [[name, *(format(row[key], _COLUMNS[key][1]) for key in keys)] for name, row in rows.items()],
+            ["No estimate:"] * bool(self.failures)
+            + [f"{name}: {why}" for name, why in self.failures.items()],
+            words=(0, len(keys)),
+        )
+
+    def __repr__(self) -> str:
+        return self._table().text()
+
+    def _repr_html_(self) -> str:
+        return self._table().html()
 
 
 def _source(fit: Fit) -> RowSource:
     assert isinstance(fit.source, RowSource)
     return fit.source
-
-
-def _aligned(cells: list[str], side: str) -> list[str]:
-    width = max(map(len, cells))
-    return [f"{cell:{side}{width}}" for cell in cells]

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from . import _core
+from . import _core, _summary, plots
 from ._columns import Array
-from ._summary import summarise
 from .inference import bias_correction, covariance
 
 
@@ -189,9 +188,7 @@ class Fit:
         """
         return np.asarray(self._univariate("residuals").residuals(np.random.default_rng(rng)))
 
-    def summary(self) -> str:
-        """Estimates, errors, intervals and the verdict, as text."""
-        return summarise(self)
-
-    def __repr__(self) -> str:
-        return self.summary()
+    summary = __repr__ = _summary.summary
+    _repr_html_ = _summary.html
+    to_frame = _summary.to_frame
+    plot = plots.plot_fit

@@ -57,6 +57,7 @@ class DerivedEvaluator {
   DerivedEvaluator(const Derived& derived, likelihood::Likelihood& likelihood);
   DerivedEvaluator(const DerivedEvaluator&) = delete;
 
+  const Derived& derived() const { return derived_; }
   void attach(likelihood::Likelihood& likelihood) { likelihood_ = &likelihood; }
 
   Vector values_at(const double* estimates);

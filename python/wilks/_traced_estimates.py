@@ -32,7 +32,7 @@ class TracedArray(np.ndarray[Any, np.dtype[np.object_]]):
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         if function is np.where and len(args) == 3:
-            return _each(np.where, *args)
+            return each(np.where, *args)
         args = tuple(map(_boxed, args))
         try:
             return _wrapped(super().__array_function__(function, (np.ndarray,), args, options))
@@ -60,7 +60,7 @@ def _wrapped(value: Any) -> Any:
     return value.view(TracedArray) if isinstance(value, np.ndarray) and value.dtype == object else value
 
 
-def _each(function: Callable[..., Value], *args: Value) -> Value:
+def each(function: Callable[..., Value], *args: Value) -> Value:
     return _wrapped(np.frompyfunc(function, len(args), 1)(*map(_plain, args)))
 
 
@@ -91,32 +91,44 @@ class EstimateTrace(Trace):
         return super().id(value)
 
     def lift(self, value: Value) -> Any:
-        return _each(super().lift, value) if _is_array(value) else super().lift(value)
+        return each(super().lift, value) if _is_array(value) else super().lift(value)
 
     def apply(self, op: str, *args: Value, index: int = 0, flag: bool = False) -> Any:
         operation = partial(super().apply, op, index=index, flag=flag)
-        return _each(operation, *args) if any(map(_is_array, args)) else operation(*args)
+        return each(operation, *args) if any(map(_is_array, args)) else operation(*args)
 
     def as_array(self, value: Expr) -> Any:
         array = np.empty((), object)
         array[()] = value
         return array
 
-    def call(self, function: Callable[..., Value], label: str) -> list[int]:
-        """The nodes of all that the function returns. `label` names it in messages."""
-        estimates = _Estimates(self)
+    def asks_for(self, function: Callable[..., Value], name: str) -> bool:
+        """Whether the function has an argument of this name that is no estimate."""
+        return name not in self.shapes and name in inspect.signature(function).parameters
+
+    def result(self, function: Callable[..., Value], label: str, extras: Mapping[str, Any]) -> Value:
+        """What the function returns, given the estimates and any `extras`. `label` names it in messages."""
         try:
-            args, keywords = _arguments(function, estimates)
+            args, keywords = _arguments(function, _Estimates(self), extras)
             with np.errstate(all="ignore"):
-                result = function(*args, **keywords)
+                return function(*args, **keywords)
         except _UnknownNameError as error:
-            names = list(self.shapes)
-            shown = ", ".join(names[:_MOST_NAMES_SHOWN]) + ", ..." * (len(names) > _MOST_NAMES_SHOWN)
             raise ValueError(
                 f"{label} asks for {error.args[0]!r}, which is not a free parameter; those are: "
-                f"{shown or 'none'}. Name them as arguments, or take params, a mapping"
+                f"{listed_names(self.shapes)}. Name them as arguments, or take params, a mapping"
             ) from None
+
+    def nodes(self, result: Value) -> list[int]:
         return list(map(self.id, _flattened(result)))
+
+    def call(self, function: Callable[..., Value], label: str) -> list[int]:
+        """The nodes of all that the function returns."""
+        return self.nodes(self.result(function, label, {}))
+
+
+def listed_names(shapes: Mapping[str, tuple[int, ...]]) -> str:
+    names = list(shapes)
+    return ", ".join(names[:_MOST_NAMES_SHOWN]) + ", ..." * (len(names) > _MOST_NAMES_SHOWN) or "none"
 
 
 class _UnknownNameError(KeyError):
@@ -144,14 +156,18 @@ class _Estimates(Mapping[str, Value]):
         return len(self._trace.shapes)
 
 
-def _arguments(function: Callable[..., Value], estimates: _Estimates) -> tuple[list[Value], dict[str, Value]]:
+def _arguments(
+    function: Callable[..., Value], estimates: _Estimates, extras: Mapping[str, Any]
+) -> tuple[list[Value], dict[str, Value]]:
     args, keywords = [], {}
     parameters = inspect.signature(function).parameters
     for name, parameter in parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             keywords.update({other: estimates[other] for other in estimates if other not in parameters})
         elif parameter.kind is not parameter.VAR_POSITIONAL:
-            if name in estimates or (name != "params" and parameter.default is parameter.empty):
+            if name in extras:
+                value = extras[name]
+            elif name in estimates or (name != "params" and parameter.default is parameter.empty):
                 value = estimates[name]
             else:
                 value = estimates if name == "params" else parameter.default

@@ -1,3 +1,32 @@
-from . import Constraints, Procedure
+from collections.abc import Sequence
+
+from . import Constraints, Estimate, Graph, Procedure, Subject, _Doubles
 
 def constrain(procedure: Procedure, further: Constraints, /) -> Procedure: ...
+
+class Quantity:
+    def __init__(
+        self, graph: Graph, nodes: Sequence[tuple[Sequence[int], int]], estimates: int, /
+    ) -> None: ...
+    def reads_parameters(self, limits: Sequence[int], /) -> bool: ...
+    def is_stepped(self, limits: Sequence[int], /) -> bool: ...
+
+def measure(
+    quantities: Sequence[Quantity],
+    estimate: Estimate,
+    correlation: _Doubles,
+    subject: Subject | None,
+    is_observed: bool,
+    /,
+) -> _Doubles: ...
+
+class Profiler:
+    def __init__(
+        self, subject: Subject, estimate: Estimate, procedure: Procedure, drop: float, /
+    ) -> None: ...
+    def ends(
+        self, quantities: Sequence[Quantity], direction: int, shown: Sequence[int], /
+    ) -> tuple[_Doubles, list[int], _Doubles]: ...
+    def heights(self, quantity: Quantity, values: _Doubles, /) -> _Doubles | None: ...
+    def estimates(self) -> _Doubles: ...
+    def height(self) -> float: ...

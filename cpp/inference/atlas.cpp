@@ -1,0 +1,138 @@
+#include "inference/atlas.hpp"
+
+#include "estimate/constraints.hpp"
+#include "graph/expr.hpp"
+
+namespace wilks::inference {
+
+using estimate::Estimate;
+using estimate::Fitter;
+
+namespace {
+
+// An estimate that is infinite at a limit is this large near it.
+constexpr double kNearLimit = 100;
+
+// Sets the first infinite estimate to a large number.
+std::shared_ptr<estimate::Constraints> near_limit(const Vector& estimates) {
+  int k = 0;
+  while (k + 1 < estimates.size() && !std::isinf(estimates[k])) ++k;
+  graph::Graph graph;
+  const graph::Id gap = (leaf(graph, graph::Op::parameter, k) - std::copysign(kNearLimit, estimates[k])).id;
+  return std::make_shared<estimate::Constraints>(
+      estimate::Constraints{{graph, std::span(&gap, 1), int(estimates.size())}, {false}, {"the limit"}});
+}
+
+}  // namespace
+
+Sheet& Atlas::add(likelihood::Likelihood& likelihood) {
+  if (size_ == std::ssize(sheets_)) sheets_.emplace_back();
+  Sheet& sheet = sheets_[size_++];
+  sheet.likelihood = &likelihood;
+  sheet.rows = nullptr;
+  sheet.limits = chain_;
+  sheet.constraints = options_.procedure.constraints;
+  sheet.is_singular = false;
+  sheet.settled.clear();
+  return sheet;
+}
+
+Fitter& Atlas::fitter_of(const std::shared_ptr<estimate::Estimator>& estimator) {
+  Limit& limit = limits_[chain_];
+  if (limit.estimator != estimator) {
+    limit.fitter = std::make_unique<Fitter>(*estimator);
+    limit.estimator = estimator;
+  }
+  return *limit.fitter;
+}
+
+bool Atlas::slice(const Sheet& sheet, const std::vector<int>& coordinates, const Vector& start,
+                  Sheet& slice) {
+  slice = sheet;
+  slice.settled.insert(slice.settled.end(), coordinates.begin(), coordinates.end());
+  slice.set_approach(start, -INFINITY);
+  const bool is_found = tether_.climb_freely(slice, start) == Verdict::maximum;
+  slice.value = tether_.result().value;
+  if (is_found) slice.set_top(tether_.result());
+  if (!is_found && !sheet.has_top && !(slice.value > sheet.value)) return true;  // drawn to the limit
+  return is_found;
+}
+
+// The sheet has the best combination of the choices. Adds the others.
+void Atlas::add_choices(int index) {
+  Sheet& best = sheets_[index];
+  if (best.settled.empty()) return;
+  Vector start = best.start();
+  for (std::size_t combination = 0;; ++combination) {
+    std::size_t digits = combination;
+    bool is_new = false;
+    for (int i : best.settled) {
+      const std::vector<double>& choices = best.rows->parameter_at(i).choices;
+      start[i] = choices[digits % choices.size()], digits /= choices.size();
+      is_new |= start[i] != best.top[i];
+    }
+    if (digits > 0) return;
+    if (!is_new) continue;
+    Sheet& other = add(*best.likelihood);
+    if (slice(best, {}, start, other)) continue;
+    has_gap_ |= other.value > floor_ && !best.is_singular;
+    other.value = -INFINITY;
+  }
+}
+
+// `depth` of the estimate's limits lead to the fitter. Returns the index of its sheet.
+int Atlas::survey_rows(Fitter& fitter, const Estimate& estimate, std::size_t depth) {
+  const estimate::Estimator& estimator = fitter.estimator();
+  likelihood::RowLikelihood& rows = fitter.likelihood();
+  const int top_limit = depth < estimate.limits.size() ? estimate.limits[depth] : -1;
+  int beyond = -1;
+  for (int k = 0; k < std::ssize(estimator.limits); ++k) {
+    chain_.push_back(k);
+    Fitter& smaller = fitter_of(estimator.limits[k]);
+    if (k == top_limit) {
+      smaller.bind(rows.data());
+      beyond = survey_rows(smaller, estimate, depth + 1);
+    } else if (const Estimate& own = smaller.fit(rows.data(), options_);
+               own.is_maximum() && own.value > floor_) {
+      survey_rows(smaller, own, 0);
+    }
+    chain_.pop_back();
+  }
+  const int index = size_;
+  Sheet& sheet = add(rows);
+  sheet.rows = &rows;
+  sheet.is_singular = estimator.model.specification().singular;
+  if (beyond < 0) {
+    sheet.set_top(estimate);
+  } else {
+    Sheet& limit = sheets_[beyond];
+    const std::span<const double> near = limit.rows->run(likelihood::RowModel::kApproach, &limit.top);
+    Vector start = Eigen::Map<const Vector>(near.data(), std::ssize(near));
+    sheet.set_approach(start, estimate.value);
+  }
+  add_choices(index);
+  return index;
+}
+
+// Such a subject does not list its limits, so only that of the estimate is known.
+void Atlas::survey_other(estimate::Subject& subject, const Estimate& estimate) {
+  chain_ = estimate.limits;
+  add(subject.likelihood(chain_)).set_top(estimate);
+  if (chain_.empty()) return;
+  chain_.clear();
+  const double value = estimate.value;
+  const Estimate& near = subject.search({}, constrain(options_.procedure, near_limit(estimate.estimates)));
+  has_gap_ = !near.is_maximum() || !near.limits.empty();
+  if (!has_gap_) add(subject.likelihood()).set_approach(near.parameters, value);
+}
+
+void Atlas::survey(estimate::Subject& subject, const Estimate& estimate, const estimate::Procedure& procedure,
+                   double floor) {
+  size_ = 0, has_gap_ = false, floor_ = floor;
+  options_.procedure.constraints = procedure.constraints;
+  chain_.clear();
+  Fitter* const fitter = dynamic_cast<Fitter*>(&subject);
+  fitter ? void(survey_rows(*fitter, estimate, 0)) : survey_other(subject, estimate);
+}
+
+}  // namespace wilks::inference

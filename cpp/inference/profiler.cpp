@@ -1,0 +1,177 @@
+#include "inference/profiler.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "estimate/constraints.hpp"
+
+namespace wilks::inference {
+
+using optimize::Order;
+
+namespace {
+
+constexpr std::size_t kMostFunctions = 64;  // that keep their storage
+
+}  // namespace
+
+void Profiler::begin(estimate::Subject& subject, const Estimate& estimate,
+                     const estimate::Procedure& procedure, double drop) {
+  estimate_ = &estimate;
+  const double rounding = 1e-11 * (std::abs(estimate.value) + std::fmax(estimate.observations, 1));
+  levels_ = {estimate.value, estimate.value - drop, estimate.value + 1e-4 + rounding};
+  atlas_.survey(subject, estimate, procedure, levels_.cut);
+}
+
+estimate::DerivedEvaluator& Profiler::function_in(const Sheet& sheet) {
+  const std::shared_ptr<const estimate::Derived>& derived = quantity_->at(sheet.limits);
+  estimate::DerivedEvaluator& function =
+      functions_.try_emplace(derived, *derived, *sheet.likelihood).first->second;
+  function.attach(*sheet.likelihood);
+  return function;
+}
+
+double Profiler::at_top(Sheet& sheet) {
+  estimate::DerivedEvaluator& function = function_in(sheet);
+  // An estimate on an edge is reported as the edge itself, although the search may have stopped short of it.
+  const bool is_estimate = sheet.value == estimate_->value && sheet.limits == estimate_->limits &&
+                           sheet.top == estimate_->parameters;
+  if (is_estimate && !sheet.on_edge.empty() && !function.derived().reads_parameters()) {
+    return function.values_at(estimate_->estimates.data())[0];
+  }
+  sheet.likelihood->anchor_at(sheet.top, true, x_);
+  function.move_to(x_, Order::value);
+  return function.values()[0];
+}
+
+void Profiler::mark(const Sheet& sheet, const Vector& parameters, double height) {
+  marked_ = sheet.likelihood, parameters_ = parameters, height_ = height;
+}
+
+Vector Profiler::estimates() {
+  if (!marked_) return estimate_->estimates;
+  Vector estimates;
+  marked_->anchor_at(parameters_, true, x_);
+  marked_->report(x_, estimates, nullptr);
+  return estimates;
+}
+
+bool Profiler::meets_constraints(Sheet& sheet, const Vector& x) {
+  if (!sheet.constraints) return true;
+  estimate::DerivedEvaluator values(sheet.constraints->function, *sheet.likelihood);
+  values.move_to(x, Order::value);
+  return (values.values().array() >= 0).all();
+}
+
+// The real numbers have led to `relaxed`. The whole ones that reach furthest are next to that point.
+End Profiler::whole_end(Sheet& sheet, const End& relaxed) {
+  End best{at_top(sheet), relaxed.reach};
+  Vector start = sheet.start(), furthest = sheet.top;
+  const Vector near = found_;
+  Sheet slice;
+  for (std::size_t sides = 0; sides < std::size_t{1} << std::min<std::size_t>(sheet.whole.size(), 16);
+       ++sides) {
+    for (std::size_t k = 0; k < sheet.whole.size(); ++k) {
+      const int i = sheet.whole[k];
+      start[i] = sides >> k & 1 ? std::ceil(near[i]) : std::floor(near[i]);
+    }
+    if (!atlas_.slice(sheet, sheet.whole, start, slice) || !(slice.value > levels_.cut)) continue;
+    const End end = end_in(slice, best);
+    if (end.reach > Reach::singular) return end;
+    if (is_further(end.value, best.value)) best.value = end.value, furthest = found_;
+  }
+  found_ = furthest;
+  return best;
+}
+
+// `best` is the furthest end so far.
+End Profiler::end_in(Sheet& sheet, const End& best) {
+  estimate::DerivedEvaluator& function = function_in(sheet);
+  // Inequalities that are slack at the top and at the end play no part.
+  const bool is_free =
+      !sheet.constraints || (std::ranges::count(sheet.constraints->is_inequality, false) == 0 &&
+                             atlas_.size() == 1 && !estimate_->multipliers.any());
+  if (sheet.is_regular && is_free) {
+    const std::optional<double> end = newton_.run(sheet, function, levels_, direction_);
+    if (end && meets_constraints(sheet, newton_.x())) {
+      sheet.likelihood->parameters(newton_.x(), found_);
+      found_height_ = levels_.cut;
+      return {*end, Reach::crossing};
+    }
+  }
+  walk_.begin(sheet, function, levels_, direction_);
+  End end = sheet.has_top ? walk_.from_top() : walk_.beyond(best);
+  // A walk may be lost on its way to a limit that has been dealt with.
+  const bool is_covered = end.reach == Reach::failed && !is_further(walk_.point().quantity, best.value);
+  if (is_covered && sheet.has_top && best.reach == Reach::crossing) {
+    end = walk_.beyond(best);
+  } else if (is_covered && !sheet.has_top && best.reach == Reach::open && std::isfinite(best.value) &&
+             walk_.point().height > levels_.cut && !is_further(at_top(sheet), best.value)) {
+    end = best;
+  }
+  found_ = walk_.point().parameters, found_height_ = walk_.point().height;
+  const bool is_relaxed = !sheet.whole.empty() && end.reach <= Reach::open && std::isfinite(end.value);
+  return is_relaxed ? whole_end(sheet, end) : end;
+}
+
+End Profiler::end(const Quantity& quantity, int direction) {
+  quantity_ = &quantity, direction_ = direction, marked_ = nullptr;
+  if (functions_.size() > kMostFunctions) functions_.clear();
+  if (atlas_.has_gap()) return {};
+
+  // The tops are in the confidence set.
+  End best{-direction * INFINITY, Reach::open};
+  for (int k = 0; k < atlas_.size(); ++k) {
+    Sheet& sheet = atlas_[k];
+    if (!sheet.has_top || !(sheet.value > levels_.cut)) continue;
+    if (sheet.value > levels_.ceiling) return mark(sheet, sheet.top, sheet.value), End{NAN, Reach::higher};
+    const double value = at_top(sheet);
+    if (std::isnan(value) && sheet.value == levels_.top && sheet.limits == estimate_->limits) {
+      return {NAN, Reach::undefined};
+    }
+    if (is_further(value, best.value)) best.value = value, mark(sheet, sheet.top, sheet.value);
+  }
+  for (int k = 0; k < atlas_.size() && best.value != direction * INFINITY; ++k) {
+    Sheet& sheet = atlas_[k];
+    if (!(sheet.value > levels_.cut) || (sheet.has_top && std::isnan(at_top(sheet)))) continue;
+    const End end = end_in(sheet, best);
+    if (end.reach > Reach::singular) return mark(sheet, found_, found_height_), end;
+    const bool is_as_far =
+        end.value == best.value && end.reach == Reach::crossing && best.reach == Reach::open;
+    if (is_further(end.value, best.value) || is_as_far) best = end, mark(sheet, found_, found_height_);
+  }
+  // An end at one of a parameter's choices is open only if no further choice has been ruled out.
+  for (int k = 0; k < atlas_.size() && best.reach == Reach::open; ++k) {
+    Sheet& sheet = atlas_[k];
+    const bool is_ruled_out = !sheet.settled.empty() && !(sheet.value > levels_.cut);
+    if (is_ruled_out && is_further(at_top(sheet), best.value)) best.reach = Reach::crossing;
+  }
+  return best;
+}
+
+bool Profiler::heights(const Quantity& quantity, std::span<const double> values, double* out) {
+  quantity_ = &quantity;
+  std::vector<int> order(values.size()), side;
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int k) { return values[k]; });
+  std::vector<double> doubts(values.size(), atlas_.has_gap() ? INFINITY : -INFINITY);
+  std::fill_n(out, values.size(), -INFINITY);
+  for (int k = 0; k < atlas_.size(); ++k) {
+    Sheet& sheet = atlas_[k];
+    const double centre = at_top(sheet);
+    if (std::isnan(centre) || sheet.value == -INFINITY) continue;
+    for (int direction : {-1, 1}) {
+      side = order;
+      std::erase_if(side, [&](int j) { return (values[j] >= centre) != (direction > 0); });
+      if (direction < 0) std::ranges::reverse(side);
+      walk_.begin(sheet, function_in(sheet), levels_, direction);
+      if (walk_.trace(values, side, out, doubts.data())) continue;
+      mark(sheet, walk_.point().parameters, walk_.point().height);
+      return false;
+    }
+  }
+  for (std::size_t k = 0; k < values.size(); ++k) out[k] = doubts[k] > out[k] + 1e-4 ? NAN : out[k];
+  return true;
+}
+
+}  // namespace wilks::inference

@@ -1,0 +1,56 @@
+// A part of a parameter space that one set of coordinates covers: the model or one of its limits, with one
+// value for each parameter from a finite set. A confidence set is the union of its parts in all sheets.
+#pragma once
+
+#include "estimate/estimate.hpp"
+#include "estimate/procedure.hpp"
+#include "likelihood/row_likelihood.hpp"
+
+namespace wilks::inference {
+
+using optimize::Matrix;
+using optimize::Vector;
+
+struct Sheet {
+  likelihood::Likelihood* likelihood = nullptr;
+  likelihood::RowLikelihood* rows = nullptr;  // the same, if it is one
+  std::vector<int> limits;
+  std::shared_ptr<const estimate::Constraints> constraints;
+  bool is_singular = false;  // the likelihood is infinite somewhere
+
+  double value = -INFINITY;  // the supremum
+  bool has_top = false;      // it is attained here, and not at a limit
+  Vector top;                // the parameters there, or else near that limit
+
+  std::vector<int> settled;  // coordinates that never move
+  std::vector<int> kinked, whole;
+  std::vector<int> on_edge;  // at the top; bounds aside
+  bool is_regular = false;   // nothing but the settled coordinates is held at the top
+
+  // Takes the top from an estimate of this sheet's parameters.
+  void set_top(const estimate::Estimate& estimate);
+
+  // Takes parameters near the limit at which the supremum lies.
+  void set_approach(const Vector& parameters, double supremum);
+
+  // The Hessian at the top, in coordinates that are anchored there. It is found once.
+  const optimize::Evaluation& anchor_at_top(Vector& x);
+
+  // Parameters near the top, from which every coordinate can move.
+  const Vector& start();
+
+  // For each coordinate, a move from x that costs about as much as one standard error, if the others stay.
+  void deviations(const Vector& x, const optimize::Evaluation& at, Vector& out);
+
+ private:
+  void classify();
+  void step_inside(Vector& x, int i);
+  double width(Vector x, int i);
+
+  Vector origin_;  // where the search for the top began
+  Vector start_, start_x_, widths_;
+  optimize::Evaluation at_top_;
+  bool knows_hessian_ = false, knows_start_ = false;
+};
+
+}  // namespace wilks::inference

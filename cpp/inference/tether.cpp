@@ -1,0 +1,214 @@
+#include "inference/tether.hpp"
+
+#include <algorithm>
+
+#include "estimate/kinks.hpp"
+#include "optimize/held.hpp"
+
+namespace wilks::inference {
+
+using estimate::Status;
+using optimize::Order;
+
+namespace {
+
+// The Newton decrement at which a search that drifts, or has no curvature to go by, has reached its supremum.
+constexpr double kSpent = 2e-6;
+
+// A start this many slacks from the target is first drawn in by a softer spring.
+constexpr double kFar = 300;
+
+constexpr int kMaxRounds = 300;
+constexpr int kSections = 44;  // of a golden search: they leave a billionth
+
+}  // namespace
+
+void Tether::anchor_at(const Vector& parameters, bool allow_edges, Vector& x) {
+  inner().anchor_at(parameters, allow_edges, x);
+  coordinates_.resize(inner().size());
+  for (int i = 0; i < size(); ++i) coordinates_[i] = inner().coordinate(i);
+}
+
+void Tether::evaluate(const Vector& x, Order order, optimize::Evaluation& at) {
+  inner().evaluate(x, order, at);
+  if (slack_ == INFINITY || !std::isfinite(at.value)) return;
+  function_->move_to(x, order);
+  const double stretch = (function_->values()[0] - target_) / slack_;
+  at.value -= stretch * stretch / 2;
+  if (order == Order::value || !std::isfinite(at.value)) return;
+  normal_ = function_->jacobian().row(0) / slack_;
+  at.gradient -= stretch * normal_;
+  if (order < Order::hessian) return;
+  at.hessian.noalias() -= normal_ * normal_.transpose();
+  weight_[0] = -stretch / slack_;
+  function_->add_curvature(weight_, typical_, at.hessian);
+}
+
+bool Tether::is_supremum() {
+  if (sheet_->constraints) return false;
+  anchor_at(result_.parameters, true, x_);
+  optimize::Held(*this, result_.held).evaluate(x_, Order::hessian, at_);
+  if (!at_.is_finite(Order::hessian)) return false;
+  curvature_.factor(at_, observations());
+  normal_ = at_.gradient;
+  curvature_.solve_in_place(normal_);
+  return at_.gradient.dot(normal_) < kSpent && curvature_.weakest() > -1e-6;
+}
+
+Verdict Tether::ascend(const Vector& start, bool hold_kinks) {
+  options_.procedure.constraints = sheet_->constraints;
+  options_.from_maximum = true;
+  options_.kinked = sheet_->settled;
+  if (hold_kinks) options_.kinked.insert(options_.kinked.end(), sheet_->kinked.begin(), sheet_->kinked.end());
+  ascent_.run(*this, start, options_, result_);
+  if (result_.is_maximum()) return Verdict::maximum;
+  if (!(result_.value > -INFINITY)) return Verdict::lost;
+  if (!sheet_->constraints && is_degenerate(ascent_.x())) return Verdict::singular;
+  if (is_supremum()) return Verdict::maximum;
+  return result_.status == Status::unbounded ? Verdict::singular : Verdict::lost;
+}
+
+// A golden-section search over one coordinate, with an ascent in the smooth ones at each value.
+void Tether::search_along(int i, Vector& start) {
+  const likelihood::Coordinate range = inner().coordinate(i);
+  Vector trial;
+  double best = -INFINITY;
+  const auto improves = [&](double value) {
+    if (value < std::max(range.lower, range.least) || value > std::min(range.upper, range.most)) return false;
+    trial = start, trial[i] = value;
+    if (ascend(trial, true) != Verdict::maximum || !(result_.value > best)) return false;
+    best = result_.value;
+    for (int k = 0; k < start.size(); ++k) {
+      if (k == i || std::ranges::count(result_.held, k) == 0) start[k] = result_.parameters[k];
+    }
+    return true;
+  };
+  improves(start[i]);
+  const double width = deviations_[i] * range.rate(start[i]);
+  double ends[2] = {start[i] - width, start[i] + width};
+  for (int side = 0; side < 2; ++side) {
+    for (int round = 0; round < 100; ++round) {
+      const double from = start[i];
+      if (!improves(ends[side])) break;
+      ends[1 - side] = from, ends[side] += 2 * (ends[side] - from);
+    }
+  }
+  for (int round = 0; round < kSections; ++round) {
+    const double from = start[i];
+    const int side = ends[1] - from > from - ends[0];
+    const double value = from + 0.381966 * (ends[side] - from);
+    improves(value) ? ends[1 - side] = from : ends[side] = value;
+  }
+}
+
+// For coordinates that the spring does not feel, the search of an ordinary fit serves.
+void Tether::follow_kinks(const std::vector<int>& kinked, Vector& start) {
+  estimate::AscentOptions options;
+  options.from_maximum = true;
+  for (int i = 0; i < start.size(); ++i) {
+    if (std::ranges::count(kinked, i) == 0) options.kinked.push_back(i);
+  }
+  estimate::Estimate found;
+  estimate::ascend_over_kinks(*sheet_->rows, kinked, start, options, found);
+  if (found.is_maximum()) start = found.parameters;
+}
+
+Verdict Tether::climb_over_kinks(Vector start) {
+  std::vector<int> tied, loose;
+  if (slack_ < INFINITY) {
+    inner().anchor_at(start, true, x_);
+    function_->move_to(x_, Order::gradient);
+  }
+  for (int i : sheet_->kinked) {
+    const bool is_tied = slack_ < INFINITY && (sheet_->constraints || function_->jacobian()(0, i) != 0);
+    (is_tied ? tied : loose).push_back(i);
+  }
+  double before = -INFINITY;
+  for (int round = 0; round < kMaxRounds; ++round) {
+    for (int i : tied) search_along(i, start);
+    if (!loose.empty()) follow_kinks(loose, start);
+    const Verdict verdict = ascend(start, true);
+    const bool is_done =
+        (loose.empty() && tied.size() == 1) || result_.value < before + 1e-11 + 1e-15 * std::abs(before);
+    if (verdict != Verdict::maximum || is_done) return verdict;
+    before = result_.value;
+    for (int i = 0; i < start.size(); ++i) {
+      if (std::ranges::count(result_.held, i) == 0) start[i] = result_.parameters[i];
+    }
+  }
+  return Verdict::lost;
+}
+
+Verdict Tether::climb(const Vector& start) {
+  const Verdict smooth = ascend(start, false);
+  if (sheet_->kinked.empty() || (smooth == Verdict::maximum && result_.is_maximum())) return smooth;
+  return climb_over_kinks(start);
+}
+
+Verdict Tether::climb_freely(Sheet& sheet, const Vector& start) {
+  sheet_ = &sheet, slack_ = INFINITY;
+  return climb(start);
+}
+
+void Tether::describe(const Vector& parameters, const Vector& start, Point& out) {
+  sheet_->start();
+  out.parameters = parameters, out.start = start;
+  inner().anchor_at(start, true, x_);
+  inner().evaluate(x_, Order::hessian, at_);
+  function_->move_to(x_, Order::gradient);
+  sheet_->deviations(x_, at_, deviations_);
+  normal_ =
+      (deviations_.array() > 0).select(function_->jacobian().row(0).transpose().cwiseProduct(deviations_), 0);
+  out.spread = normal_.size() > 0 ? normal_.stableNorm() : 0;
+  typical_ = deviations_ * std::sqrt(observations());
+  for (int i = 0; i < typical_.size(); ++i) typical_[i] = axis(i).unit_free ? 1 : typical_[i];
+  if (parameters != start) {
+    inner().anchor_at(parameters, true, x_);
+    inner().evaluate(x_, Order::value, at_);
+    function_->move_to(x_, Order::value);
+  }
+  out.quantity = function_->values()[0];
+  out.height = at_.value;
+}
+
+void Tether::pull(const Vector& start, double aim, double slack, double slope, Point& out) {
+  from_ = start;
+  Verdict verdict;
+  for (int round = 0;; ++round) {
+    inner().anchor_at(from_, true, x_);
+    function_->move_to(x_, Order::value);
+    const double gap = std::abs(function_->values()[0] - aim);
+    const bool is_last = !(gap > kFar * slack) || (round > 0 && gap > 3 * slack_) || round == 100;
+    slack_ = is_last ? slack : gap / 30;
+    target_ = is_last ? aim - std::clamp(slope * slack, -10.0, 10.0) * slack : aim;
+    verdict = climb(from_);
+    if (!result_.parameters.allFinite() || result_.parameters.size() != from_.size()) {
+      out.verdict = verdict == Verdict::maximum ? Verdict::lost : verdict, out.height = NAN;
+      return;
+    }
+    // A coordinate that has run to an edge could not come back from there.
+    normal_ = result_.parameters;
+    const auto bring_back = [&](int i) {
+      const likelihood::Coordinate& range = inner().coordinate(i);
+      const bool stays =
+          normal_[i] == range.least || normal_[i] == range.most || std::ranges::count(options_.kinked, i) > 0;
+      if (!stays || normal_[i] == range.lower || normal_[i] == range.upper) normal_[i] = from_[i];
+    };
+    std::ranges::for_each(result_.held, bring_back);
+    std::ranges::for_each(result_.culprits, bring_back, &estimate::Culprit::parameter);
+    if (normal_ != result_.parameters) {
+      inner().anchor_at(normal_, true, x_);
+      inner().evaluate(x_, Order::value, at_);
+      if (!std::isfinite(at_.value)) normal_ = from_;
+    }
+    from_ = normal_;
+    if (is_last || verdict != Verdict::maximum) break;
+  }
+  describe(result_.parameters, from_, out);
+  out.height += result_.unreached;
+  out.slope = (out.quantity - target_) / slack_ / slack_;
+  const bool is_sound = std::isfinite(out.height) && std::isfinite(out.quantity);
+  out.verdict = verdict == Verdict::maximum && !is_sound ? Verdict::lost : verdict;
+}
+
+}  // namespace wilks::inference

@@ -1,0 +1,328 @@
+#include "inference/walk.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace wilks::inference {
+
+using optimize::Order;
+
+namespace {
+
+constexpr int kMaxSteps = 400, kMaxFailures = 30;
+constexpr int kMaxRetreats = 6;  // to look for a dip that a step may have passed over
+
+// A spring whose slack is this share of a step pulls hard enough for any profile that is still above the cut.
+constexpr double kSoftness = 0.1;
+
+constexpr double kNearCut = 1e-6;  // one Newton step from here leaves only rounding
+constexpr double kNoise = 1e-5;    // of heights, where a search has stopped short of a limit
+
+}  // namespace
+
+void Walk::begin(Sheet& sheet, estimate::DerivedEvaluator& function, const Levels& levels, int direction) {
+  sheet_ = &sheet, function_ = &function, levels_ = levels, direction_ = direction;
+  // Whole numbers count as real ones here, and so the top may be passed.
+  if (!sheet.whole.empty()) levels_.ceiling = INFINITY;
+  tether_.attach(sheet, function);
+  tether_.describe(sheet.top, sheet.start(), inner_);
+  inner_.verdict = Verdict::maximum, inner_.slope = 0;
+  if (sheet.has_top) inner_.height = sheet.value;
+  has_outer_ = false;
+}
+
+// Of a quantity that is one coordinate alone. For others it is not known, and so infinite.
+double Walk::range_end() {
+  likelihood::Likelihood& likelihood = *sheet_->likelihood;
+  likelihood.anchor_at(sheet_->start(), true, x_);
+  function_->move_to(x_, Order::gradient);
+  const auto slopes = function_->jacobian().row(0);
+  if (!function_->derived().is_linear() || (slopes.array() != 0).count() != 1) return direction_ * INFINITY;
+  Eigen::Index i;
+  slopes.cwiseAbs().maxCoeff(&i);
+  x_[i] = slopes[i] * direction_ * INFINITY;
+  function_->move_to(x_, Order::value);
+  const double end = function_->values()[0];
+  return ahead(inner_.quantity, end) >= 0 ? end : direction_ * INFINITY;
+}
+
+// A search stops a hair short of the end of a range.
+End Walk::open_end(double value, Reach reach) {
+  const double range = range_end(), hair = 1e-6 * std::abs(value - origin_) + 1e-9 * first_spread_;
+  if (std::isinf(value) || ahead(value, range) < hair) return {range, reach};
+  return {std::abs(value) < hair ? 0 : value, reach};
+}
+
+// On the signed root of the deviance, which is nearly straight. NaN where the profile does not fall.
+double Walk::newton_step(const Point& point) const {
+  const double root = std::sqrt(levels_.top - point.height), goal = std::sqrt(levels_.top - levels_.cut);
+  const double fall = -direction_ * point.slope;
+  return fall > 0 && root > 0 ? 2 * root * (goal - root) / fall : NAN;
+}
+
+double Walk::between() const {
+  const double ratio = outer_.quantity / inner_.quantity;
+  const bool spans_magnitudes = ratio > 0 && ratio < INFINITY && (ratio > 4 || ratio < 0.25);
+  return spans_magnitudes ? inner_.quantity * std::sqrt(ratio) : inner_.quantity / 2 + outer_.quantity / 2;
+}
+
+double Walk::aim() {
+  const double from = inner_.quantity;
+  double length;
+  if (has_outer_) {
+    const Point& newest = outer_is_newer_ ? outer_ : inner_;
+    length = ahead(from, newest.quantity) + newton_step(newest);
+    const bool gains = miss_ < 0.5 * previous_miss_;
+    if (!(gains && length > 0 && length < ahead(from, outer_.quantity))) length = ahead(from, between());
+  } else {
+    length = is_straining_ ? 4 * inner_.spread : std::fmin(stride_ * inner_.spread, newton_step(inner_));
+  }
+  const double next = std::nextafter(from, direction_ * INFINITY);
+  return from + direction_ * std::max(std::min(length, longest_), ahead(from, next));
+}
+
+// Whether the profile has levelled off above the cut, while the quantity grows without bound.
+bool Walk::is_endless(bool has_choice) const {
+  const auto [change, previous, distance] = plateau_;
+  const double margin = inner_.height - levels_.cut;
+  if (has_outer_ || previous == INFINITY || change > previous + 1e-9) return false;
+  if (!has_choice) return change < 0.02 * margin && distance > 30 * first_spread_;
+  bool may_meet_bound = sheet_->constraints != nullptr;
+  for (int i = 0; i < sheet_->likelihood->size(); ++i) {
+    const optimize::Axis axis = sheet_->likelihood->axis(i);
+    may_meet_bound |= std::isfinite(axis.lower) || std::isfinite(axis.upper);
+  }
+  // A profile that has been level all along may yet begin to fall.
+  const double far = sheet_->value - inner_.height < 1e-7 ? 1e30 : may_meet_bound ? 1e14 : 1e3;
+  return change < 1e-4 * margin && previous < 1e-2 * margin &&
+         distance > far * (first_spread_ + std::abs(origin_));
+}
+
+// The trial is above the top. Finds out whether it leads to a maximum or to a singularity.
+std::optional<End> Walk::judge_excess() {
+  const Verdict verdict = tether_.climb_freely(*sheet_, trial_.parameters);
+  const estimate::Estimate& found = tether_.result();
+  const bool is_singular = verdict == Verdict::singular || (verdict == Verdict::lost && sheet_->is_singular);
+  if (is_singular) return {};
+  const bool has_risen = found.value > trial_.height;
+  inner_.parameters = has_risen ? found.parameters : trial_.parameters;
+  inner_.height = has_risen ? found.value : trial_.height;
+  return End{NAN, Reach::higher};
+}
+
+std::optional<End> Walk::take_failure(double length) {
+  longest_ = length / 3;
+  is_straining_ = false;
+  const double least =
+      1e-3 * std::min(inner_.spread, has_outer_ ? ahead(inner_.quantity, outer_.quantity) : INFINITY);
+  if (++failures_ < kMaxFailures && longest_ > least) return {};
+  if (is_endless(false)) return open_end(direction_ * INFINITY, Reach::open);
+  const bool climbs =
+      trial_.height > inner_.height && (sheet_->is_singular || trial_.verdict == Verdict::singular);
+  const bool is_pole = trial_.verdict == Verdict::singular && sheet_->is_singular;
+  return climbs || is_pole ? open_end(direction_ * INFINITY, Reach::singular) : End{};
+}
+
+// The trial is above the cut, and nothing below it is known.
+std::optional<End> Walk::step_inside(double length) {
+  const double progress = ahead(inner_.quantity, trial_.quantity), change = trial_.height - inner_.height;
+  const double before = ahead(origin_, inner_.quantity), distance = before + progress;
+  const bool turns = change > kNoise || direction_ * trial_.slope * progress > kNoise;
+  if (turns && direction_ * inner_.slope < 0 && retreats_++ < kMaxRetreats) {
+    longest_ = std::min(length, progress > 0 ? progress : length) / 2;
+    return {};
+  }
+  const bool is_stuck =
+      progress <= 1e-7 * (before + first_spread_) && (progress <= 0 || std::abs(change) < kNoise);
+  if (is_stuck && is_straining_ && length >= inner_.spread) {
+    if (progress > 0) std::swap(inner_, trial_);
+    return open_end(inner_.quantity, Reach::open);
+  }
+  is_straining_ = progress < 0.1 * length;
+  if (progress <= 0) return {};
+  const bool is_level = std::abs(change) < 1e-9;
+  stride_ = std::clamp((is_level ? 100 : 4) * progress / inner_.spread, std::min(stride_, 1.0), 1e100);
+  if (before > 0 && distance > 2 * before) plateau_ = {std::abs(change), plateau_.change, distance};
+  std::swap(inner_, trial_);
+  if (is_endless(true) || std::abs(inner_.quantity) > 1e290)
+    return open_end(direction_ * INFINITY, Reach::open);
+  if (!(inner_.spread > 0)) return open_end(inner_.quantity, Reach::open);
+  return {};
+}
+
+std::optional<End> Walk::close_bracket() {
+  const double width = ahead(inner_.quantity, outer_.quantity), size = std::abs(inner_.quantity);
+  const bool is_narrow = width < 1e-11 * first_width_ && (size == 0 || width < 1e-3 * size);
+  if (!is_narrow && width > 1e-15 * size && softness_ > 1e-9) return {};
+  const double gap = inner_.height - outer_.height;
+  // The profile seems to jump, but the outer point may have come from a leap onto a lower branch.
+  if (gap > 1e-3 && reopenings_++ < 2) {
+    has_outer_ = false, softness_ = kSoftness, stride_ = 1e-3, inner_.slope = 0;
+    return {};
+  }
+  if (gap > 1e-3 && width > 1e-6 * first_width_ + 1e-14 * size) return End{};
+  return End{inner_.quantity + direction_ * width * ((inner_.height - levels_.cut) / gap), Reach::crossing};
+}
+
+std::optional<End> Walk::take_trial(double length) {
+  const bool is_verified = trial_.verdict == Verdict::maximum;
+  if (trial_.height > levels_.ceiling && (is_verified || !(sheet_->constraints || sheet_->is_singular))) {
+    if (const std::optional<End> higher = judge_excess()) return higher;
+    trial_.verdict = Verdict::singular;
+  }
+  if (trial_.verdict != Verdict::maximum) return take_failure(length);
+  longest_ *= 2;
+
+  const double excess = trial_.height - levels_.cut, progress = ahead(inner_.quantity, trial_.quantity);
+  const double rest = newton_step(trial_);
+  if (std::abs(excess) < kNearCut &&
+      std::abs(rest) < 1e-4 * (trial_.spread + ahead(origin_, trial_.quantity))) {
+    std::swap(inner_, trial_);
+    return End{inner_.quantity + direction_ * rest, Reach::crossing};
+  }
+  if (!has_outer_ && excess > 0) return step_inside(length);
+  previous_miss_ = std::exchange(miss_, std::abs(excess));
+  if (progress <= 0 || (has_outer_ && ahead(trial_.quantity, outer_.quantity) <= 0)) {
+    // The spring has let the point slip out of the bracket.
+    softness_ /= 10;
+    if (has_outer_ && excess > 0 && progress > 0) {
+      has_outer_ = false, softness_ = kSoftness;
+      std::swap(inner_, trial_);
+    }
+    return has_outer_ ? close_bracket() : softness_ < 1e-9 ? std::optional(End{}) : std::nullopt;
+  }
+  if (!has_outer_) first_width_ = progress, previous_miss_ = INFINITY;
+  has_outer_ = true, is_straining_ = false;
+  outer_is_newer_ = excess < 0;
+  std::swap(outer_is_newer_ ? outer_ : inner_, trial_);
+  return close_bracket();
+}
+
+End Walk::follow() {
+  origin_ = inner_.quantity;
+  first_spread_ = inner_.spread > 0 || !has_outer_ ? inner_.spread : outer_.spread;
+  first_width_ = has_outer_ ? ahead(inner_.quantity, outer_.quantity) : 0;
+  stride_ = std::sqrt(inner_.height - levels_.cut);
+  longest_ = miss_ = previous_miss_ = INFINITY, softness_ = kSoftness;
+  failures_ = retreats_ = reopenings_ = 0;
+  outer_is_newer_ = is_straining_ = false;
+  plateau_ = {};
+  for (int step = 0; step < kMaxSteps; ++step) {
+    const double goal = aim(), length = ahead(inner_.quantity, goal);
+    if (!std::isfinite(goal)) return std::isnan(goal) ? End{} : open_end(goal, Reach::open);
+    const bool is_near_outer = has_outer_ && ahead(goal, outer_.quantity) < length;
+    const Point& nearest = is_near_outer ? outer_ : inner_;
+    const double slope = is_straining_ ? 0 : nearest.slope;
+    const double scale =
+        std::max(std::abs(goal - nearest.quantity), std::min(1 / std::abs(slope), nearest.spread));
+    const double slack = softness_ * (slope == 0 ? length : scale);
+    tether_.pull((inner_.spread > 0 || !has_outer_ ? inner_ : outer_).start, goal, slack, slope, trial_);
+    if (const std::optional<End> end = take_trial(length)) return *end;
+  }
+  return {};
+}
+
+// The quantity is infinite or level at the top. Looks along each coordinate for a point where it is neither,
+// and leaves it as the trial.
+bool Walk::escape() {
+  likelihood::Likelihood& likelihood = *sheet_->likelihood;
+  optimize::Evaluation at;
+  Vector centre, deviations, parameters;
+  likelihood.anchor_at(inner_.start, true, centre);
+  likelihood.evaluate(centre, Order::hessian, at);
+  sheet_->deviations(centre, at, deviations);
+  for (double reach = 0.5; reach < 200 && function_->derived().varies(0); reach *= 2) {
+    for (int k = 0; k < 2 * centre.size(); ++k) {
+      x_ = centre, x_[k / 2] += (k % 2 ? reach : -reach) * deviations[k / 2];
+      function_->move_to(x_, Order::value);
+      const double value = function_->values()[0];
+      if (!std::isfinite(value) || !(ahead(inner_.quantity, value) > 0)) continue;
+      likelihood.parameters(x_, parameters);
+      tether_.describe(parameters, parameters, trial_);
+      if (std::isfinite(trial_.height) && trial_.spread > 0) return true;
+      likelihood.anchor_at(inner_.start, true, centre);
+    }
+  }
+  return false;
+}
+
+// From the trial's value of the quantity, goes back towards `end` until the profile is above the cut.
+End Walk::enter(const End& end) {
+  double goal = trial_.quantity, length = trial_.spread;
+  outer_ = trial_;
+  has_outer_ = false;
+  for (double stride = 1; stride < 1e30 && length > 0; stride *= 4) {
+    tether_.pull(outer_.start, goal, kSoftness * length, 0, trial_);
+    const bool is_verified = trial_.verdict == Verdict::maximum;
+    if (trial_.height > levels_.ceiling && is_verified) {
+      if (const std::optional<End> higher = judge_excess()) return *higher;
+      return open_end(direction_ * INFINITY, Reach::singular);
+    }
+    if (trial_.height > levels_.cut && trial_.height <= levels_.ceiling && std::isfinite(trial_.quantity)) {
+      std::swap(inner_, trial_);
+      return follow();
+    }
+    if (!is_verified) return std::isfinite(end.value) && !(ahead(end.value, goal) > 0) ? end : End{};
+    if (!(ahead(end.value, trial_.quantity) > 0)) break;
+    std::swap(outer_, trial_);
+    has_outer_ = true;
+    length = std::min(stride * outer_.spread, 2 * ahead(end.value, outer_.quantity));
+    goal = outer_.quantity - direction_ * length;
+  }
+  return end;
+}
+
+End Walk::from_top() {
+  const End here{inner_.quantity, Reach::open};
+  if (std::isfinite(inner_.quantity) && inner_.spread > 0 && inner_.spread < INFINITY) return follow();
+  return escape() ? enter(here) : here;
+}
+
+End Walk::beyond(const End& end) {
+  tether_.describe(sheet_->start(), sheet_->start(), trial_);
+  if (!std::isfinite(trial_.height)) return end;
+  if (!std::isfinite(trial_.quantity) || !(trial_.spread > 0)) {
+    inner_.quantity = end.value;
+    if (!escape()) return end;
+  }
+  if (end.reach != Reach::crossing) return enter(end);
+  outer_ = trial_;
+  tether_.pull(outer_.start, end.value, 0.1 * kSoftness * outer_.spread, 0, trial_);
+  // The point has slipped back a little from that end, down the profile's tangent.
+  const double height = trial_.height + trial_.slope * (end.value - trial_.quantity);
+  const bool is_higher = trial_.height > levels_.cut && height > levels_.cut + kNoise;
+  if (!is_higher || trial_.verdict == Verdict::singular || trial_.height > levels_.ceiling) return end;
+  std::swap(inner_, trial_);
+  has_outer_ = false;
+  return follow();
+}
+
+bool Walk::trace(std::span<const double> values, std::span<const int> order, double* heights,
+                 double* doubts) {
+  for (int k : order) {
+    if (sheet_->has_top && values[k] == inner_.quantity) heights[k] = std::max(heights[k], inner_.height);
+    if (!(inner_.spread > 0) || !std::isfinite(values[k]) || values[k] == inner_.quantity) continue;
+    double slack = kSoftness * inner_.spread;
+    const double tolerance = 1e-4 * slack + 1e-15 * std::abs(values[k]);
+    outer_ = inner_;
+    for (int round = 0; round < 12; ++round, slack /= 3) {
+      tether_.pull(outer_.start, values[k], slack, outer_.slope, trial_);
+      if (trial_.verdict == Verdict::maximum && trial_.height > levels_.ceiling && judge_excess())
+        return false;
+      const double miss = values[k] - trial_.quantity;
+      if (trial_.verdict != Verdict::maximum) {
+        // A search that is lost on the way to a value out of range says nothing.
+        if (round == 0 || std::abs(miss) < 1e4 * tolerance) doubts[k] = std::fmax(doubts[k], trial_.height);
+        break;
+      }
+      std::swap(outer_, trial_);
+      if (std::abs(miss) > tolerance || (std::abs(outer_.slope * miss) > 1e-4 && round < 6)) continue;
+      heights[k] = std::max(heights[k], outer_.height + outer_.slope * miss);
+      if (outer_.spread > 0) std::swap(inner_, outer_);
+      break;
+    }
+  }
+  return true;
+}
+
+}  // namespace wilks::inference

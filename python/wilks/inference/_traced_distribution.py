@@ -1,0 +1,141 @@
+"""The fitted distribution with traced estimates in its slots."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from .._columns import Array, as_numbers
+from .._curves import Curve
+from .._errors import TraceError
+from .._expr import Value, Values
+from .._fillings import Predicted
+from .._law import Law
+from .._model import Model
+from .._slots import Param
+from .._traced_estimates import EstimateTrace, each
+from ..regression import Linear
+from ..regression._links import link_for
+from ..regression._new_rows import NewRows
+
+if TYPE_CHECKING:
+    from .._blueprint import Blueprint
+    from ..regression._covariates import Covariates
+
+
+class TracedDistribution(Model):
+    """Its methods broadcast their argument against the rows, as those of a model with numbers do."""
+
+    def __init__(self, model: Model, trace: EstimateTrace) -> None:
+        self.law, self.slots, self._model, self._trace = model.law, model.slots, model, trace
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self._model.params
+
+    def _each(self, function: Callable[..., Value], *args: Value) -> Value:
+        """``function(model, *args)`` for each row's model."""
+
+        def one(*values: Value) -> Value:
+            model = object.__new__(Model)
+            model.law, model.slots = (
+                self.law,
+                dict(zip(self.slots, map(self._trace.lift, values), strict=False)),
+            )
+            return function(model, *values[len(self.slots) :])
+
+        return each(one, *self.slots.values(), *args)
+
+    def _evaluate(self, method: str, *args: Any) -> Any:
+        arrays = (np.asarray(arg) if hasattr(arg, "iloc") or isinstance(arg, range) else arg for arg in args)
+        return self._each(lambda model, *rest: model._evaluate(method, *rest), *arrays)
+
+    _density = _evaluate
+
+    def expect(self, function: Callable[[Any], Any] = lambda y: y) -> Any:
+        return self._each(lambda model: model.expect(function))
+
+    def _refuse(self, *args: Any, **options: Any) -> NoReturn:
+        raise TraceError("derive traces dist, so that it has no random values and no counterpart in SciPy")
+
+    rvs = to_scipy = _refuse
+
+
+class Rows(NewRows):
+    """What fills a model's slots at some covariates. It is read once for all the model's limits."""
+
+    def __init__(
+        self, model: Model, covariates: Mapping[str, Covariates], at: Any, given: Mapping[str, Any]
+    ) -> None:
+        if (
+            at is None
+            and not given
+            and not all(isinstance(slot, Param | float) for slot in model.slots.values())
+        ):
+            raise ValueError(
+                "the distribution differs from row to row: pass the covariates as at=, such as at={'age': 50}"
+            )
+        super().__init__(model, covariates, at, given)
+        is_point = at is None or (isinstance(at, Mapping) and all(map(np.isscalar, at.values())))
+        self._is_single = is_point and all(map(np.isscalar, given.values()))
+        self._matrices: dict[str, Array] = {}
+
+    def _shaped(self, values: Any) -> Any:
+        """Covariates that are all single values make one row, which has no axis."""
+        values = as_numbers(values, "a covariate")
+        return values.item() if values.ndim == 0 or (self._is_single and values.size == 1) else values
+
+    def _predictor(self, name: str, trace: EstimateTrace) -> Value:
+        covariates = self._covariates[name]
+        if name not in self._matrices:
+            matrix = covariates.matrix_for(self._data, self._sources)
+            self._check_length(covariates.label, matrix.rows)
+            self._matrices[name] = matrix.take(list(range(matrix.rows)))
+        design = self._matrices[name]
+        coefficients = [trace.estimate(one) for one in covariates.names]
+
+        def total(row: int) -> Value:
+            return sum(float(design[row, k]) * coefficients[k] for k in np.flatnonzero(design[row]))
+
+        rows = 0 if self._is_single and len(design) == 1 else np.arange(len(design))
+        return each(total, rows) + self._shaped(self.shift(name, None))  # type: ignore[arg-type]
+
+    def distribution(self, law: Law, leaves: Values, trace: EstimateTrace) -> TracedDistribution:
+        """That of the model's law, or of a limit. `leaves` are its free parameters, without coefficients."""
+        values = dict(leaves)
+        for name in law.domains:
+            slot = self._model.slots.get(name)
+            if isinstance(slot, Linear):
+                link = link_for(slot.link, self._model.law.domains[name])
+                values[name] = each(link.parameter, trace.lift(self._predictor(name, trace)))
+            elif isinstance(slot, Curve):
+                columns = map(self._shaped, self.arguments(name, Predicted(slot, ())))
+                values[name] = (
+                    each(lambda *row, curve=slot: curve(row, leaves), *columns)
+                    if slot.columns
+                    else slot((), leaves)
+                )
+            elif not isinstance(slot, Param | float | None):
+                values[name] = self._shaped(self.slot(name, None))  # type: ignore[arg-type]
+        return TracedDistribution(self._model.at(law, values), trace)
+
+
+def chains_of(blueprint: Blueprint) -> Iterator[tuple[int, ...]]:
+    """The model, and all that its limits lead to."""
+    yield ()
+    for k, limit in enumerate(blueprint.limits):
+        yield from ((k, *rest) for rest in chains_of(limit))
+
+
+def leaves_of(blueprint: Blueprint, covariates: Mapping[str, Covariates], trace: EstimateTrace) -> Values:
+    """Each free parameter as the estimate that reports it, or else as the core's own, which follow those."""
+    reported = {blueprint.trace.id(value): name for name, value in blueprint.reported.items()}
+    leaves, position = {}, trace.size
+    for name, leaf in blueprint.leaves.items():
+        if name not in covariates:
+            own = reported.get(leaf.id)
+            leaves[name] = trace.apply("parameter", index=position) if own is None else trace.estimate(own)
+        position += len(covariates[name].names) if name in covariates else 1
+    return leaves

@@ -1,0 +1,111 @@
+"""Functions of the parameters, with their errors and intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import _core
+from .._traced_estimates import EstimateTrace
+from ._quantities import Distributions, distributions_of, trace_quantities
+from ._subject import subject_of
+from ._traced_distribution import Rows
+from .intervals import Alternative, Interval, Method, Target, intervals
+from .profiles import Profile, profile_of
+
+if TYPE_CHECKING:
+    from .._result import Fit
+
+
+class Derived:
+    """A function of a fit's parameters. `Fit.derive` makes it."""
+
+    def __init__(self, fit: Fit, target: Target) -> None:
+        self._fit, self._target = fit, target
+
+    @property
+    def value(self) -> Any:
+        """Its maximum likelihood estimate: a number or an array."""
+        return self._target.quantities.shaped(self._target.values)
+
+    @property
+    def se(self) -> Any:
+        """Its standard error by the delta method; NaN if it depends on a parameter that has none."""
+        return self._target.quantities.shaped(self._target.errors)
+
+    def confint(
+        self,
+        level: float = 0.95,
+        method: Method | None = None,
+        *,
+        alternative: Alternative = "two-sided",
+        **options: Any,
+    ) -> Interval:
+        """Its confidence interval, for each value by itself. The arguments are those of `Fit.confint`."""
+        return intervals(self._fit, [self._target], level, method, alternative, options)[0]
+
+    def profile(self, values: Any = None, *, level: float = 0.95, points: int = 41) -> Profile:
+        """Its profile log-likelihood. The arguments are those of `Fit.profile`."""
+        return profile_of(self._fit, self._target, values, level, points)
+
+    def __repr__(self) -> str:
+        return f"Derived(value={self.value!r}, se={self.se!r})"
+
+
+def _distributions(fit: Fit, at: Any, given: Mapping[str, Any]) -> Distributions:
+    source: Any = fit.source
+    if hasattr(getattr(source, "problem", None), "blueprint"):
+        return distributions_of(source.problem, at, given)
+
+    def without_data(trace: EstimateTrace) -> Iterator[tuple[tuple[int, ...], Any]]:
+        if not hasattr(source, "law"):
+            raise TypeError(
+                f"g can take dist only in a fit of a univariate family, not of {source.title}; "
+                "write it in the parameters"
+            )
+        params = fit.params
+        own = {name: value for name, value in source.values.items() if name not in source.covariates}
+        if any(params.get(name) != value for name, value in own.items()):
+            source.refuse("dist, for a model whose estimates are not its parameters,")
+        rows = Rows(source.model, source.covariates, at, given)
+        yield (), rows.distribution(source.law, {name: trace.estimate(name) for name in own}, trace)
+
+    return without_data
+
+
+def derive(fit: Fit, g: Callable[..., Any], at: Any = None, **given: Any) -> Derived:
+    """A function of the parameters, such as a return level or a ratio, with its error and interval.
+
+    Parameters
+    ----------
+    g : callable
+        A smooth NumPy formula that returns a number or an array. It names free parameters as its arguments,
+        or takes ``params``, a mapping of them all, or ``dist``, the fitted distribution.
+    at : table, mapping or matrix, optional
+        For ``dist`` in a model with predictors: the covariates, as for `predict`. It then has a distribution
+        for each row, or just one for a mapping of single values.
+    **given
+        Offsets, exposures and known slots for those rows, as for `predict`.
+
+    Returns
+    -------
+    Derived
+        With ``.value``, ``.se``, ``.confint()`` and ``.profile()``.
+
+    Examples
+    --------
+    >>> wk.fit(wk.GEV, maxima).derive(lambda dist: dist.ppf(0.99)).confint()  # doctest: +SKIP
+    """
+    if fit.status not in ("converged", "boundary"):
+        raise ValueError(f"derive needs a maximum, but this search ended as {fit.status}")
+    shapes, estimate = fit.source.shapes, fit.estimate
+    if (at is not None or given) and callable(g) and not EstimateTrace(shapes).asks_for(g, "dist"):
+        raise TypeError(f"{next(iter(given), 'at')}= sets the rows of dist, but g has no such argument")
+    quantities = trace_quantities(g, shapes, _distributions(fit, at, given))
+    needs_subject = any(one.reads_parameters(estimate.limits) for one in quantities.flat)
+    subject = subject_of(fit, "this function of dist") if needs_subject else None
+    correlation = np.asarray(estimate.correlation)
+    found = _core.profile.measure(quantities.flat, estimate, correlation, subject, fit.cov_kind == "observed")
+    return Derived(fit, Target(quantities, found[0], found[1]))

@@ -1,0 +1,189 @@
+"""Confidence intervals for parameters and for functions of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from math import inf
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from .._columns import Array
+from ._profiler import Profiler
+from ._quantities import Quantities, parameter_quantities, positions_of
+
+if TYPE_CHECKING:
+    from .._result import Fit
+
+Method: TypeAlias = Literal["profile", "wald", "bootstrap"]
+Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
+
+
+class Interval(tuple[Any, Any]):
+    """The tuple ``(low, high)``, whose ends are numbers or arrays.
+
+    Attributes
+    ----------
+    reach : (str, str)
+        How each end came about. ``"crossing"``: values beyond it are ruled out. ``"open"``: none is, and the
+        end is that of the range: a bound, a limit of the family or infinity. ``"singular"``: the same,
+        because the profile runs into a singularity of the likelihood. ``"undefined"``: the end is NaN,
+        because the estimate or its standard error is.
+    """
+
+    reach: tuple[Any, Any]
+
+    def __new__(cls, ends: Iterable[Any], reach: Iterable[Any] = ("crossing", "crossing")) -> Self:
+        interval = super().__new__(cls, ends)
+        low, high = reach
+        interval.reach = low, high
+        return interval
+
+    @property
+    def low(self) -> Any:
+        """The lower end."""
+        return self[0]
+
+    @property
+    def high(self) -> Any:
+        """The upper end."""
+        return self[1]
+
+    @property
+    def is_open(self) -> tuple[Any, Any]:
+        """For each end, whether the data rule out nothing on its side."""
+        low, high = ((reach == "open") | (reach == "singular") for reach in self.reach)
+        return low, high
+
+    def __repr__(self) -> str:
+        is_plain = all(np.all(reach == "crossing") for reach in self.reach)
+        return f"Interval({self[0]!r}, {self[1]!r}{'' if is_plain else f', reach={self.reach!r}'})"
+
+
+class Target(NamedTuple):
+    """What an interval is for. The arrays are flat."""
+
+    quantities: Quantities
+    values: Array
+    errors: Array
+
+
+Ends: TypeAlias = tuple[Array, Sequence[str]]  # with the reach of each
+
+
+def normal_quantile(share: float) -> float:
+    from statistics import NormalDist
+
+    return NormalDist().inv_cdf(share)
+
+
+def checked_level(level: Any) -> float:
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise ValueError(f"level must be a number between 0 and 1, such as 0.95, not {level!r:.40}")
+    return float(level)
+
+
+def _where_defined(ends: Array) -> Ends:
+    return ends, ["undefined" if end != end else "crossing" for end in ends]
+
+
+def _wald(fit: Fit, targets: list[Target], tails: list[tuple[int, float]]) -> list[list[Ends]]:
+    if fit.status not in ("converged", "boundary"):
+        raise ValueError(f"an interval needs a maximum, but this search ended as {fit.status}")
+    steps = [-side * normal_quantile(share) for side, share in tails]
+    return [[_where_defined(one.values + step * one.errors) for step in steps] for one in targets]
+
+
+def _profile(fit: Fit, targets: list[Target], tails: list[tuple[int, float]]) -> list[list[Ends]]:
+    z = -normal_quantile(tails[0][1])
+    if abs(z) < 1e-6:  # a fall that rounding would hide
+        return [[_where_defined(one.values) for _ in tails] for one in targets]
+    profiler = Profiler(fit, z * z / 2, "a profile interval")
+    return [
+        [profiler.ends(one.quantities, side if z > 0 else -side)[:2] for side, _ in tails] for one in targets
+    ]
+
+
+# A method gives, for each target, its ends in each tail. A tail is a side, -1 or 1, and the share that lies
+# beyond the end. Further keywords are the method's own.
+METHODS: dict[str, Callable[..., list[list[Ends]]]] = {"profile": _profile, "wald": _wald}
+
+
+def intervals(
+    fit: Fit,
+    targets: list[Target],
+    level: float,
+    method: str | None,
+    alternative: str,
+    options: dict[str, Any],
+) -> list[Interval]:
+    rest = 1 - checked_level(level)
+    sides = {"two-sided": (-1, 1), "less": (1,), "greater": (-1,)}.get(alternative)
+    if sides is None:
+        raise ValueError(f"alternative must be 'two-sided', 'less' or 'greater', not {alternative!r:.40}")
+    if method is None:
+        method = "profile" if fit.cov_kind == "observed" else "wald"
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {tuple(METHODS)}, not {method!r:.40}")
+    if options and method != "bootstrap":
+        raise TypeError(f"the method {method!r} takes no {next(iter(options))}=")
+    found = METHODS[method](fit, targets, [(side, rest / len(sides)) for side in sides], **options)
+
+    def interval(target: Target, own: list[Ends]) -> Interval:
+        count, shaped = len(target.values), target.quantities.shaped
+        by_side = dict(zip(sides, own, strict=True))
+        ends = [by_side.get(side) or (np.full(count, side * inf), ["open"] * count) for side in (-1, 1)]
+        return Interval([shaped(values) for values, _ in ends], [shaped(reach) for _, reach in ends])
+
+    return list(map(interval, targets, found))
+
+
+def parameter_target(fit: Fit, name: str) -> Target:
+    positions, _ = positions_of(name, fit.source.shapes)
+    part = slice(positions.start, positions.stop)
+    return Target(
+        parameter_quantities(name, fit.source.shapes), fit.estimate.estimates[part], fit.estimate.errors[part]
+    )
+
+
+def confint(
+    fit: Fit,
+    name: str | Sequence[str] | None = None,
+    level: float = 0.95,
+    method: Method | None = None,
+    *,
+    alternative: Alternative = "two-sided",
+    **options: Any,
+) -> Any:
+    """Confidence intervals for parameters.
+
+    Parameters
+    ----------
+    name : str or list of str, optional
+        A parameter, or an element of one such as ``"mean[0]"``. By default, all.
+    level : float
+        The confidence level.
+    method : {"profile", "wald", "bootstrap"}, optional
+        By default ``"profile"``: the values that a likelihood-ratio test does not reject. After `with_cov`,
+        the default is ``"wald"``: the estimate and its standard error.
+    alternative : {"two-sided", "less", "greater"}
+        ``"less"`` gives ``(-inf, high)``, and ``"greater"`` gives ``(low, inf)``.
+    **options
+        For the bootstrap, the arguments of `bootstrap`.
+
+    Returns
+    -------
+    Interval, or dict of them
+        The tuple ``(low, high)``, with arrays for a parameter that is one. ``.is_open`` says which end has
+        run to a bound or to infinity.
+
+    Raises
+    ------
+    EstimationError
+        If the profile leads to a higher maximum than the fit's, or an end cannot be verified.
+    """
+    is_list = name is None or (isinstance(name, Iterable) and not isinstance(name, str))
+    names: list[Any] = list(fit.source.shapes if name is None else name) if is_list else [name]
+    found = intervals(fit, [parameter_target(fit, one) for one in names], level, method, alternative, options)
+    return dict(zip(names, found, strict=True)) if is_list else found[0]

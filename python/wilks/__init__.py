@@ -21,6 +21,9 @@ from .composed import Mixture, Shifted, Transformed, Truncated, ZeroInflated
 from .empirical import EmpiricalLikelihood, empirical_likelihood
 from .families import *  # noqa: F403
 from .families import __all__ as _families
+from .inference.derive import Derived
+from .inference.intervals import Interval
+from .inference.profiles import Profile, Region
 from .information import cross_entropy, kl_divergence
 from .many import FailureWarning, Fits, fit_many
 from .multivariate import Dirichlet, Multinomial, MultivariateNormal, MultivariateT
@@ -31,6 +34,7 @@ __all__ = [
     "Censored",
     "Comparison",
     "DataError",
+    "Derived",
     "Dirichlet",
     "EmpiricalLikelihood",
     "Equal",
@@ -39,6 +43,7 @@ __all__ = [
     "Family",
     "Fit",
     "Fits",
+    "Interval",
     "Likelihood",
     "Linear",
     "Mixture",
@@ -47,6 +52,8 @@ __all__ = [
     "MultivariateNormal",
     "MultivariateT",
     "Param",
+    "Profile",
+    "Region",
     "Shifted",
     "TraceError",
     "Transformed",

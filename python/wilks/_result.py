@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _core, _summary, plots
 from ._columns import Array
-from .inference import bias_correction, covariance
+from .inference import bias_correction, covariance, derive, intervals, profiles
 
 
 class Source(Protocol):
@@ -87,6 +87,10 @@ class Fit:
 
     cov = covariance.cov
     with_cov = covariance.with_cov
+    confint = intervals.confint
+    derive = derive.derive
+    profile = profiles.profile
+    region = profiles.region
     bias = bias_correction.bias
     bias_corrected = bias_correction.bias_corrected
 

@@ -96,6 +96,46 @@ def test_zero_inflated_by_definition(rng):
     assert_allclose(flat(fit.bias()), by_definition(log_density, flat(fit.params), range(25)) / N, rtol=1e-8)
 
 
+def test_tobit_by_definition(rng):
+    def log_density(y, mu, sigma):
+        return mp.log(mp.npdf(y, mu, sigma) if y > 0 else mp.ncdf(0, mu, sigma))
+
+    y = rng.normal(0.5, 1, N)
+    fit, (nodes, weights) = wk.fit(wk.Normal, wk.Censored.below(y, 0)), legendre(0, 10, 40)
+    expected = by_definition(log_density, flat(fit.params), [0, *nodes], [1, *weights]) / N
+    assert_allclose(flat(fit.bias()), expected, rtol=1e-8)
+    mirrored = wk.fit(wk.Normal(mu=wk.Linear(-np.ones((N, 1)))), wk.Censored.above(-y, np.zeros(N)))
+    assert_allclose(flat(mirrored.bias()), expected, rtol=1e-6)
+
+
+def test_truncated_counts_with_a_limit_by_definition(rng):
+    def log_density(y, mu):
+        mass = mu**y / mp.factorial(y) if y < 4 else mp.exp(mu) - 1 - mu - mu**2 / 2 - mu**3 / 6
+        return mp.log(mass / mp.expm1(mu))
+
+    fit = wk.fit(wk.Poisson, wk.Censored.above(1 + rng.poisson(2, N), 4), truncation=(0, None))
+    assert_allclose(flat(fit.bias()), by_definition(log_density, flat(fit.params), [1, 2, 3, 4]) / N, 1e-8)
+
+
+@pytest.mark.parametrize("family", [wk.Gamma, wk.Gumbel])
+def test_zeros_beside_a_density_leave_the_bias_of_the_rest(rng, family):
+    y = rng.gamma(3, 1, N) * (rng.random(N) < 0.7)
+    whole, rest = wk.fit(wk.ZeroInflated(family), y), wk.fit(family, y[y > 0])
+    assert_allclose(flat(whole.bias()), [*flat(rest.bias()), 0], rtol=1e-7, atol=1e-12)
+    assert_allclose(whole.cov("expected")[:2, :2], rest.cov("expected"), rtol=1e-7)
+
+
+def test_a_threshold_by_definition(rng):
+    def log_density(y, mu, sigma, loc):
+        return mp.log(mp.npdf(mp.log(y - loc), mu, sigma) / (y - loc))
+
+    fit = wk.fit(wk.Shifted(wk.LogNormal), 5 + rng.lognormal(0, 0.5, N))
+    mu, sigma, loc = fit.params.values()
+    gaps = np.exp(mu + sigma * np.arange(-9, 9, 0.5))
+    expected = by_definition(log_density, [mu, sigma, loc], loc + gaps, 0.5 * sigma * gaps) / N
+    assert_allclose(flat(fit.bias()), expected, rtol=1e-6)
+
+
 def test_mixture_by_definition(rng):
     def log_density(y, first, second, fraction):
         return mp.log(fraction * mp.npdf(y, first) + (1 - fraction) * mp.npdf(y, second))
@@ -221,6 +261,8 @@ def test_refusals_say_why(rng):
     for fit, why in [
         (wk.fit(wk.Uniform, y), "range of the data"),
         (wk.fit(wk.Laplace, y), "kink"),
+        (wk.fit(wk.Shifted(wk.Weibull(shape=1)), y), "end of the support"),
+        (wk.fit(wk.Shifted(wk.Weibull(shape=2.5)), y), "not finite"),
         (wk.fit(wk.StudentT, y), "boundary"),
         (wk.fit(wk.Weibull, wk.Censored.right(y, observed=y < 1.8)), "censoring"),
         (wk.fit(wk.Normal(mu=wk.Param(prior=wk.Normal(0, 1))), y), "prior"),

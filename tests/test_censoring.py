@@ -192,4 +192,4 @@ def test_expected_information_allows_for_truncation_and_refuses_censoring():
     information = wk.likelihood(wk.Normal(sigma=1), [0.5, 1, 2], truncation=(0, None)).information([0.0])
     assert information[0, 0] == pytest.approx(3 * stats.halfnorm.var(), rel=1e-10)
     with pytest.raises(ValueError, match="censoring"):
-        wk.likelihood(wk.Normal, wk.Censored.above([1, 2, 3], 3)).information([0, 1])
+        wk.likelihood(wk.Normal, wk.Censored.right([1, 2, 3], observed=[1, 1, 0])).information([0, 1])

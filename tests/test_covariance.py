@@ -80,6 +80,18 @@ def test_cramer_rao_bound_of_a_cauchy_and_of_a_laplace(rng):
     assert np.isnan(fit.with_cov("expected").with_cov("sandwich").se["loc"])
 
 
+@pytest.mark.parametrize("mu", [1e-9, 0.3, 1e12])
+def test_cramer_rao_bound_of_a_poisson(mu):
+    fit = wk.fit(wk.Poisson, [0, np.ceil(2 * mu)], weights=[np.ceil(2 * mu) / mu - 1, 1])
+    assert_allclose(fit.cov("expected"), mu / fit.nobs, rtol=1e-8)
+
+
+def test_a_limit_outside_the_window_censors_nothing(rng):
+    y = abs(rng.normal(size=N))
+    plain, limited = (wk.fit(wk.Normal, one, truncation=(0, None)) for one in (y, wk.Censored.below(y, -1)))
+    assert_same_matrix(limited.cov("expected"), plain.cov("expected"), 1e-6)
+
+
 def test_with_cov_changes_the_errors_alone(frame):
     fit = wk.fit(wk.Poisson(mu=wk.Linear("x")), "y", data=frame)
     before, robust = fit.cov(), fit.with_cov("sandwich", cluster="firm")

@@ -27,8 +27,8 @@ void bind_specification(py::module_& module) {
            py::arg("least"), py::arg("most"), py::arg("kinked"), py::arg("whole"), py::arg("choices"),
            py::arg("guesses"));
   py::class_<Outcome>(module, "Outcome")
-      .def(py::init<Id, Id, Id, bool>(), py::arg("log_density"), py::arg("lower"), py::arg("upper"),
-           py::arg("discrete"));
+      .def(py::init<Id, Id, Id, bool, Id, std::vector<std::pair<Id, Id>>>(), py::arg("log_density"),
+           py::arg("lower"), py::arg("upper"), py::arg("discrete"), py::arg("log_mass"), py::arg("rule"));
 
   py::class_<LeastSquares>(module, "LeastSquares")
       .def(py::init<Id, int>(), py::arg("residual"), py::arg("sigma"));
@@ -39,13 +39,13 @@ void bind_specification(py::module_& module) {
   using Ids = std::vector<Id>;
   py::class_<Specification>(module, "Specification")
       .def(py::init<graph::Graph, int, int, std::vector<ParameterSpecification>, Id, Id, Id, Ids, Ids,
-                    std::optional<Outcome>, Id, Id, std::vector<Ids>, bool, bool, Ids, Ids,
+                    std::optional<Outcome>, bool, Id, Id, std::vector<Ids>, bool, bool, Ids, Ids,
                     std::optional<LeastSquares>, std::vector<LinearSpecification>>(),
            py::arg("graph"), py::arg("columns"), py::arg("responses"), py::arg("parameters"),
            py::arg("log_density"), py::arg("log_prior"), py::arg("degenerate"), py::arg("outside"),
-           py::arg("invalid"), py::arg("outcome"), py::arg("magnitude"), py::arg("is_constant"),
-           py::arg("starts"), py::arg("closed_form"), py::arg("singular"), py::arg("reported"),
-           py::arg("approach"), py::arg("curve"), py::arg("linear"));
+           py::arg("invalid"), py::arg("outcome"), py::arg("regular"), py::arg("magnitude"),
+           py::arg("is_constant"), py::arg("starts"), py::arg("closed_form"), py::arg("singular"),
+           py::arg("reported"), py::arg("approach"), py::arg("curve"), py::arg("linear"));
 }
 
 // A likelihood on the natural scale that keeps its data alive. Calls from several threads take turns.

@@ -19,7 +19,8 @@ Vector cox_snell_bias(estimate::Fitter& subject, const estimate::Estimate& estim
   Matrix information;
   likelihood.information(x, optimize::Information::expected, information);
   if (!estimate.held.empty()) {
-    throw std::invalid_argument("the maximum lies on a kink, where the likelihood has no derivatives");
+    throw std::invalid_argument(
+        "the maximum lies on a kink or an end of the support, where it has no derivatives");
   }
   const Matrix covariance = tangent.invert(information, "the expected information");
   const auto [pull, bend] = likelihood.bias_terms(x, covariance);

@@ -113,7 +113,7 @@ estimate::Estimate with_covariance(estimate::Subject& subject, estimate::Estimat
     if (is_expected) {
       likelihood.information(x, optimize::Information::expected, matrix);
       // What is held inside the space sits on a kink of the density, over which an expectation is smooth.
-      if (estimate.status == estimate::Status::converged && !prior) tangent.release_held();
+      if (estimate.status == estimate::Status::converged && !prior) tangent.release_kinks();
     } else {
       matrix = row_products(likelihood, x, prior);
     }

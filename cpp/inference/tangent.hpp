@@ -19,7 +19,11 @@ class Tangent {
           const estimate::Constraints* constraints);
 
   const Vector& x() const { return x_; }
-  void release_held() { held_.clear(); }
+
+  // Frees what is held, unless it is at an end of its range.
+  void release_kinks() {
+    std::erase_if(held_, [&](int i) { return std::isfinite(x_[i]); });
+  }
 
   // Sets the rows and columns of held coordinates to zero. On an edge they need not be finite.
   void drop_held(Matrix& symmetric) const;

@@ -193,7 +193,7 @@ double RowLikelihood::log_prior(const Vector& x) {
 
 bool RowLikelihood::is_discrete() const {
   const std::optional<Outcome>& outcome = model_.specification().outcome;
-  return outcome && outcome->discrete;
+  return model_.specification().regular && outcome && outcome->discrete && outcome->log_mass == graph::kNone;
 }
 
 bool RowLikelihood::is_degenerate(const Vector& x) {

@@ -161,14 +161,32 @@ std::unique_ptr<Program> RowModel::compile() const {
 template <class Function>
 Expr RowModel::expectation(Graph& graph, Function of_log_density) const {
   const std::optional<Outcome>& outcome = specification_.outcome;
+  if (!specification_.regular) {
+    throw std::invalid_argument(
+        "the model is not regular, and has no expected information: a parameter is an end of the range of "
+        "the "
+        "data, a whole number or one of a finite set");
+  }
   if (!outcome) {
     throw std::invalid_argument(
-        "the expected information needs the distribution of what is observed, which censoring leaves "
-        "unknown, and parameters that vary freely and do not set the range of the data");
+        "the expected information depends on how the censoring came about, which the data do not say unless "
+        "Censored.below or Censored.above gives every row its limit");
   }
-  const Expr density{&graph, outcome->log_density};
-  return apply_like({.flag = outcome->discrete}, Op::expectation, Expr{&graph, outcome->lower},
-                    Expr{&graph, outcome->upper}, density, of_log_density(density));
+  const Expr density{&graph, outcome->log_density}, lower{&graph, outcome->lower},
+      upper{&graph, outcome->upper};
+  if (!outcome->rule.empty()) {
+    Expr total = density.number(0);
+    for (const auto& [node, weight] : outcome->rule) {
+      total = total + guarded({&graph, weight}, substitute(of_log_density(density), 0, {&graph, node}));
+    }
+    return total;
+  }
+  const graph::Term binder{.flag = outcome->discrete};
+  const Expr mean = apply_like(binder, Op::expectation, lower, upper, density, of_log_density(density));
+  if (outcome->log_mass == graph::kNone) return mean;
+  const Expr apart{&graph, outcome->log_mass};
+  return guarded(exp(apart), of_log_density(apart)) +
+         guarded(exp(apply_like(binder, Op::log_mass, lower, upper, density)), mean);
 }
 
 // Bartlett's identity gives the mean of the third derivatives exactly, and turns the pull on parameter r into

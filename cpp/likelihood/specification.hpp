@@ -25,6 +25,8 @@ struct ParameterSpecification {
 struct Outcome {
   Id log_density, lower, upper;
   bool discrete;
+  Id log_mass;  // of one further outcome, such as being censored; none if the density is the whole
+  std::vector<std::pair<Id, Id>> rule;  // nodes and weights that make the integrals needless, if any
 };
 
 // A normal model whose mean is a curve.
@@ -51,6 +53,7 @@ struct Specification {
   std::vector<Id> outside;       // the row lies outside a support that moves with the parameters
   std::vector<Id> invalid;       // the row breaks a rule, whatever the parameters
   std::optional<Outcome> outcome;
+  bool regular = true;  // no parameter is discrete, or an end of the support at which there is density
 
   Id magnitude = graph::kNone;    // of the responses
   Id is_constant = graph::kNone;  // the responses are all equal, so that a density can collapse onto them

@@ -42,6 +42,8 @@ class Law(ABC):
     pure = False  # its formulas capture nothing that could change between calls
     singular = False  # the likelihood is infinite somewhere, so the best regular maximum is the estimate
     least_squares: tuple[str, str] | None = None  # the mean and the deviation, if the law is the normal
+    # Nodes and weights that give the exact mean of a product of three scores, if a few nodes can.
+    gauss_rule: Callable[[Values], list[tuple[Value, Value]]] | None = None
     kinks: tuple[str, ...] = ()  # parameters in which the likelihood is not smooth at its maximum
 
     @abstractmethod

@@ -71,10 +71,14 @@ def describe_predictor(
     return describe_parameter(leaf, real, FREE, seen, kinked, is_shape=False) | {"guesses": guesses}
 
 
-def is_regular(fields: dict[str, Any]) -> bool:
-    """Whether the information about a parameter means what it usually does."""
-    is_discrete = fields["whole"] or fields["choices"]
-    return not (is_discrete or Edge.support in (fields["lower_edge"], fields["upper_edge"]))
+def is_regular(fields: dict[str, Any], closed_ends: tuple[bool, bool]) -> bool:
+    """Whether the information about a parameter may mean what it usually does.
+
+    It does for a threshold at which the density vanishes fast enough. If not, the integral diverges.
+    """
+    edges = zip((fields["upper_edge"], fields["lower_edge"]), closed_ends, strict=True)
+    is_an_end = any(edge == Edge.support and is_closed for edge, is_closed in edges)
+    return not (fields["whole"] or fields["choices"] or is_an_end)
 
 
 def _guesses(y: Expr, ends: list[Value], is_shape: bool) -> list[Value]:

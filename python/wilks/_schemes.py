@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import inf
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Observation:
     greatest: Value  # and end at or above this
     is_constant: Value  # one value suits every row, so that a density can collapse onto it
     _inmost: tuple[Expr, Expr]  # `least` and `greatest` for one row
-    outcome: tuple[int, int, int, bool] | None = None  # see _core.Outcome; censoring leaves it unknown
+    outcome: tuple[Any, ...] | None = None  # the fields of a _core.Outcome; censoring may hide it
 
     def __init__(self, scheme: Scheme, trace: Trace, law: Law, p: Values) -> None:
         self._scheme, self._trace, self._law, self._p = scheme, trace, law, p
@@ -144,16 +144,38 @@ class Observation:
         self._check_exact(y, True)
         self.interval = y, y
         self.log_density = law.logpdf_inside(y, p)
-        first, last = law.range_within(self._window[0], self._window[1], p)
-        seen = self._log_probability(*self._window)
-        with trace.variable() as t:
-            self.outcome = (
-                trace.id(law.logpdf_inside(t, p) - seen),
-                trace.id(first),
-                trace.id(last),
-                law.discrete,
-            )
         self.typical, self._inmost = y, (y, y)
+        after, through = self._window
+        at_zero = None
+        if law.has_atom:
+            is_seen = (after is None or after < 0) & (through is None or through >= 0)
+            at_zero = np.where(trace.lift(is_seen), law.logpdf_inside(trace.lift(0), p), -inf)
+        self._describe_outcome(after, through, at_zero)
+
+    def _describe_outcome(self, after: Expr | None, through: Expr | None, log_mass: Value | None) -> None:
+        """A value in (after, through] is seen as it is, and one further outcome may have this mass."""
+        law, trace, seen = self._law, self._trace, self._log_probability(*self._window)
+        first, last = law.range_within(after, through, self._p)
+        apart = -1 if log_mass is None else trace.id(log_mass - seen)
+        with trace.variable() as t:
+            beside_atom = trace.lift(np.where(t == 0, np.finfo(float).tiny, t)) if law.has_atom else t
+            density = trace.id(law.logpdf_inside(beside_atom, self._p) - seen)
+        is_whole = after is None and through is None
+        rule = law.gauss_rule(self._p) if law.gauss_rule and is_whole else []
+        pairs = tuple((trace.id(node), trace.id(weight)) for node, weight in rule)
+        self.outcome = density, trace.id(first), trace.id(last), law.discrete, apart, pairs
+
+    def _describe_limited_outcome(self, limit: Expr) -> None:
+        """A limit is known for every row, censored or not, and with it the chance of being censored."""
+        after, through = self._window
+        if self._scheme.form == "above" and self._law.discrete:
+            limit = self._trace.lift(np.ceil(limit) - 1)
+        for end, tighter in ((after, np.maximum), (through, np.minimum)):
+            limit = limit if end is None else self._trace.lift(tighter(limit, end))
+        seen, hidden = (limit, through), (after, limit)
+        if self._scheme.form == "above":
+            seen, hidden = (after, limit), (limit, through)
+        self._describe_outcome(*seen, self._log_probability(*hidden))
 
     def _intervals(self) -> tuple[Value, Value, Value]:
         """Whether a row is exact, and the ends of its interval."""
@@ -199,6 +221,8 @@ class Observation:
                 low, high = (None if end is None else only_where(rows, end) for end in ends)
                 total = np.where(rows, self._log_probability(low, high), total)
         self.log_density = total
+        if self._scheme.form in ("below", "above") and self._scheme.second and not law.has_atom:
+            self._describe_limited_outcome(self._scheme.second.leaf(self._trace))
 
         with self._trace.summaries():
             self.typical = self._typical(lower, upper)

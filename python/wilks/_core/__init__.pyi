@@ -64,7 +64,15 @@ class ParameterSpecification:
     ) -> None: ...
 
 class Outcome:
-    def __init__(self, log_density: int, lower: int, upper: int, discrete: bool) -> None: ...
+    def __init__(
+        self,
+        log_density: int,
+        lower: int,
+        upper: int,
+        discrete: bool,
+        log_mass: int,
+        rule: Sequence[tuple[int, int]],
+    ) -> None: ...
 
 class LeastSquares:
     def __init__(self, residual: int, sigma: int) -> None: ...
@@ -115,6 +123,7 @@ class Specification:
         outside: Sequence[int],
         invalid: Sequence[int],
         outcome: Outcome | None,
+        regular: bool,
         magnitude: int,
         is_constant: int,
         starts: Sequence[Sequence[int]],

@@ -1,7 +1,7 @@
 import numpy as np
 
 from .._domains import positive, real
-from .._expr import Value
+from .._expr import Value, Values
 from .._family import family
 from ..special import LOG_SQRT_2PI, log_ndtr, ndtri
 
@@ -12,7 +12,14 @@ def Normal(y: Value, mu: Value, sigma: Value) -> Value:
     return -0.5 * ((y - mu) / sigma) ** 2 - np.log(sigma) - LOG_SQRT_2PI
 
 
+def gauss_rule(p: Values) -> list[tuple[Value, Value]]:
+    """Hermite's with four nodes, which is exact up to the seventh power."""
+    squares = (3 - 6**0.5, 3 + 6**0.5)
+    return [(p["mu"] + sign * s**0.5 * p["sigma"], 1 / (4 * s)) for s in squares for sign in (-1, 1)]
+
+
 Normal.formula_law.least_squares = ("mu", "sigma")
+Normal.formula_law.gauss_rule = gauss_rule
 
 
 @Normal.define

@@ -3,7 +3,7 @@ from math import inf
 import numpy as np
 
 from .._domains import nonnegative
-from .._expr import Value
+from .._expr import Value, Values
 from .._family import family
 from ..special import deviance, log_factorial_rest, log_gamma_lower, log_gamma_upper, ndtri
 
@@ -12,6 +12,17 @@ from ..special import deviance, log_factorial_rest, log_gamma_lower, log_gamma_u
 def Poisson(y: Value, mu: Value) -> Value:
     """The Poisson distribution with mean `mu`."""
     return -deviance(y, mu) - log_factorial_rest(y)
+
+
+def gauss_rule(p: Values) -> list[tuple[Value, Value]]:
+    """Charlier's with two nodes, which is exact up to the third power. The score is linear in the count."""
+    mu = p["mu"]
+    above = 0.5 + np.sqrt(mu + 0.25)
+    share = mu / (mu + above * above)
+    return [(mu * (mu / (mu + above)), 1 - share), (mu + above, share)]
+
+
+Poisson.formula_law.gauss_rule = gauss_rule
 
 
 @Poisson.define

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._censored import Censored, is_scipy_censored
-from .._columns import Array, check_indexes, look_up, read_column, source_of
+from .._columns import Array, check_indexes, look_up, read_column, refuse_lazy, source_of
 from .._errors import DataError
 
 _NO_CLUSTER = -1
@@ -25,6 +25,7 @@ def read_clusters(cluster: Any, problem: Any) -> tuple[str, Array]:
     elif isinstance(y, list | tuple) and isinstance(y[0], str):  # the columns of a multivariate fit
         y = y[0]
     label, indexed = "cluster", cluster
+    refuse_lazy(cluster, label)
     if isinstance(cluster, str):
         if data is None:
             raise DataError(f"cluster is the text {cluster!r:.60}, but the fit had no data=; pass the labels")

@@ -51,6 +51,19 @@ def test_a_model_for_each_feature():
     np.testing.assert_allclose(ours.predict_proba(x), expected, atol=1e-10)
 
 
+@pytest.mark.parametrize(
+    "model", [wk.Gumbel, wk.StudentT, wk.Mixture([wk.Normal(sigma=3), wk.Normal(sigma=9)])]
+)
+def test_each_feature_gets_its_own_fit(model):
+    ours = wk.BayesClassifier(model).fit(X, LABELS)
+    dists = [[wk.fit(model, column).dist for column in X[k == CODES].T] for k in range(3)]
+    assert ours.distributions_[2][1].params == pytest.approx(dists[2][1].params, rel=1e-6)
+    terms = [sum(dist.logpdf(x) for dist, x in zip(own, X.T, strict=True)) for own in dists]
+    expected = np.transpose(terms) + np.log(np.bincount(CODES) / 300)
+    np.testing.assert_allclose(ours.predict_joint_log_proba(X), expected, rtol=1e-6)
+    np.testing.assert_allclose(ours.predict_joint_log_proba(np.tile(X, (10, 1)))[-300:], expected, rtol=1e-6)
+
+
 def test_loss_moves_the_threshold():
     sick = CODES == 2
     ours = wk.BayesClassifier(loss=[[0, 1], [9, 0]]).fit(X, sick)

@@ -70,6 +70,11 @@ def test_close_and_far(gap):
     assert wk.kl_divergence(p, q) == pytest.approx(expected, **close)
 
 
+def test_differences_near_rounding():
+    gaps = 10.0 ** -np.arange(11, 18)
+    np.testing.assert_allclose(wk.kl_divergence(wk.Normal(0, 1), wk.Normal(gaps, 1)), gaps**2 / 2, atol=1e-26)
+
+
 def test_wide_counts():
     with mp.workdps(40):
         expected = float(1000 - 1e6 * mp.log(mp.mpf(1001) / 1000))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from ._columns import Array, check_indexes, read_column
 from ._errors import DataError, EstimationError
 from ._extras import needs
 from ._fit import fit
+from ._model import Model
 from ._problem import as_model
 from .families import Normal
+from .many import fit_many
 from .multivariate import Multinomial, MultivariateNormal, MultivariateT, is_multivariate
 
 with needs("sklearn", "BayesClassifier"):
@@ -23,8 +25,23 @@ with needs("sklearn", "BayesClassifier"):
 
 # Entries that are transposed at once, which stay in the cache.
 _TILE = 1 << 15
+# From so many on, a call for each feature costs less than repeating the parameters in every row.
+_MANY_ROWS = 2000
 # A column whose variance, beside earlier ones, is a smaller share of its own depends on them.
 _COLLINEAR = 1e-10
+
+
+class _Factor(NamedTuple):
+    """Of a class's density. A univariate distribution of several features has arrays as its parameters."""
+
+    positions: Array
+    dist: Any
+
+    def apart(self) -> Iterator[tuple[int, Model]]:
+        dist = self.dist
+        for k, j in enumerate(self.positions):
+            own = {name: float(slot[k]) for name, slot in dist.slots.items() if np.ndim(slot)}
+            yield j, dist.at(dist.law, own)
 
 
 class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -92,35 +109,57 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _fit_features(self, columns: Array, weights: Array | None, parts: list[slice]) -> None:
-        models = self.model if isinstance(self.model, list | tuple) else [self.model] * len(columns)
-        if len(models) != len(columns):
-            raise ValueError(f"model lists {len(models)} models, but X has {len(columns)} features")
-        models = [as_model(model) for model in models]
-        self.features_ = np.flatnonzero(columns.min(axis=1) < columns.max(axis=1))
-        self.distributions_: list[Any] = [
-            [
-                self._fit_class(models[j], columns[j], weights, k, part, f"feature {j} of ")
-                for j in self.features_
-            ]
-            if part.stop > part.start
-            else None
-            for k, part in enumerate(parts)
-        ]
+        is_list = isinstance(self.model, list | tuple)
+        if is_list and len(self.model) != len(columns):
+            raise ValueError(f"model lists {len(self.model)} models, but X has {len(columns)} features")
+        varies = columns.min(axis=1) < columns.max(axis=1)
+        self.features_ = np.flatnonzero(varies)
+
+        def fit_class(k: int, part: slice) -> list[_Factor]:
+            factors, rest = [], varies.copy()
+            if not is_list:
+                own = None if weights is None else weights[part]
+                factors = _fit_together(as_model(self.model), columns[:, part], own, varies)
+                for positions, _ in factors:
+                    rest[positions] = False
+            for j in np.flatnonzero(rest):
+                model = as_model(self.model[j] if is_list else self.model)
+                dist = self._fit_class(model, columns[j], weights, k, part, f"feature {j} of ")
+                factors.append(_Factor(np.array([j]), dist))
+            return factors
+
+        self._factors = _each_class(fit_class, parts)
 
     def _fit_rows(self, columns: Array, weights: Array | None, parts: list[slice]) -> None:
         model = self.model() if isinstance(self.model, type) else self.model
-        self.features_ = np.arange(len(columns))
-        is_free = not any(np.ndim(value) for value in model.params.values())
-        if isinstance(model, MultivariateNormal | MultivariateT) and is_free:
-            self.features_ = _independent(columns)
-            if len(self.features_) < len(columns):
-                columns = columns[self.features_]
-        self.distributions_ = [
-            (self._fit_class(model, columns.T, weights, k, part, "") if len(columns) else [])
-            if part.stop > part.start
-            else None
-            for k, part in enumerate(parts)
-        ]
+
+        def fit_classes(features: Array, y: Array) -> None:
+            def fit_class(k: int, part: slice) -> list[_Factor]:
+                return [_Factor(features, self._fit_class(model, y, weights, k, part, ""))] if y.size else []
+
+            self.features_, self._factors = features, _each_class(fit_class, parts)
+
+        try:
+            fit_classes(np.arange(len(columns)), columns.T)
+        except EstimationError:
+            is_free = not any(np.ndim(value) for value in model.params.values())
+            if not (isinstance(model, MultivariateNormal | MultivariateT) and is_free):
+                raise
+            if len(features := _independent(columns)) == len(columns):
+                raise
+            fit_classes(features, columns[features].T)
+
+    @property
+    def distributions_(self) -> list[Any]:
+        """For each class, its distribution, or a list with one for each of `features_`."""
+
+        def of_class(factors: list[_Factor]) -> Any:
+            if factors and is_multivariate(factors[0].dist):
+                return factors[0].dist
+            by_feature = dict(pair for factor in factors for pair in factor.apart())
+            return [by_feature[j] for j in self.features_]
+
+        return [None if factors is None else of_class(factors) for factors in self._factors]
 
     def _fit_class(self, model: Any, y: Array, weights: Array | None, k: int, part: slice, what: str) -> Any:
         try:
@@ -169,14 +208,19 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         with np.errstate(divide="ignore"):
             joint = np.repeat(np.log(self.priors_)[:, None], len(X), axis=1)
         columns = cache(lambda: _transposed(X, None))
-        for total, fitted in zip(joint, self.distributions_, strict=True):
-            if fitted is None:
+        for total, factors in zip(joint, self._factors, strict=True):
+            if factors is None:
                 total[:] = -np.inf
-            elif isinstance(fitted, list):
-                for j, dist in zip(self.features_, fitted, strict=True):
-                    total += dist.logpdf(columns()[j])
-            else:
-                total += fitted.logpdf(X if len(self.features_) == X.shape[1] else X[:, self.features_])
+            for factor in factors or ():
+                if is_multivariate(factor.dist):
+                    total += factor.dist.logpdf(
+                        X if len(factor.positions) == X.shape[1] else X[:, factor.positions]
+                    )
+                elif len(X) < _MANY_ROWS:
+                    total += factor.dist.logpdf(X[:, factor.positions]).sum(axis=1)
+                else:
+                    for j, dist in factor.apart():
+                        total += dist.logpdf(columns()[j])
         return joint.T
 
     def _log_odds(self, X: Any) -> Array:
@@ -205,6 +249,27 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         odds = self._log_odds(X)
         merit = odds if self._loss is None else -(np.exp(odds) @ self._loss)
         return np.asarray(self.classes_[merit.argmax(axis=1)])
+
+
+def _each_class(
+    fit_class: Callable[[int, slice], list[_Factor]], parts: list[slice]
+) -> list[list[_Factor] | None]:
+    return [fit_class(k, part) if part.stop > part.start else None for k, part in enumerate(parts)]
+
+
+def _fit_together(model: Model, columns: Array, weights: Array | None, wanted: Array) -> list[_Factor]:
+    """The wanted features that have a regular maximum, in one call."""
+    fits = fit_many(model, columns, weights=weights, on_failure="ignore", progress=False)
+    positions = np.flatnonzero(wanted & (fits.status == "converged"))
+    if not (
+        len(positions) and fits.params.keys() <= model.slots.keys()
+    ):  # a mixture's fractions are no slots
+        return []
+    return [
+        _Factor(
+            positions, model.at(model.law, {name: values[positions] for name, values in fits.params.items()})
+        )
+    ]
 
 
 def _is_discrete(dist: Any) -> bool:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import inf, pi
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,17 +16,22 @@ from ..composed import Truncated
 from ..special import log1pmx
 
 _BESIDE_ZERO = 1e-300
+# A mean converges only relative to its size. Where the distributions differ by little more than rounding, one
+# of these is added to the integrand, and taken off the result.
+_FLOORS = (0, 1e-20, 1e-15, 1e-10)
+
+_Formula: TypeAlias = Callable[["_Side", "_Side", Expr], Value]
 
 
 def divergence(p: Model, q: Model) -> Any:
-    return _compute(_divergence, p, q)
+    return _compute(_divergence, p, q, _FLOORS)
 
 
 def cross_entropy(p: Model, q: Model) -> Any:
-    return _compute(_cross_entropy, p, q)
+    return _compute(_cross_entropy, p, q, [0])
 
 
-def _compute(formula: Callable[[_Side, _Side], Value], p: Model, q: Model) -> Any:
+def _compute(formula: _Formula, p: Model, q: Model, floors: Iterable[float]) -> Any:
     if p.law.discrete != q.law.discrete:
         discrete, continuous = (p, q) if p.law.discrete else (q, p)
         raise ValueError(
@@ -36,10 +41,13 @@ def _compute(formula: Callable[[_Side, _Side], Value], p: Model, q: Model) -> An
     if p.law.periodic != q.law.periodic:
         p, q = _on_turn_of(q, p), _on_turn_of(p, q)
     values = (*p._values.values(), *q._values.values())
-    result = evaluate(_apply, (formula, p.law, q.law), *values, pure=p.law.pure and q.law.pure)
-    if np.isnan(result).any():
-        raise ArithmeticError(f"the mean under {p!r} of the log-density of {q!r} could not be found")
-    return result if np.ndim(result) else float(result)
+    result: Any = np.nan
+    for floor in floors:
+        found = evaluate(_apply, (formula, p.law, q.law), floor, *values, pure=p.law.pure and q.law.pure)
+        result = np.where(np.isnan(result), found, result)
+        if not np.isnan(result).any():
+            return result if result.ndim else float(result)
+    raise ArithmeticError(f"the mean under {p!r} of the log-density of {q!r} could not be found")
 
 
 def _on_turn_of(other: Model, model: Model) -> Model:
@@ -85,19 +93,19 @@ class _Side:
         return np.logaddexp(below, above)
 
 
-def _apply(formula: Callable[[_Side, _Side], Value], first: Law, second: Law, *values: Expr) -> Value:
+def _apply(formula: _Formula, first: Law, second: Law, floor: Expr, *values: Expr) -> Value:
     count = len(first.domains)
     p, q = _Side(first, values[:count]), _Side(second, values[count:])
     p.trace.is_between_integers = True
-    return np.where(p.log_mass_outside(q) > -inf, inf, formula(p, q))
+    return np.where(p.log_mass_outside(q) > -inf, inf, formula(p, q, floor))
 
 
-def _cross_entropy(p: _Side, q: _Side) -> Value:
+def _cross_entropy(p: _Side, q: _Side, floor: Expr) -> Value:
     has_atom = p.law.has_atom or q.law.has_atom
-    return -p.law.expect(lambda y: q.log_density(y, has_atom), p.values)
+    return p.law.expect(lambda y: floor - q.log_density(y, has_atom), p.values) - floor
 
 
-def _divergence(p: _Side, q: _Side) -> Value:
+def _divergence(p: _Side, q: _Side, floor: Expr) -> Value:
     """The integral of ``p log(p / q) - p + q``, which is nowhere negative and so does not cancel.
 
     It is taken as a mean under ``p + q``, so that the mass of either is found wherever it lies.
@@ -106,11 +114,11 @@ def _divergence(p: _Side, q: _Side) -> Value:
 
     def share(y: Expr) -> Value:
         log_p, log_q = p.log_density(y, has_atom), q.log_density(y, has_atom)
-        return np.where(log_p == -inf, log_q > -inf, _share(log_q - log_p))
+        return floor + np.where(log_p == -inf, log_q > -inf, _share(log_q - log_p))
 
     window = OPEN if p.after is None and p.through is None else (p.after, p.through)
-    within = np.exp(q.law.log_within(window, q.values)) * q.law.expect(share, q.values, window)
-    return p.law.expect(share, p.values) + within + np.exp(q.log_mass_outside(p))
+    within = np.exp(q.law.log_within(window, q.values)) * (q.law.expect(share, q.values, window) - floor)
+    return np.maximum(p.law.expect(share, p.values) - floor + within + np.exp(q.log_mass_outside(p)), 0)
 
 
 def _share(log_ratio: Value) -> Value:

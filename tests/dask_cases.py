@@ -1,5 +1,6 @@
 """Data for the tests of Dask collections, and their comparison with fits in memory."""
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -31,6 +32,16 @@ FRAME = pd.DataFrame(
     }
 )
 LAZY = dd.from_pandas(FRAME, npartitions=4)
+
+
+@pytest.fixture(autouse=True)
+def on_this_thread():
+    with dask.config.set(scheduler="sync"):
+        yield
+
+
+def refuse(*args, **options):
+    raise AssertionError("a computation was started")
 
 
 def lazy(values):

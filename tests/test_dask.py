@@ -7,20 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from dask_cases import FRAME, LAZY, ROWS, assert_same, both, lazy, message_of
+from dask_cases import FRAME, LAZY, ROWS, assert_same, both, lazy, message_of, on_this_thread, refuse  # noqa: F401
 from scipy import sparse
 
 import wilks as wk
-
-
-@pytest.fixture(autouse=True)
-def on_this_thread():
-    with dask.config.set(scheduler="sync"):
-        yield
-
-
-def refuse(*args, **options):
-    raise AssertionError("a computation was started")
 
 
 @wk.family(a=wk.positive, b=wk.positive, support=(0, 1))

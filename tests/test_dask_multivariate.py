@@ -1,19 +1,12 @@
 """The multivariate normal on Dask collections."""
 
-import dask
 import numpy as np
 import pytest
-from dask_cases import FRAME, LAZY, assert_same, both, lazy, message_of
+from dask_cases import FRAME, LAZY, assert_same, both, lazy, message_of, on_this_thread  # noqa: F401
 
 import wilks as wk
 
 COLUMNS = ["x", "t", "life"]
-
-
-@pytest.fixture(autouse=True)
-def on_this_thread():
-    with dask.config.set(scheduler="sync"):
-        yield
 
 
 @pytest.mark.parametrize("offset", [0, 1e9])

@@ -33,6 +33,7 @@ def read_clusters(cluster: Any, problem: Any) -> tuple[str, Array]:
         label, indexed = source_of(name, data)
         if isinstance(y, str) and not _is_as_fitted(read_column(y, data, "y").values, problem):
             raise DataError(f"data has changed since the fit, so {label} may not match its rows; fit again")
+    refuse_lazy(cluster, label)
     response = source_of(y, data) if isinstance(y, str) else ("y", y if hasattr(y, "iloc") else data)
     check_indexes([response, (label, indexed)])
     return label, _keys(cluster, label)

@@ -68,6 +68,11 @@ def with_cov(fit: Fit, kind: Kind | None = None, *, cluster: Any = None) -> Fit:
     if cluster is not None:
         if kind not in (None, "sandwich", "clustered"):
             raise ValueError(f"cluster= goes with the kind 'sandwich', not with {kind!r}")
+        if fit.rounds:
+            raise ValueError(
+                "the clustered covariance needs the rows of each cluster together, but they are spread over "
+                "Dask's workers; the plain sandwich needs only sums"
+            )
         kind = "clustered"
     elif kind is None or kind == fit.cov_kind:
         return fit

@@ -13,9 +13,11 @@ from .._columns import Array, as_numbers, look_up
 from .._errors import DataError
 from .._family import Family
 from .._model import Model
+from .._problem import as_model
 from .._procedure import Method, thread_count
 from .._progress import Progress, reporting
 from ..multivariate import is_multivariate
+from ..partitioned._given import Given
 from ._batch import Batch, RowBatch
 from ._fits import STATUSES, FailureWarning, Fits, Results
 from ._groups import Grid, Groups, Ragged, is_xarray, numbers_of
@@ -67,6 +69,7 @@ def fit_many(
     Returns
     -------
     Fits
+        For a Dask array, its results are Dask arrays, and ``compute()`` brings them into memory.
 
     Examples
     --------
@@ -82,6 +85,11 @@ def fit_many(
     if is_multivariate(model):
         raise TypeError("fit_many takes univariate models; fit each group of a multivariate one with wk.fit")
     count = thread_count(threads)
+    if (given := Given(as_model(model), y, data, weights, truncation)).is_lazy(by):
+        from ..partitioned._many import fit_partitions  # which calls this function for each partition
+
+        options = {"constraints": constraints, "method": method, "nan_policy": nan_policy, "threads": threads}
+        return fit_partitions(given, axis, by, start, on_failure, options)
     problem: GroupedProblem
     if by is not None:
         problem = GroupedProblem(Ragged(by, data, count), model, y, data, weights, truncation, nan_policy)
@@ -91,11 +99,11 @@ def fit_many(
             data = dict(response.coords)
         grid = Grid(response, -1 if axis is None else axis)
         problem = GridProblem(grid, model, y, data, weights, truncation, nan_policy)
-    batch: Batch = RowBatch(problem, *_split_start(start, problem.groups), method, constraints, count)
+    batch: Batch = RowBatch(problem, *split_start(start, problem.groups), method, constraints, count)
     with reporting(progress, "groups"):
         fits = Fits(batch, Results(*batch.core().fit(count)))
     if on_failure != "ignore":
-        _report_failures(fits, on_failure == "raise")
+        report_failures(fits, on_failure == "raise")
     return fits
 
 
@@ -107,7 +115,7 @@ def _response(y: Any, data: Any) -> Any:
     return max(shaped, key=lambda part: (len(part.shape), np.prod(part.shape)))
 
 
-def _split_start(start: Any, groups: Groups) -> tuple[dict[str, Any], dict[str, Array]]:
+def split_start(start: Any, groups: Groups) -> tuple[dict[str, Any], dict[str, Array]]:
     """The values that all groups share, and those that are given for each."""
     if isinstance(start, Fits):
         return {}, start.starts_for(groups)
@@ -126,7 +134,7 @@ def _split_start(start: Any, groups: Groups) -> tuple[dict[str, Any], dict[str, 
     return shared, own
 
 
-def _report_failures(fits: Fits, must_raise: bool) -> None:
+def report_failures(fits: Fits, must_raise: bool, stacklevel: int = 3) -> None:
     status = fits.results.status
     is_bad = (status > STATUSES.index("boundary")) & (status != STATUSES.index("empty"))
     if not is_bad.any():
@@ -143,5 +151,5 @@ def _report_failures(fits: Fits, must_raise: bool) -> None:
     warnings.warn(
         f"{message}; fits[{first}] raises its reason, and on_failure='ignore' silences this",
         FailureWarning,
-        stacklevel=3,
+        stacklevel=stacklevel,
     )

@@ -121,8 +121,8 @@ class Fits:
     def __len__(self) -> int:
         return len(self.results.status)
 
-    def __getitem__(self, index: int | tuple[int, ...]) -> Fit:
-        """The `Fit` of a group, by its position. For one without an estimate, raises what `fit` raises."""
+    def position(self, index: int | tuple[int, ...]) -> int:
+        """A group's number in row-major order."""
         shape = self.shape if isinstance(index, tuple) else (len(self),)
         try:
             indexes = [as_index(k) for k in (index if isinstance(index, tuple) else [index])]
@@ -130,7 +130,11 @@ class Fits:
             raise TypeError(f"a group is chosen by its position in keys, not by {index!r:.60}") from None
         if len(indexes) != len(shape) or any(not -n <= k < n for k, n in zip(indexes, shape, strict=True)):
             raise IndexError(f"there is no group {index} among those of shape {self.shape}")
-        group = int(np.ravel_multi_index(indexes, shape, "wrap")) if shape else 0
+        return int(np.ravel_multi_index(indexes, shape, "wrap")) if shape else 0
+
+    def __getitem__(self, index: int | tuple[int, ...]) -> Fit:
+        """The `Fit` of a group, by its position. For one without an estimate, raises what `fit` raises."""
+        group = self.position(index)
         estimates = {name: part[group] for name, part in self._parts(self.results.estimates)}
         try:
             fit = self.batch.fit_of(group, estimates if self.results.status[group] == 0 else None)

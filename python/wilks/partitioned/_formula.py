@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy, deepcopy
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -17,6 +17,7 @@ from .._columns import Array, as_numbers, is_lazy
 from .._errors import DataError
 from ..regression._formula import Formula
 from ..regression._matrix import Matrix, check_hessian
+from ._frames import joined
 from ._partitions import Partitions, Piece, renumbered
 from ._sources import Place
 from ._table import Layout, LocalRows, RemoteTable, first_of
@@ -48,6 +49,19 @@ class _Unlearnt(BaseException):
         self.call, self.values = call, values
 
 
+class Pinned(Formula):
+    """Has learnt from all rows, and learns nothing from those that it is given."""
+
+    def __init__(self, formula: Formula, learnt: Any) -> None:
+        vars(self).update(vars(formula))
+        self._learnt = learnt
+
+    def evaluate(
+        self, variables: Mapping[str, pd.Series], rows: int, learnt: Any = None, whole: int = 0
+    ) -> tuple[Matrix, Any]:
+        return super().evaluate(variables, rows, self._learnt, whole)
+
+
 class FormulaReader:
     def __init__(self, formula: Formula, places: dict[str, Place], whole: int) -> None:
         self._places, self._whole = places, whole
@@ -76,6 +90,9 @@ class FormulaReader:
         if isinstance(series.dtype, np.dtype) and series.dtype.kind == "f":
             return np.asarray(series)
         return dict(self.formula.missing_marks(variables)).get(label, np.broadcast_to(0.0, piece.rows))
+
+    def pinned(self) -> Formula:
+        return Pinned(self.formula, self.learnt)
 
     def matrix_of(self, variables: Variables, rows: int) -> Matrix:
         matrix, _ = self.formula.evaluate(variables, rows, self.learnt, self._whole)
@@ -152,7 +169,7 @@ class FormulaReader:
         if not isinstance(first := first_of(results), Witnesses):
             return first
         parts = [result for result in results if result is not None]
-        variables = {name: _joined([part.variables[name] for part in parts]) for name in self._places}
+        variables = {name: joined([part.variables[name] for part in parts]) for name in self._places}
         return self._fewest(Witnesses(np.concatenate([part.rows for part in parts]), variables))
 
     def _argument(self, layout: Layout, piece: Piece) -> Array:
@@ -183,10 +200,3 @@ def _spy(name: str) -> Any:
 
 def _taken(variables: Variables, rows: Array) -> Variables:
     return {name: series.take(rows).reset_index(drop=True) for name, series in variables.items()}
-
-
-def _joined(parts: list[pd.Series]) -> pd.Series:
-    """As Dask joins partitions, whose categories may differ."""
-    if all(isinstance(part.dtype, pd.CategoricalDtype) for part in parts):
-        return pd.Series(pd.api.types.union_categoricals(parts), name=parts[0].name)
-    return pd.concat(parts, ignore_index=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from math import inf
 from typing import Any
@@ -10,45 +9,21 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._censored import Censored, is_scipy_censored
+from .._censored import is_scipy_censored
 from .._columns import Array, Column, is_lazy, label_of, read_column
-from .._curves import Curve
 from .._errors import DataError
 from .._expr import Value
 from .._family import Family
 from .._model import Model
-from .._problem import Problem, _is_number, as_model, kinds_of_intervals
+from .._problem import Problem, as_model, kinds_of_intervals
 from .._row_source import RowSource
 from .._slots import Param
 from ..regression import Linear
 from ._covariates import PartitionedCovariates
+from ._given import Given
 from ._partitions import Piece
 from ._sources import Sources
 from ._table import ColumnReader, Layout, LocalRows, RemoteColumn, RemoteTable, read_values
-
-
-def given_by_row(model: Model, y: Any, data: Any, weights: Any, truncation: Any) -> list[tuple[str, Any]]:
-    """All that has a value for each row, or names a column, with its role."""
-    given = list(y.parts.items()) if isinstance(y, Censored) else [("y", y)]
-    if isinstance(truncation, tuple | list):
-        given += [("an end of truncation", end) for end in truncation]
-    given += [*_given_in_slots(model, data), ("weights", weights)]
-    return [(role, source) for role, source in given if source is not None and not _is_number(source)]
-
-
-def _given_in_slots(model: Model, data: Any) -> Iterator[tuple[str, Any]]:
-    for name, slot in model.slots.items():
-        if isinstance(slot, Curve):
-            yield from ((f"{name}'s argument", column) for column in slot.columns)
-        elif isinstance(slot, Linear):
-            yield from ((f"the {role} of {name}", getattr(slot, role)) for role in ("offset", "exposure"))
-            if slot.formula is not None:
-                yield from ((f"the formula {slot.formula!r}", one) for one in slot.formula.variables_in(data))
-            else:
-                parts = slot.matrix.values() if isinstance(slot.matrix, Mapping) else [slot.matrix]
-                yield from ((f"the design of {name}", part) for part in parts)
-        elif not isinstance(slot, Param):
-            yield name, slot
 
 
 class PartitionedProblem(Problem):
@@ -61,7 +36,7 @@ class PartitionedProblem(Problem):
     ) -> None:
         if is_scipy_censored(y):
             raise DataError("CensoredData cannot go with Dask collections; use wk.Censored")
-        self._found = Sources(given_by_row(as_model(model), y, data, weights, truncation), data)
+        self._found = Sources(Given(as_model(model), y, data, weights, truncation).by_row(), data)
         self.partitions = self._found.partitions
         super().__init__(model, y, data, weights, truncation, nan_policy)
         self.arrays = self._table()

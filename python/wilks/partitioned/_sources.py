@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from .._columns import LazyDataError, is_lazy, look_up
+from .._columns import is_lazy
 from .._errors import DataError
+from ._given import column_in
 from ._partitions import Partitions, Piece
 
 
@@ -28,7 +29,7 @@ class Sources:
         self._places: dict[str | int, Place] = {}
         sources: list[tuple[str, Any]] = []
         given = list(given)
-        named = {source: _named(source, data, role) for role, source in given if isinstance(source, str)}
+        named = {source: column_in(data, role, source) for role, source in given if isinstance(source, str)}
         # A data frame is read once for all of its columns.
         if named and hasattr(type(data), "map_partitions"):
             self._places = {name: Place(0, name) for name in named}
@@ -46,13 +47,6 @@ class Sources:
 
     def place(self, source: Any) -> Place:
         return self._places[_key(source)]
-
-
-def _named(name: str, data: Any, role: str) -> Any:
-    try:
-        return look_up(name, data, role)
-    except LazyDataError:
-        return data[name]
 
 
 def _key(source: Any) -> str | int:

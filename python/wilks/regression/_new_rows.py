@@ -47,6 +47,7 @@ class NewRows:
     def _read(self, source: Any, role: str, domain: Domain) -> Array:
         if isinstance(source, str) or np.ndim(source) > 0:
             role, values = read_column(source, self._data, role)
+            values = as_numbers(values, role)  # NumPy would compute in half precision
             self._check_length(role, len(values))
             self._sources.append(source_of(source, self._data) if isinstance(source, str) else (role, source))
             check_indexes(self._sources)

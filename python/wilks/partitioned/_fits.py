@@ -1,0 +1,187 @@
+"""The results of `fit_many` on Dask collections, where each partition fits its own groups."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from math import prod
+from operator import attrgetter, methodcaller
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .._result import Fit
+from ..many._fits import STATUSES, Fits, Results
+from ..many._groups import Groups
+
+
+def each_leaf(function: Callable[..., Any], *trees: Any) -> Any:
+    """Maps over the arrays in dicts and tuples of one form."""
+    if isinstance(first := trees[0], Mapping):
+        return {key: each_leaf(function, *(tree[key] for tree in trees)) for key in first}
+    if isinstance(first, tuple):
+        return tuple(each_leaf(function, *parts) for parts in zip(*trees, strict=True))
+    return function(*trees)
+
+
+def results_of(fits: Fits) -> tuple[Any, ...]:
+    """The fields of its results, with the groups first and in their shape."""
+    return tuple(np.reshape(field.T, fits.shape + field.shape[:-1]) for field in fits.results)
+
+
+class PartitionedBatch:
+    """What `Fits` needs of a batch, where the rows are on the workers."""
+
+    groups: Groups
+    title: str
+    shapes: Mapping[str, tuple[int, ...]]
+    hidden_names: list[str]
+    threads = 1
+
+    def describe_as(self, other: Any) -> None:
+        self.title, self.shapes, self.hidden_names = other.title, dict(other.shapes), other.hidden_names
+
+    def map(self, function: Callable[[Fits], Any]) -> Any:
+        """Fits each partition, and joins the arrays over its groups that the function makes of the fits."""
+        raise NotImplementedError
+
+    def fit_of(self, group: int, converged: Mapping[str, Any] | None) -> Fit:
+        raise NotImplementedError
+
+    def core(self) -> NoReturn:
+        raise ValueError("this needs the rows of all groups, but they stay on Dask's workers")
+
+
+class PartitionedFits(Fits):
+    """Its results are in memory. Inference fits the partitions again."""
+
+    batch: PartitionedBatch
+
+    def map(self, function: Callable[[Fits], Any]) -> Any:
+        joined = each_leaf(np.asarray, self._computed(self.batch.map(function)))
+        return each_leaf(self._labelled, joined)
+
+    def _labelled(self, values: Any, name: str | None = None) -> Any:
+        groups = self.batch.groups
+        if not getattr(groups, "dims", None):
+            return values
+        import xarray
+
+        dims = [*groups.labels, *(f"{name or 'value'}_dim_{k}" for k in range(values.ndim - len(self.shape)))]
+        return xarray.DataArray(values, groups.coords, dims, name)  # type: ignore[union-attr]
+
+    @staticmethod
+    def _computed(tree: Any) -> Any:
+        from dask.base import compute
+
+        return compute(tree)[0]  # type: ignore[no-untyped-call]
+
+    def confint(self, *args: Any, **options: Any) -> Any:
+        return self.map(methodcaller("confint", *args, **options))
+
+    def derive(self, *args: Any, **options: Any) -> Any:
+        return PartitionedDerived(self, methodcaller("derive", *args, **options))
+
+
+class PartitionedDerived:
+    """A function of the parameters of each group, as `Fits.derive` gives it."""
+
+    def __init__(self, fits: PartitionedFits, derive: Callable[[Fits], Any]) -> None:
+        self._fits, self._derive = fits, derive
+
+    @cached_property
+    def _estimates(self) -> Any:
+        return self._fits.map(partial(_then, self._derive, attrgetter("value", "se")))
+
+    @property
+    def value(self) -> Any:
+        return self._estimates[0]
+
+    @property
+    def se(self) -> Any:
+        return self._estimates[1]
+
+    def confint(self, *args: Any, **options: Any) -> Any:
+        return self._fits.map(partial(_then, self._derive, methodcaller("confint", *args, **options)))
+
+
+def _then(first: Callable[[Fits], Any], second: Callable[[Any], Any], fits: Fits) -> Any:
+    return second(first(fits))
+
+
+def as_results(fields: tuple[Any, ...], groups: Groups) -> Results:
+    """The inverse of `results_of`."""
+    count, dimensions = prod(groups.shape), len(groups.shape)
+    *numbers, status = (np.reshape(field, (count, *field.shape[dimensions:])).T for field in fields)
+    return Results._make([*numbers, status.astype(np.uint8)])
+
+
+class LazyFits(PartitionedFits):
+    """The fits along an axis of a Dask array. Every array of results is a Dask array, until `compute`."""
+
+    def __init__(self, batch: PartitionedBatch, report: Callable[[Fits], None]) -> None:
+        self.batch, self._report = batch, report
+        self._fields = Results(*batch.map(results_of))
+
+    def compute(self) -> Fits:
+        """Fit all groups, and return the same `Fits` with its results in memory."""
+        fits = PartitionedFits(self.batch, as_results(self._computed(tuple(self._fields)), self.batch.groups))
+        self._report(fits)
+        return fits
+
+    @cached_property
+    def _in_memory(self) -> Fits:
+        return self.compute()
+
+    @property
+    def results(self) -> Results:  # type: ignore[override]
+        return self._in_memory.results
+
+    def to_frame(self) -> Any:
+        return self._in_memory.to_frame()
+
+    def map(self, function: Callable[[Fits], Any]) -> Any:
+        return each_leaf(self._labelled, self.batch.map(function))
+
+    def _by_name(self, field: Any) -> dict[str, Any]:
+        return {name: self._labelled(field[..., k], name) for k, name in enumerate(self.batch.shapes)}
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self._by_name(self._fields.estimates)
+
+    @property
+    def se(self) -> dict[str, Any]:
+        return self._by_name(self._fields.errors)
+
+    @property
+    def loglik(self) -> Any:
+        return self._labelled(self._fields.loglik, "loglik")
+
+    @cached_property
+    def status(self) -> Any:
+        codes: Any = self._fields.status
+        return self._labelled(codes.map_blocks(_in_words, meta=np.array(STATUSES)), "status")
+
+    @property
+    def ok(self) -> Any:
+        return self._labelled(self._fields.status <= STATUSES.index("boundary"), "ok")
+
+    @cached_property
+    def nobs(self) -> Any:
+        return self._labelled(self._fields.observations, "nobs")
+
+    def __len__(self) -> int:
+        return prod(self.shape)
+
+    def __getitem__(self, index: int | tuple[int, ...]) -> Fit:
+        """The `Fit` of a group, whose rows alone are computed."""
+        return self.batch.fit_of(self.position(index), None)
+
+    def __repr__(self) -> str:
+        grid = " x ".join(map(str, self.shape))
+        return f"{self.batch.title}: {len(self):,} lazy fits ({grid}); compute() runs them"
+
+
+def _in_words(codes: Any) -> Any:
+    return np.array(STATUSES)[codes.astype(int)]

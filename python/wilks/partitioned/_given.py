@@ -1,0 +1,105 @@
+"""The arguments of a fit that have a value for each row, wherever among them they stand."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from copy import copy
+from typing import Any, NamedTuple
+
+from .._censored import Censored
+from .._columns import LazyDataError, is_lazy, look_up
+from .._curves import Curve
+from .._model import Model
+from .._problem import _is_number
+from .._slots import Param
+from ..regression import Linear
+
+_MOST_KEYS = 32  # a longer list holds the keys themselves, not their columns
+
+
+class Given(NamedTuple):
+    model: Model
+    y: Any
+    data: Any
+    weights: Any
+    truncation: Any
+
+    def replaced(self, replace: Callable[[str, Any], Any]) -> Given:
+        """With ``replace(role, source)`` for each source. For a name, that goes into a new `data`."""
+        named: dict[str, Any] = {}
+
+        def new(role: str, source: Any) -> Any:
+            if isinstance(source, str):
+                named[source] = named[source] if source in named else replace(role, source)
+            elif source is not None and not _is_number(source):
+                return replace(role, source)
+            return source
+
+        if isinstance(self.y, Censored):
+            y = copy(self.y)
+            y.parts = {role: new(role, part) for role, part in self.y.parts.items()}
+        else:
+            y = new("y", self.y)
+        truncation = self.truncation
+        if isinstance(truncation, tuple | list):
+            truncation = [new("an end of truncation", end) for end in truncation]
+        slots = {name: self._slot(name, slot, new) for name, slot in self.model.slots.items()}
+        weights = new("weights", self.weights)
+        return Given(self.model, y, named or None, weights, truncation).with_slots(slots)
+
+    def with_slots(self, slots: dict[str, Any]) -> Given:
+        model = copy(self.model)
+        model.slots = self.model.slots | slots
+        return self._replace(model=model)
+
+    def _slot(self, name: str, slot: Any, new: Callable[[str, Any], Any]) -> Any:
+        if isinstance(slot, Curve):
+            for column in slot.columns:
+                new(f"{name}'s argument", column)
+        elif isinstance(slot, Linear):
+            slot = copy(slot)
+            for role in ("offset", "exposure"):
+                setattr(slot, role, new(f"the {role} of {name}", getattr(slot, role)))
+            if slot.formula is not None:
+                for column in slot.formula.variables_in(self.data):
+                    new(f"the formula {slot.formula!r}", column)
+            elif isinstance(slot.matrix, Mapping):
+                slot.matrix = {key: new(f"column {key!r}", one) for key, one in slot.matrix.items()}
+            else:
+                slot.matrix = new(f"the design of {name}", slot.matrix)
+        elif not isinstance(slot, Param):
+            return new(name, slot)
+        return slot
+
+    def by_row(self) -> list[tuple[str, Any]]:
+        """The sources and names with their roles, the response first."""
+        found: list[tuple[str, Any]] = []
+        self.replaced(lambda role, source: found.append((role, source)))
+        return found
+
+    def is_lazy(self, by: Any) -> bool:
+        if "dask" not in sys.modules:
+            return False
+        keys = (
+            list(by.values())
+            if isinstance(by, Mapping)
+            else by[:_MOST_KEYS]
+            if isinstance(by, list | tuple)
+            else [by]
+        )
+        data = self.y.coords if self.data is None and hasattr(type(self.y), "dims") else self.data
+        sources = [*keys, *(source for _, source in self._replace(data=data).by_row())]
+        return hasattr(type(data), "map_partitions") or any(is_lazy(_found(one, data)) for one in sources)
+
+
+def column_in(data: Any, role: str, source: Any) -> Any:
+    """The source, or the column that it names, which may be lazy."""
+    try:
+        return look_up(source, data, role) if isinstance(source, str) else source
+    except LazyDataError:
+        return data[source]
+
+
+def _found(source: Any, data: Any) -> Any:
+    return data.get(source) if isinstance(source, str) and isinstance(data, Mapping) else source

@@ -13,18 +13,15 @@ def test_weibull(race, rows):
     )
 """
 
-import ctypes
-import re
 import secrets
 import zlib
 from collections.abc import Callable
-from pathlib import Path
 from statistics import median
-from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 import pytest
+from measure import timed, timed_with_peak
 
 SECONDS_EACH = 0.5
 MAX_ROUNDS = 3000
@@ -54,25 +51,6 @@ class Outcome(NamedTuple):
 
 
 OUTCOMES = pytest.StashKey[list[Outcome]]()
-
-
-def timed(call):
-    began = perf_counter()
-    result = call()
-    return perf_counter() - began, result
-
-
-def megabytes(field):
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
-
-
-def timed_with_peak(call):
-    """Also gives the rise of the process's peak resident memory, which needs Linux."""
-    ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text("5")
-    before = megabytes("VmRSS")
-    seconds, result = timed(call)
-    return seconds, result, max(0, megabytes("VmHWM") - before)
 
 
 def rounds_for(seconds):

@@ -139,7 +139,7 @@ def test_statistics_of_truncated_data_are_conditional():
 def test_counts_have_only_the_largest_gap():
     grid = np.arange(COUNTS.max() + 1)
     gaps = stats.ecdf(COUNTS).cdf.evaluate(grid) - stats.poisson.cdf(grid, COUNTS.mean())
-    np.testing.assert_allclose(wk.compare(COUNTS).statistics["Poisson"], [abs(gaps).max(), np.nan, np.nan])
+    assert wk.compare(COUNTS).statistics["Poisson"].ks == pytest.approx(abs(gaps).max())
 
 
 def test_censored_data():
@@ -147,8 +147,7 @@ def test_censored_data():
     comparison = wk.compare(censored, FEW)
     reference = stats.weibull_min.fit(censored, floc=0)
     assert comparison["Weibull"].params == pytest.approx({"shape": reference[0], "scale": reference[2]}, 1e-4)
-    assert np.isnan(comparison.statistics["Weibull"]).all()
-    assert "KS" not in repr(comparison)
+    assert comparison.statistics["Weibull"] == comparison["Weibull"].goodness_of_fit(2).statistics
 
 
 def test_printing_a_large_comparison_does_not_sort():

@@ -60,8 +60,9 @@ HeldStock make_stock(std::shared_ptr<estimate::Estimator> estimator, const py::t
 }
 
 std::unique_ptr<Redrawing> make_redrawing(const HeldStock& held, const Contiguous<double>& shares,
-                                          double observations) {
-  return std::make_unique<Redrawing>(held.stock, std::span(shares.data(), shares.size()), observations);
+                                          double observations, const Contiguous<std::int64_t>& clusters) {
+  return std::make_unique<Redrawing>(held.stock, std::span(shares.data(), shares.size()), observations,
+                                     std::vector(clusters.data(), clusters.data() + clusters.size()));
 }
 
 std::unique_ptr<Simulation> make_simulation(const HeldStock& held, std::shared_ptr<Sampler> sampler,

@@ -29,12 +29,13 @@ class Redrawing::Own final : public Seat {
     for (std::int64_t first = 0; first < stock.rows; first += engine::kBlockRows) {
       const int n = static_cast<int>(std::min<std::int64_t>(engine::kBlockRows, stock.rows - first));
       int places[engine::kBlockRows], kept = 0;
-      for (int i = 0; i < n; ++i) places[kept] = i, kept += counts_[first + i] > 0;
-      double read[engine::kRegisterStride];
+      double read[engine::kRegisterStride], weights[engine::kRegisterStride];
+      weigh(first, n, weights);
+      for (int i = 0; i < n; ++i) places[kept] = i, kept += weights[i] > 0;
       for (int k = 0; k < std::ssize(values_); ++k) {
         if (k != table_.weights) stock.columns[k].read(first, n, read);
-        for (int i = 0; k == table_.weights && i < n; ++i) read[i] = shared_.weight_ * counts_[first + i];
-        for (int i = 0; i < kept; ++i) values_[k][table_.rows + i] = read[places[i]];
+        const double* from = k == table_.weights ? weights : read;
+        for (int i = 0; i < kept; ++i) values_[k][table_.rows + i] = from[places[i]];
       }
       for (int i = 0; i < kept; ++i)
         origins_[table_.rows++] = stock.origins ? stock.origins[first + places[i]] : first + places[i];
@@ -44,6 +45,17 @@ class Redrawing::Own final : public Seat {
   }
 
  private:
+  void weigh(std::int64_t first, int n, double* out) const {
+    const engine::Table& stock = shared_.stock_.table;
+    const std::vector<std::int64_t>& clusters = shared_.clusters_;
+    if (clusters.empty()) {
+      for (int i = 0; i < n; ++i) out[i] = shared_.weight_ * counts_[first + i];
+      return;
+    }
+    stock.weights < 0 ? void(std::fill_n(out, n, 1.0)) : stock.columns[stock.weights].read(first, n, out);
+    for (int i = 0; i < n; ++i) out[i] *= counts_[clusters[first + i]];
+  }
+
   const Redrawing& shared_;
   estimate::Fitter fitter_;
   engine::Table table_;
@@ -52,11 +64,16 @@ class Redrawing::Own final : public Seat {
   std::vector<std::int64_t> origins_;
 };
 
-Redrawing::Redrawing(Stock stock, std::span<const double> shares, double observations)
+Redrawing::Redrawing(Stock stock, std::span<const double> shares, double observations,
+                     std::vector<std::int64_t> clusters)
     : stock_(std::move(stock)),
+      clusters_(std::move(clusters)),
       weight_(observations / std::round(observations)),
       multinomial_(shares, std::round(observations)) {
-  if (std::ssize(shares) != stock_.table.rows) throw std::invalid_argument("each row needs a share");
+  const auto is_stray = [&](std::int64_t place) { return place < 0 || place >= std::ssize(shares); };
+  if ((clusters_.empty() ? std::ssize(shares) : std::ssize(clusters_)) != stock_.table.rows ||
+      std::ranges::any_of(clusters_, is_stray))
+    throw std::invalid_argument("each row needs a share");
 }
 
 std::unique_ptr<Resampling::Seat> Redrawing::seat() const { return std::make_unique<Own>(*this); }

@@ -20,13 +20,16 @@ struct Stock {
 class Redrawing final : public Resampling {
  public:
   // A replicate has `observations` in all, from the nearest whole number of draws.
-  Redrawing(Stock stock, std::span<const double> shares, double observations);
+  // With `clusters`, a place among the shares for each row, those are drawn, and the rows keep their weights.
+  Redrawing(Stock stock, std::span<const double> shares, double observations,
+            std::vector<std::int64_t> clusters);
 
   std::unique_ptr<Seat> seat() const override;
 
  private:
   class Own;
   Stock stock_;
+  std::vector<std::int64_t> clusters_;
   double weight_;  // of a draw
   sampling::Multinomial multinomial_;
 };

@@ -22,8 +22,10 @@ from .empirical import EmpiricalLikelihood, empirical_likelihood
 from .families import *  # noqa: F403
 from .families import __all__ as _families
 from .inference.derive import Derived
+from .inference.goodness import GoodnessOfFit
 from .inference.intervals import Interval
 from .inference.profiles import Profile, Region
+from .inference.resampling import Bootstrap
 from .information import cross_entropy, kl_divergence
 from .many import FailureWarning, Fits, fit_many
 from .multivariate import Dirichlet, Multinomial, MultivariateNormal, MultivariateT
@@ -31,6 +33,7 @@ from .regression import Linear
 
 __all__ = [
     "AtLeast",
+    "Bootstrap",
     "Censored",
     "Comparison",
     "DataError",
@@ -43,6 +46,7 @@ __all__ = [
     "Family",
     "Fit",
     "Fits",
+    "GoodnessOfFit",
     "Interval",
     "Likelihood",
     "Linear",

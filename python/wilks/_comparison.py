@@ -78,7 +78,7 @@ class Comparison(Mapping[str, Fit]):
     def statistics(self) -> dict[str, Distances]:
         """For each fit, ``ks``, ``ad`` and ``cvm``. They sort the data, so they are computed on demand."""
         subject_of(self.best, "a fit statistic")
-        return {name: distances(_source(fit).problem, fit.dist) for name, fit in self.items()}
+        return {name: distances(_source(fit)) for name, fit in self.items()}
 
     def rows(self, statistics: bool = True) -> dict[str, dict[str, Any]]:
         """The table as plain data: for each name, its columns."""

@@ -2,72 +2,69 @@
 
 from __future__ import annotations
 
-from math import inf, nan
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import lru_cache
+from math import inf
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ._columns import Array
-from ._model import Model
-from ._problem import Problem
-from ._schemes import Known
-from .special import log1mexp
+from . import _core
+from ._blueprint import Blueprint
+from ._cache import CACHE_SIZE
+from ._expr import Expr, Value
+from ._law import only_where
+
+if TYPE_CHECKING:
+    from ._row_source import RowSource
 
 
 class Distances(NamedTuple):
-    """Kolmogorov-Smirnov, Anderson-Darling and Cramér-von Mises; NaN where one does not apply."""
+    """A value for each of Kolmogorov-Smirnov, Anderson-Darling and Cramér-von Mises."""
 
-    ks: float = nan
-    ad: float = nan
-    cvm: float = nan
+    ks: float
+    ad: float
+    cvm: float
 
 
-def distances(problem: Problem, dist: Model) -> Distances:
+def distances(source: RowSource) -> Distances:
     """Through each row's probability transform, which is uniform whatever its predictors and its window."""
-    scheme = problem.blueprint.structure.scheme
-    if scheme.form != "exact" or dist.law.has_atom:
-        return Distances()
-    y = problem.arrays[0].astype(float, copy=False)
-    window = [_value(problem, end) for end in scheme.window]
-    weights = problem.arrays[problem.weights] if problem.weights >= 0 else np.ones(len(y))
-    rows = np.flatnonzero((weights > 0) & ~np.any([array != array for array in problem.arrays], axis=0))
-    if dist.law.discrete and any(np.ndim(value) for value in [*dist.slots.values(), *window]):
-        return Distances()
-
-    with np.errstate(all="ignore"):
-        log_below, log_above = _log_tails(dist, y, *window)
-        rows = rows[np.argsort(y[rows] if dist.law.discrete else (log_below - log_above)[rows])]
-        log_below, log_above, counts = log_below[rows], log_above[rows], weights[rows].astype(float)
-        share = np.exp(log_below)
-        share_before = np.exp(_log_tails(dist, y[rows] - 1, *window)[0]) if dist.law.discrete else share
-    through = np.cumsum(counts)
-    n, middle = through[-1], through - counts / 2
-    ks = float(max((through / n - share).max(), (share_before - (through - counts) / n).max()))
-    if dist.law.discrete:
-        return Distances(ks)
-    ad = -n - 2 / n * np.sum(counts * (middle * log_below + (n - middle) * log_above))
-    cvm = np.sum(counts * ((share - middle / n) ** 2 + (counts / n) ** 2 / 12))
-    return Distances(ks, float(ad), float(cvm))
+    transform = _transform(source.problem.blueprint, tuple(source.estimate.limits))
+    return Distances(*_core.resampling.distances(source.subject(), source.estimate, transform))
 
 
-def _value(problem: Problem, known: Known | None) -> Any:
-    if known is None:
-        return None
-    return (problem.arrays if known.op == "column" else problem.settings)[known.position]
+def transforms(blueprint: Blueprint) -> list[tuple[tuple[int, ...], _core.resampling.Transform]]:
+    """Those of the model and of all its limits, each with the way to it."""
+    return [(path, _transform(blueprint, path)) for path in _paths(blueprint)]
 
 
-def _log_tails(dist: Model, y: Array, lower: Any, upper: Any) -> tuple[Array, Array]:
-    """The logs of the shares of the window (lower, upper] that lie up to y, and above it."""
-    if lower is None and upper is None:
-        return dist.logcdf(y), dist.logsf(y)
-    below = _log_between(dist, -inf if lower is None else lower, y)
-    above = _log_between(dist, y, inf if upper is None else upper)
-    whole = np.logaddexp(below, above)
-    return below - whole, above - whole
+def _paths(blueprint: Blueprint) -> Iterator[tuple[int, ...]]:
+    yield ()
+    for index, limit in enumerate(blueprint.limits):
+        yield from ((index, *path) for path in _paths(limit))
 
 
-def _log_between(dist: Model, lower: Any, upper: Any) -> Array:
-    is_high = dist.cdf(lower) > 0.5
-    outer = np.where(is_high, dist.logsf(lower), dist.logcdf(upper))
-    inner = np.where(is_high, dist.logsf(upper), dist.logcdf(lower))
-    return np.where(inner < outer, outer + log1mexp(np.minimum(inner - outer, 0)), -inf)
+@lru_cache(CACHE_SIZE)
+def _transform(blueprint: Blueprint, path: tuple[int, ...]) -> _core.resampling.Transform:
+    shared = blueprint.limit_at(list(path))
+    own = Blueprint(shared.structure)  # other threads may be reading the graph of the shared one
+    law, (lower, upper) = own.law, map(own.trace.lift, own.observation.interval)
+    outputs = _columns(own, upper)
+    if law.discrete or law.has_atom or own.structure.scheme.form != "exact":
+        just_below = (
+            upper - 1 if law.discrete else np.where(law.has_atom & (upper == 0), -(2.0**-1022), upper)
+        )
+        outputs += _columns(own, np.where(lower == upper, just_below, lower))
+    return _core.resampling.Transform(shared.estimator, own.trace.graph, list(map(own.trace.id, outputs)))
+
+
+def _columns(blueprint: Blueprint, y: Expr) -> list[Value]:
+    """The share of the window that lies up to y, its log, and the log of the rest."""
+    law, p = blueprint.law, blueprint.values
+    lower, upper = (None if end is None else end.leaf(y.trace) for end in blueprint.structure.scheme.window)
+    is_first, is_last = y <= (-inf if lower is None else lower), y >= (inf if upper is None else upper)
+    inside = only_where(~(is_first | is_last), y)
+    whole = law.log_within((lower, upper), p)
+    below = np.where(is_first, -inf, np.where(is_last, 0, law.log_within((lower, inside), p) - whole))
+    above = np.where(is_first, 0, np.where(is_last, -inf, law.log_within((inside, upper), p) - whole))
+    return [np.exp(below), below, above]

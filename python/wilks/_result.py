@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _core, _summary, plots
 from ._columns import Array
-from .inference import bias_correction, covariance, derive, intervals, profiles
+from .inference import bias_correction, covariance, derive, goodness, intervals, profiles, resampling
 
 
 class Source(Protocol):
@@ -59,6 +59,7 @@ class Fit:
     """A maximum of a likelihood, with its standard errors. `wilks.fit` makes it."""
 
     cov_kind = "observed"  # what `se` comes from
+    clusters: Array | None = None  # a key for each row, if that is the clustered covariance
 
     def __init__(self, source: Source, estimate: _core.Estimate) -> None:
         self.source = source
@@ -93,6 +94,8 @@ class Fit:
     region = profiles.region
     bias = bias_correction.bias
     bias_corrected = bias_correction.bias_corrected
+    bootstrap = resampling.bootstrap
+    goodness_of_fit = goodness.goodness_of_fit
 
     @property
     def status(self) -> str:

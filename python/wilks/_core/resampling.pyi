@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import Design, Estimate, Estimator, Graph, Procedure, Subject
 
@@ -40,7 +40,9 @@ class Coarsening:
 class Resampling: ...
 
 class Redrawing(Resampling):
-    def __init__(self, stock: Stock, shares: NDArray[Any], observations: float, /) -> None: ...
+    def __init__(
+        self, stock: Stock, shares: NDArray[Any], observations: float, clusters: ArrayLike, /
+    ) -> None: ...
 
 class Simulation(Resampling):
     def __init__(

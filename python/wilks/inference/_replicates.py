@@ -27,6 +27,11 @@ class CannotResampleError(ValueError):
     """This kind of replicate does not exist for a fit. The message is a clause that says why."""
 
 
+def require_local(source: object) -> None:
+    if getattr(source, "rounds", 0):
+        raise CannotResampleError("its rows stay on Dask's workers; compute them, and fit them in memory")
+
+
 def resampling_of(fit: Fit, kind: Kind) -> _core.resampling.Resampling:
     """Replicates of a fit's data. A source offers them through its method ``resampling(kind)``."""
     offer = getattr(fit.source, "resampling", None)

@@ -10,10 +10,11 @@ import numpy as np
 from .. import _core
 from .._blueprint import Blueprint, blueprint_of
 from .._columns import Array
+from .._errors import DataError
 from .._evaluate import evaluate
 from .._model import _apply
 from .._sampling import sampler_of
-from ._replicates import CannotResampleError
+from ._replicates import CannotResampleError, require_local
 
 if TYPE_CHECKING:
     from .._row_source import RowSource
@@ -31,10 +32,16 @@ _INTERVALS = frozenset({"left", "right", "interval"})
 class Replicates(NamedTuple):
     resampling: _core.resampling.Resampling
     blueprint: Blueprint  # that they are fitted with: their responses may take forms that the data's did not
+    rows: int  # of a replicate, at most
 
 
 def by_rows(source: RowSource) -> Replicates:
     return _Replicator(source).by_rows()
+
+
+def by_clusters(source: RowSource, keys: Array) -> Replicates:
+    """`keys` has one for each row of the data, and is negative where it is missing."""
+    return _Replicator(source).by_clusters(keys)
 
 
 def parametric(source: RowSource, estimate_censoring: bool = False) -> Replicates:
@@ -44,6 +51,7 @@ def parametric(source: RowSource, estimate_censoring: bool = False) -> Replicate
 
 class _Replicator:
     def __init__(self, source: RowSource) -> None:
+        require_local(source)
         self.source = source
         self.problem = problem = source.problem
         self.blueprint = problem.blueprint
@@ -74,9 +82,23 @@ class _Replicator:
             self.blueprint.estimator, *table, designs, len(problem.arrays[0]), origins
         )
 
+    def _replicates(self, resampling: _core.resampling.Resampling) -> Replicates:
+        return Replicates(resampling, self.blueprint, len(self.columns[0]))
+
     def _redraw(self, shares: Array) -> Replicates:
-        return Replicates(
-            _core.resampling.Redrawing(self._stock(), shares, self.observations), self.blueprint
+        return self._replicates(_core.resampling.Redrawing(self._stock(), shares, self.observations, ()))
+
+    def by_clusters(self, keys: Array) -> Replicates:
+        if len(keys) != (rows := len(self.problem.arrays[0])):
+            raise DataError(f"cluster has {len(keys):,} labels, but the fit has {rows:,} rows")
+        found, places = np.unique(keys if self.rows is None else keys[self.rows], return_inverse=True)
+        if found[0] < 0:
+            row = places.argmin() if self.rows is None else self.rows[places.argmin()]
+            raise DataError(f"cluster has no label in row {row}")
+        if len(found) < 2:
+            raise DataError("cluster has one label for all rows, which leaves nothing to draw from")
+        return self._replicates(
+            _core.resampling.Redrawing(self._stock(), np.ones(len(found)), len(found), places)
         )
 
     def by_rows(self) -> Replicates:
@@ -109,7 +131,7 @@ class _Replicator:
         values = {name: self._by_row(slot) for name, slot in dist.slots.items()}
         sampler = sampler_of(dist.law, values, self.columns[0].shape, self._window())
         coarsening = _core.resampling.Coarsening(() if edges is None else edges.tolist(), *exits)
-        return Replicates(_core.resampling.Simulation(self._stock(), *sampler, coarsening), self.blueprint)
+        return self._replicates(_core.resampling.Simulation(self._stock(), *sampler, coarsening))
 
     def _observe(self, **changes: Any) -> None:
         self.scheme = self.scheme._replace(**changes)

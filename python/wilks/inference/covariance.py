@@ -88,5 +88,5 @@ def with_cov(fit: Fit, kind: Kind | None = None, *, cluster: Any = None) -> Fit:
     except core.BadClusters as error:
         raise DataError(f"{label} {error}") from None
     other = type(fit)(fit.source, estimate)
-    other.cov_kind = kind
+    other.cov_kind, other.clusters = kind, None if cluster is None else keys
     return other

@@ -1,0 +1,107 @@
+"""Random values against scipy's distribution functions."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import zeta
+
+import wilks as wk
+
+DRAWS = 100_000
+
+
+def pvalue(y, peer):
+    """Of Pearson's test, in about 50 cells of equal probability."""
+    cuts = np.unique(peer.ppf(np.linspace(0, 1, 51)[1:-1]))
+    shares = np.diff(peer.cdf(cuts), prepend=0, append=1)
+    counts = np.bincount(np.searchsorted(cuts, y), minlength=len(shares))
+    assert not counts[shares == 0].any()
+    return stats.chisquare(counts[shares > 0], len(y) * shares[shares > 0]).pvalue
+
+
+@pytest.mark.parametrize(
+    "dist",
+    [
+        *(wk.Gamma(shape, 2) for shape in (0.02, 0.7, 1, 30, 1e12)),
+        *(wk.Beta(a, b) for a, b in ((0.2, 0.3), (2, 500), (1e6, 1e6))),
+        *(wk.StudentT(df, 1, 2) for df in (0.3, 4, 1e9)),
+        *(wk.Poisson(mu) for mu in (0.05, 9.9, 10, 47.3, 1e9)),
+        *(wk.Binomial(p, trials=n) for p, n in ((0.3, 1), (0.5, 19), (0.5, 20), (0.93, 400), (3e-9, 10**9))),
+        *(wk.VonMises(1, kappa) for kappa in (1e-3, 2, 1e5)),
+        *(wk.InverseGaussian(2, shape) for shape in (0.01, 500)),
+        wk.NegativeBinomial(20, 0.4),
+        wk.Geometric(0.01),
+        wk.GenNormal(0, 1, 50),
+        wk.DiscreteUniform(7),
+    ],
+    ids=repr,
+)
+def test_every_regime_of_a_sampler(dist):
+    assert pvalue(dist.rvs(DRAWS, rng=1), dist.to_scipy()) > 1e-4
+
+
+@pytest.mark.parametrize("a", [1.02, 1.5, 4])
+def test_zipf_has_its_whole_tail(a):
+    y = wk.Zipf(a).rvs(DRAWS, rng=2)
+    for k in (1, 2, 10, 1e6, 1e30):
+        assert stats.binomtest(int((y > k).sum()), DRAWS, zeta(a, k + 1) / zeta(a)).pvalue > 1e-4
+
+
+@pytest.mark.parametrize(
+    ("lower", "upper"), [(-1, None), (None, -2), (-1, 2), (5, 6), (-9, -8), (50, None), (1, 1 + 1e-8)]
+)
+def test_windows(lower, upper):
+    y = wk.Truncated(wk.Normal(0, 1), lower, upper).rvs(5000, rng=3)
+    peer = stats.truncnorm(-np.inf if lower is None else lower, np.inf if upper is None else upper)
+    assert pvalue(y, peer) > 1e-4
+
+
+@pytest.mark.parametrize(("lower", "upper"), [(0, None), (1.5, 4), (None, 1), (300, None)])
+def test_windows_of_counts(lower, upper):
+    y = wk.Truncated(wk.Poisson(2), lower, upper).rvs(5000, rng=4)
+    k = np.arange(400)
+    k = k[(k > (-1 if lower is None else lower)) & (k <= (upper or 400))]
+    logs = stats.poisson.logpmf(k, 2)
+    shares = np.exp(logs - logs.max())
+    assert np.isin(y, k).all()
+    assert stats.binomtest(int((y == k[0]).sum()), len(y), shares[0] / shares.sum()).pvalue > 1e-4
+
+
+def test_each_row_has_its_own_parameters():
+    mu = np.random.default_rng(0).choice([0.5, 30, 30, 2000], DRAWS)
+    y = wk.Poisson(mu).rvs(rng=5)
+    for value in np.unique(mu):
+        assert pvalue(y[mu == value], stats.poisson(value)) > 1e-4
+
+
+def test_shapes_types_and_seeds():
+    dist = wk.Gamma(np.array([1.0, 2, 3]), 1)
+    assert (dist.rvs().shape, dist.rvs((4, 3)).shape, wk.Normal(0, 1).rvs(0).shape) == ((3,), (4, 3), (0,))
+    assert isinstance(wk.Poisson(3).rvs(), np.int64)
+    with pytest.raises(ValueError, match="does not match"):
+        dist.rvs(1)
+    generator = np.random.default_rng(0)
+    assert np.array_equal(dist.rvs(rng=generator), dist.rvs(rng=0))
+    assert not np.array_equal(dist.rvs(rng=generator), dist.rvs(rng=0))
+    assert len(np.unique(wk.Normal(0, 1).rvs(DRAWS, rng=0))) == DRAWS
+
+
+def test_a_users_ways_to_draw():
+    @wk.family(rate=wk.positive, support=(0, np.inf))
+    def Erlang(y, rate):
+        return 2 * np.log(rate) + np.log(y) - rate * y
+
+    peer = stats.gamma(2, 0, 1 / 3)
+    assert pvalue(Erlang(3).rvs(3000, rng=0), peer) > 1e-4
+
+    @Erlang.define
+    def variate(rng, rate):
+        return (rng.exponential() + rng.exponential()) / rate
+
+    assert pvalue(Erlang(3).rvs(DRAWS, rng=0), peer) > 1e-4
+
+    @Erlang.define
+    def draw(rng, size, rate):
+        return rng.gamma(2, 1 / rate, size)
+
+    assert np.array_equal(Erlang(3).rvs(5, rng=0), np.random.default_rng(0).gamma(2, 1 / 3, 5))

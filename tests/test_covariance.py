@@ -281,6 +281,14 @@ def test_more_clusters_than_one_pass_holds(rng):
     assert_same_matrix(fit.cov(cluster=np.arange(rows)), fit.cov("sandwich"), 1e-10)
 
 
+def test_an_estimate_from_one_cluster_has_no_clustered_error(frame):
+    x = np.c_[GROUPS == 0, GROUPS > 0]
+    own, shared = wk.fit(wk.Poisson(mu=wk.Linear(x)), frame.y).with_cov(cluster=GROUPS).se.values()
+    rest = frame[GROUPS > 0]
+    assert np.isnan(own)
+    assert_allclose(shared, np.linalg.norm((rest.y - rest.y.mean()).groupby(rest.firm).sum()) / rest.y.sum())
+
+
 def test_labels_of_any_type_give_the_same_bits(rng):
     fit, words = wk.fit(wk.Normal, rng.normal(size=N)), [f"firm {g}" for g in GROUPS]
     for labels in [

@@ -14,6 +14,9 @@ using Prior = std::optional<optimize::Evaluation>;
 // The sums of clusters take this many numbers at most, or a few for each row. More take further passes.
 constexpr std::int64_t kMostSums = 1 << 23, kSumsForEachRow = 4;
 
+// A clustered error below this share of the unclustered one is the rounding of sums that are zero.
+constexpr double kCancelled = 1e-6;
+
 // Up to a block of a matrix's columns, as the rows that the kernels take.
 class Transposed {
  public:
@@ -100,6 +103,7 @@ estimate::Estimate with_covariance(estimate::Subject& subject, estimate::Estimat
                                    std::span<const std::int64_t> clusters) {
   Likelihood& likelihood = subject.likelihood(estimate.limits);
   const Eigen::Index count = estimate.estimates.size();
+  const Vector former_errors = estimate.errors;
   estimate.errors.setConstant(count, NAN);
   estimate.correlation.setConstant(count, count, NAN);
   if (likelihood.size() == 0) return estimate;
@@ -132,6 +136,17 @@ estimate::Estimate with_covariance(estimate::Subject& subject, estimate::Estimat
   }
   Matrix jacobian = tangent.jacobian();
   estimate::set_errors(jacobian, matrix, estimate);
+
+  // The fit itself makes the scores of a cluster sum to zero in a parameter that is that cluster's own.
+  const bool may_have_cancelled = !(estimate.errors.array() > 100 * kCancelled * former_errors.array()).all();
+  if (kind == Covariance::clustered && may_have_cancelled) {
+    const Vector by_rows = with_covariance(subject, estimate, procedure, Covariance::sandwich).errors;
+    for (Eigen::Index i = 0; i < count; ++i) {
+      if (estimate.errors[i] > kCancelled * by_rows[i]) continue;
+      estimate.errors[i] = NAN;
+      estimate.correlation.row(i).setConstant(NAN), estimate.correlation.col(i).setConstant(NAN);
+    }
+  }
   return estimate;
 }
 

@@ -25,14 +25,18 @@ def read_clusters(cluster: Any, problem: Any) -> tuple[str, Array]:
     elif isinstance(y, list | tuple) and isinstance(y[0], str):  # the columns of a multivariate fit
         y = y[0]
     label, indexed = "cluster", cluster
-    refuse_lazy(cluster, label)
+    for role, given in (("data", data), ("y", y), (label, cluster)):
+        refuse_lazy(given, role)
     if isinstance(cluster, str):
         if data is None:
             raise DataError(f"cluster is the text {cluster!r:.60}, but the fit had no data=; pass the labels")
         name, cluster = cluster, look_up(cluster, data, label)
         label, indexed = source_of(name, data)
         if isinstance(y, str) and not _is_as_fitted(read_column(y, data, "y").values, problem):
-            raise DataError(f"data has changed since the fit, so {label} may not match its rows; fit again")
+            raise DataError(
+                f"{label} may not match the rows of the fit: data has changed since the fit, or that is of "
+                "one group in it; pass the labels of the fit's own rows"
+            )
     refuse_lazy(cluster, label)
     response = source_of(y, data) if isinstance(y, str) else ("y", y if hasattr(y, "iloc") else data)
     check_indexes([response, (label, indexed)])

@@ -31,7 +31,7 @@ def multivariate_bias(fit: Any) -> Array:
         free = "df" in params, centre in params, matrix in params
         of_df, share = (0, -free[1]) if df == np.inf else _student(df, len(rows.columns), *free)
         unit |= {"df": of_df, matrix: share * params.get(matrix, 0)}
-    return np.hstack([np.empty(0), *(np.ravel(unit[name]) for name in params)]) / float(fit.nobs)
+    return np.asarray(np.hstack([np.empty(0), *(np.ravel(unit[name]) for name in params)]) / fit.nobs)
 
 
 def _dirichlet(alpha: Array) -> Array:

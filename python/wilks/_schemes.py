@@ -172,10 +172,10 @@ class Observation:
             limit = self._trace.lift(np.ceil(limit) - 1)
         for end, tighter in ((after, np.maximum), (through, np.minimum)):
             limit = limit if end is None else self._trace.lift(tighter(limit, end))
-        seen, hidden = (limit, through), (after, limit)
         if self._scheme.form == "above":
-            seen, hidden = (after, limit), (limit, through)
-        self._describe_outcome(*seen, self._log_probability(*hidden))
+            self._describe_outcome(after, limit, self._log_probability(limit, through))
+        else:
+            self._describe_outcome(limit, through, self._log_probability(after, limit))
 
     def _intervals(self) -> tuple[Value, Value, Value]:
         """Whether a row is exact, and the ends of its interval."""

@@ -253,3 +253,22 @@ def test_the_bits_do_not_depend_on_the_scheduler():
     fit = wk.fit(wk.StudentT, y)
     with dask.config.set(scheduler="threads"):
         assert wk.fit(wk.StudentT, y).params == fit.params
+
+
+def test_what_has_no_rows():
+    for number in (lazy(FRAME["t"]).mean(), LAZY["t"].mean(), dask.delayed(5.0)):
+        assert "call .compute() on anything else" in message_of(wk.Normal(number), LAZY["t"])
+
+
+def test_inference_runs_on_the_workers():
+    model = wk.Weibull(scale=wk.Linear("x"))
+    ours, plain = (wk.fit(model, "life", weights="w", data=data) for data in (LAZY, FRAME))
+    for infer in (
+        lambda fit: fit.confint("shape"),
+        lambda fit: fit.derive(lambda dist: dist.median(), at={"x": 1.0}).confint(),
+        lambda fit: fit.cov("sandwich"),
+        lambda fit: fit.cov("expected"),
+    ):
+        np.testing.assert_allclose(infer(ours), infer(plain), rtol=1e-6)
+    with pytest.raises(ValueError, match="Dask's workers"):
+        ours.cov(cluster="many")

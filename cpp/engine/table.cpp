@@ -58,7 +58,10 @@ bool is_array_of(const Column& column) {
 
 void Column::read(std::int64_t first, int n, double* out) const {
   const char* start = data + first * stride;
-  if (type == Type::f32 && is_array_of<float>(*this)) {
+  if (stride == 0 && n > 1) {
+    read(first, 1, out);
+    std::fill_n(out + 1, n - 1, out[0]);
+  } else if (type == Type::f32 && is_array_of<float>(*this)) {
     kernels::widen(out, reinterpret_cast<const float*>(start), n);
   } else if (type == Type::f64 && stride == sizeof(double)) {
     std::memcpy(out, start, n * sizeof(double));

@@ -77,17 +77,19 @@ class Partitions:
         """Their keys and lengths, which are NaN if they are not known."""
         if not is_lazy(source):
             return [(None, _length(source))]
-        if is_array := hasattr(source, "chunks"):
-            if source.ndim not in (1, 2):
+        is_array = hasattr(type(source), "numblocks")
+        if not (is_array or hasattr(type(source), "dtypes")) or source.ndim == 0:
+            raise DataError(
+                f"{label} must be a Dask array, series or data frame with a value for each row; "
+                "call .compute() on anything else"
+            )
+        if is_array:
+            if source.ndim > 2:
                 raise DataError(
                     f"{label} has shape {source.shape}, but one value for each row is needed; "
                     "pick a column, pool them all with .ravel(), or fit each with fit_many"
                 )
             source = source.rechunk({1: -1}) if source.numblocks[1:] not in ((), (1,)) else source
-        elif not hasattr(source, "map_partitions") or not hasattr(source, "ndim"):
-            raise DataError(
-                f"{label} must be a Dask array, series or data frame, not {type(source).__name__}"
-            )
         # Once and for all, since a data frame may be partitioned otherwise each time that it is optimised.
         blocks = list(source.to_delayed().ravel() if is_array else source.to_delayed())
         self._graph.update(blocks[0].__dask_graph__())

@@ -182,9 +182,35 @@ def test_bad_requests_are_refused():
     for call, message in (
         (lambda: fit.bootstrap(1), "whole number of replicates"),
         (lambda: fit.bootstrap(kind="wild"), "kind must be"),
-        (lambda: boot.confint("mu"), "no estimate 'mu'"),
+        (lambda: boot.confint("mu"), "'mu' is not a free"),
         (lambda: boot.confint(level=95), "between 0 and 1"),
         (lambda: wk.fit(wk.Normal, X, weights=np.full(300, 1 / 300)).bootstrap(), "frequencies"),
     ):
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_confint_of_a_fit_and_of_functions():
+    fit = FITS["plain"]()
+    boot = fit.bootstrap(500, rng=0, kind="rows")
+    assert fit.confint(method="bootstrap", n=500, rng=0, kind="rows") == boot.confint()
+    # BCa respects a monotone function, up to the interpolation between replicates.
+    logs = fit.derive(lambda shape: np.log(shape)).confint(method="bootstrap", n=500, rng=0, kind="rows")
+    np.testing.assert_allclose(np.exp(logs), boot.confint("shape"), rtol=1e-5)
+    with pytest.raises(TypeError, match="seed"):
+        fit.confint(method="bootstrap", seed=1)
+
+
+@pytest.mark.parametrize(
+    ("fit", "at"),
+    [
+        (FITS["regression"], {"x": [0.0, 1.0]}),
+        (FITS["mixture"], None),
+        (lambda: wk.fit(wk.StudentT, wk.StudentT(12, 0, 1).rvs(300, rng=3)), None),
+    ],
+    ids=["regression", "mixture", "near a limit"],
+)
+def test_functions_of_the_distribution_agree_with_the_profile(fit, at):
+    derived = fit().derive(lambda dist: dist.cdf(2), at=at)
+    ours = derived.confint(0.8, method="bootstrap", n=400, rng=0)
+    assert np.all(np.abs(np.subtract(ours, derived.confint(0.8))) < 0.45 * derived.se)

@@ -78,9 +78,11 @@ Eigen::VectorXi codes_of(const std::vector<estimate::Status>& statuses) {
 }
 
 auto refit(const Resampling& resampling, const Estimate& original, const Procedure& procedure,
+           const std::vector<int>& angles, const std::vector<const Quantity*>& quantities,
            const Replication& replication) {
-  Refits refits = bootstrap(resampling, original, procedure, replication);
-  return std::tuple(std::move(refits.estimates), std::move(refits.scores), codes_of(refits.statuses));
+  Refits refits = bootstrap(resampling, original, procedure, {angles, quantities}, replication);
+  return std::tuple(std::move(refits.estimates), std::move(refits.quantities), std::move(refits.scores),
+                    codes_of(refits.statuses));
 }
 
 auto remeasure(const Resampling& resampling, const Estimate& original, const Procedure& procedure,

@@ -1,13 +1,12 @@
 #include "inference/bootstrap.hpp"
 
+#include <numbers>
+
 #include "engine/threads.hpp"
 
 namespace wilks::inference {
 
-using estimate::Estimate;
-using estimate::Matrix;
 using estimate::Status;
-using estimate::Vector;
 
 namespace {
 
@@ -48,25 +47,49 @@ void salvage(estimate::Subject& subject, const Estimate& lost, Eigen::Ref<Vector
   }
 }
 
+double value_of(const Quantity& quantity, estimate::Subject& subject, const Estimate& refit,
+                const Vector& estimates) {
+  const estimate::Derived& derived = *quantity.at(refit.limits);
+  Matrix slopes;
+  if (!derived.reads_parameters()) return derived.values_at(estimates, slopes)[0];
+  if (!refit.is_maximum()) return NAN;
+  likelihood::Likelihood& likelihood = subject.likelihood(refit.limits);
+  Vector x;
+  likelihood.anchor_at(refit.parameters, true, x);
+  estimate::DerivedEvaluator evaluator(derived, likelihood);
+  evaluator.move_to(x, optimize::Order::value);
+  return evaluator.values()[0];
+}
+
 }  // namespace
 
 Refits bootstrap(const Resampling& resampling, const Estimate& original, const estimate::Procedure& procedure,
-                 const Replication& replication) {
+                 const Wanted& wanted, const Replication& replication) {
   const Vector start = warm_start(resampling, original);
   const estimate::Procedure automatic{.constraints = procedure.constraints};
   Refits refits{
       Matrix::Constant(original.estimates.size(), replication.count, NAN),
+      Matrix::Constant(std::ssize(wanted.quantities), replication.count, NAN),
       Matrix::Zero(resampling.keeps_parameters() ? original.parameters.size() : 0, replication.count),
       std::vector<Status>(replication.count)};
   std::vector<Scratch> scratch(engine::kMaxThreads);
   for_each_replicate(resampling, replication, [&](std::int64_t index, estimate::Subject& subject, int seat) {
     const Estimate& refit = subject.search(start, automatic);
     refits.statuses[index] = refit.status;
+    auto estimates = refits.estimates.col(index);
     if (refit.is_maximum()) {
-      refits.estimates.col(index) = refit.estimates;
+      estimates = refit.estimates;
     } else if (!procedure.constraints) {
-      salvage(subject, refit, refits.estimates.col(index));
+      salvage(subject, refit, estimates);
     }
+    for (int k : wanted.angles) {
+      const double centre = original.estimates[k];
+      if (std::isfinite(centre))
+        estimates[k] = centre + std::remainder(estimates[k] - centre, 2 * std::numbers::pi);
+    }
+    const bool has_values = !estimates.array().isNaN().all();
+    for (int k = 0; has_values && k < refits.quantities.rows(); ++k)
+      refits.quantities(k, index) = value_of(*wanted.quantities[k], subject, refit, estimates);
     if (refits.scores.size() > 0 && refit.status < Status::invalid)
       write_scores(subject, original, scratch[seat], refits.scores.col(index));
   });

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import Design, Estimate, Estimator, Graph, Procedure, Subject
+from .profile import Quantity
 
 _Doubles: TypeAlias = NDArray[np.float64]
 _Codes: TypeAlias = NDArray[np.int32]
@@ -59,8 +60,14 @@ class Transform:
     def __init__(self, estimator: Estimator, graph: Graph, outputs: Sequence[int], /) -> None: ...
 
 def bootstrap(
-    resampling: Resampling, original: Estimate, procedure: Procedure, replication: Replication, /
-) -> tuple[_Doubles, _Doubles, _Codes]: ...
+    resampling: Resampling,
+    original: Estimate,
+    procedure: Procedure,
+    angles: Sequence[int],
+    quantities: Sequence[Quantity],
+    replication: Replication,
+    /,
+) -> tuple[_Doubles, _Doubles, _Doubles, _Codes]: ...
 def distances(subject: Subject, estimate: Estimate, transform: Transform, /) -> list[float]: ...
 def null_distances(
     resampling: Resampling,

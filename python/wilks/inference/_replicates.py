@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from collections import Counter
+from itertools import takewhile
 from numbers import Integral
+from traceback import walk_stack
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -62,4 +65,12 @@ def failures_in_words(statuses: Array) -> str:
 
 def warn_of_failures(statuses: Array, consequence: str) -> None:
     if words := failures_in_words(statuses):
-        warnings.warn(f"{words}: {consequence}", RuntimeWarning, stacklevel=3)
+        warnings.warn(f"{words}: {consequence}", RuntimeWarning, stacklevel=_depth_in_package())
+
+
+def _depth_in_package() -> int:
+    """The stack level of the user's call, as seen from the function that asks."""
+    frames = (frame for frame, _ in walk_stack(sys._getframe(1)))
+    return 1 + len(
+        list(takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("wilks."), frames))
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from math import inf
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
@@ -105,9 +106,21 @@ def _profile(fit: Fit, targets: list[Target], tails: list[tuple[int, float]]) ->
     ]
 
 
+def _bootstrap(
+    fit: Fit, targets: list[Target], tails: list[tuple[int, float]], **options: Any
+) -> list[list[Ends]]:
+    from .resampling import bootstrap_ends  # it builds on this module
+
+    return bootstrap_ends(fit, targets, tails, **options)
+
+
 # A method gives, for each target, its ends in each tail. A tail is a side, -1 or 1, and the share that lies
 # beyond the end. Further keywords are the method's own.
-METHODS: dict[str, Callable[..., list[list[Ends]]]] = {"profile": _profile, "wald": _wald}
+METHODS: dict[str, Callable[..., list[list[Ends]]]] = {
+    "profile": _profile,
+    "wald": _wald,
+    "bootstrap": _bootstrap,
+}
 
 
 def intervals(
@@ -118,17 +131,27 @@ def intervals(
     alternative: str,
     options: dict[str, Any],
 ) -> list[Interval]:
-    rest = 1 - checked_level(level)
-    sides = {"two-sided": (-1, 1), "less": (1,), "greater": (-1,)}.get(alternative)
-    if sides is None:
-        raise ValueError(f"alternative must be 'two-sided', 'less' or 'greater', not {alternative!r:.40}")
     if method is None:
         method = "profile" if fit.cov_kind == "observed" else "wald"
     if method not in METHODS:
         raise ValueError(f"method must be one of {tuple(METHODS)}, not {method!r:.40}")
     if options and method != "bootstrap":
         raise TypeError(f"the method {method!r} takes no {next(iter(options))}=")
-    found = METHODS[method](fit, targets, [(side, rest / len(sides)) for side in sides], **options)
+    return intervals_by(partial(METHODS[method], fit, targets, **options), targets, level, alternative)
+
+
+def intervals_by(
+    find: Callable[[list[tuple[int, float]]], list[list[Ends]]],
+    targets: list[Target],
+    level: float,
+    alternative: str,
+) -> list[Interval]:
+    """`find` takes the tails, as a method does."""
+    rest = 1 - checked_level(level)
+    sides = {"two-sided": (-1, 1), "less": (1,), "greater": (-1,)}.get(alternative)
+    if sides is None:
+        raise ValueError(f"alternative must be 'two-sided', 'less' or 'greater', not {alternative!r:.40}")
+    found = find([(side, rest / len(sides)) for side in sides])
 
     def interval(target: Target, own: list[Ends]) -> Interval:
         count, shaped = len(target.values), target.quantities.shaped

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from math import inf, pi, prod
+from functools import cached_property, partial
+from inspect import signature
+from itertools import accumulate, pairwise
+from math import inf, prod
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -14,6 +16,7 @@ from .._progress import Progress, reporting
 from .._row_source import RowSource
 from ._clusters import read_clusters
 from ._quantile_intervals import accelerations, corrected_shares, percentiles
+from ._quantities import positions_of
 from ._replicates import (
     STATUSES,
     CannotResampleError,
@@ -27,12 +30,12 @@ from ._replicates import (
 )
 from ._row_replicates import by_clusters
 from ._subject import subject_of
+from .intervals import Alternative, Ends, Target, intervals_by, parameter_target
 
 if TYPE_CHECKING:
     from .._result import Fit
 
 Method: TypeAlias = Literal["auto", "bca", "percentile", "basic"]
-Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
 
 MAX_VALUES = 1 << 28  # replicates times estimates
 
@@ -151,40 +154,38 @@ class Bootstrap:
 
         Returns
         -------
-        tuple or dict
-            ``(low, high)``, or a mapping from the names to them.
+        Interval, or dict of them
+            The tuple ``(low, high)``.
         """
-        if name is not None and name not in self._places:
-            raise ValueError(f"there is no estimate {name!r}; there are {list(self._places)!r:.300}")
-        estimate = self.fit.estimate
-        wanted = slice(None) if name is None else self._places[name].ravel()
-        quantities = self.values[:, wanted], estimate.estimates[wanted], estimate.errors[wanted]
-        low, high = self.ends(*quantities, level, method, alternative)
-        if name is None:
-            lows, highs = self.fit._named(low), self.fit._named(high)
-            return {key: (lows[key], highs[key]) for key in lows}
-        shape = self._places[name].shape
-        return (low.reshape(shape), high.reshape(shape)) if shape else (float(low[0]), float(high[0]))
+        if method not in get_args(Method):
+            raise ValueError(f"method must be one of {get_args(Method)}, not {method!r:.60}")
+        shapes = self.fit.source.shapes
+        names = list(shapes) if name is None else [name]
+        targets = [parameter_target(self.fit, one) for one in names]
+        values = self.values[:, [k for one in names for k in positions_of(one, shapes)[0]]]
+        found = intervals_by(
+            partial(self._ends_of, targets, values, method=method), targets, level, alternative
+        )
+        return dict(zip(names, found, strict=True)) if name is None else found[0]
 
-    def ends(
-        self,
-        values: Array,
-        estimates: Array,
-        errors: Array,
-        level: float,
-        method: Method = "auto",
-        alternative: Alternative = "two-sided",
-    ) -> tuple[Array, Array]:
-        """The lower and upper ends of `confint`, for any quantities.
+    def _ends_of(
+        self, targets: list[Target], values: Array, tails: list[tuple[int, float]], method: Method = "auto"
+    ) -> list[list[Ends]]:
+        """`values` has a column for each quantity of the targets."""
+        if not targets:
+            return []
+        estimates = np.concatenate([target.values for target in targets])
+        errors = np.concatenate([target.errors for target in targets])
+        shares = [share if side < 0 else 1 - share for side, share in tails]
+        ends = self._ends(values, estimates, errors, shares, method)
+        reach = np.select([np.isnan(ends), np.isinf(ends)], ["undefined", "open"], "crossing")
+        firsts = pairwise(accumulate((len(target.values) for target in targets), initial=0))
+        return [list(zip(ends[:, a:b], reach[:, a:b].tolist(), strict=True)) for a, b in firsts]
 
-        `values` has a row for each replicate and a column for each quantity, of which `estimates` and
-        `errors` are the fit's own values and standard errors.
-        """
-        for label, choice, kind in (("method", method, Method), ("alternative", alternative, Alternative)):
-            if choice not in get_args(kind):
-                raise ValueError(f"{label} must be one of {get_args(kind)}, not {choice!r:.60}")
-        if not 0 < level < 1:
-            raise ValueError(f"level must lie between 0 and 1, as 0.95 does, not {level!r}")
+    def _ends(
+        self, values: Array, estimates: Array, errors: Array, shares: list[float], method: Method
+    ) -> Array:
+        """A row for each share of confidence that is to lie below the end."""
         is_corrected, is_mirrored = np.array(method == "bca"), np.array(method == "basic")
         if method == "auto":
             is_corrected = ~np.isnan(errors)
@@ -192,16 +193,12 @@ class Bootstrap:
         acceleration = accelerations(values, self._scores) if is_corrected.any() else np.zeros(len(estimates))
 
         def end(share: float) -> Array:
-            shares = np.where(is_corrected, corrected_shares(values, estimates, acceleration, share), share)
-            found = percentiles(values, np.where(is_mirrored, 1 - share, shares))
+            places = np.where(is_corrected, corrected_shares(values, estimates, acceleration, share), share)
+            found = percentiles(values, np.where(is_mirrored, 1 - share, places))
             with np.errstate(invalid="ignore"):
                 return np.where(is_mirrored, estimates + (estimates - found), found)
 
-        tail = (1 - level) / (1 + (alternative == "two-sided"))
-        far = np.full(len(estimates), inf)
-        return -far if alternative == "less" else end(tail), far if alternative == "greater" else end(
-            1 - tail
-        )
+        return np.array(list(map(end, shares)))
 
     def __repr__(self) -> str:
         fit, places = self.fit, self._places
@@ -210,7 +207,9 @@ class Bootstrap:
         estimates = fit.estimate.estimates[shown]
         with np.errstate(invalid="ignore"):
             bias = self._moments[1][shown] - estimates
-        ends = self.ends(self.values[:, shown], estimates, fit.estimate.errors[shown], 0.95)
+        ends = self._ends(
+            self.values[:, shown], estimates, fit.estimate.errors[shown], [0.025, 0.975], "auto"
+        )
         width = max(map(len, names[shown]), default=0)
         rows = zip(names, np.transpose([estimates, bias, self._errors[shown], *ends]), strict=False)
         lines = [
@@ -278,12 +277,39 @@ def bootstrap(
     RuntimeWarning
         If some replicates have no estimate.
     """
+    result, _ = _run(fit, [], n, rng=rng, kind=kind, cluster=cluster, threads=threads, progress=progress)
+    return result
+
+
+def bootstrap_ends(
+    fit: Fit, targets: list[Target], tails: list[tuple[int, float]], **options: Any
+) -> list[list[Ends]]:
+    """The method "bootstrap" of `confint`. The options are the arguments of `bootstrap`."""
+    arguments = signature(bootstrap).bind(fit, **options)
+    arguments.apply_defaults()
+    quantities = [one for target in targets for one in target.quantities.flat]
+    result, values = _run(quantities=quantities, **arguments.arguments)
+    return result._ends_of(targets, values, tails)
+
+
+def _run(
+    fit: Fit,
+    quantities: list[_core.profile.Quantity],
+    n: int,
+    *,
+    rng: Any,
+    kind: Kind | None,
+    cluster: Any,
+    threads: int | None,
+    progress: Progress,
+) -> tuple[Bootstrap, Array]:
+    """With the values of the quantities, a row for each replicate."""
     if kind not in (None, *get_args(Kind)):
         raise ValueError(f"kind must be 'parametric' or 'rows', not {kind!r:.60}")
     if kind == "parametric" and cluster is not None:
         raise ValueError("cluster= goes with the kind 'rows': the fitted model has no dependence to simulate")
     plan = replication(fit, n, rng, threads)
-    if n * len(fit.estimate.estimates) > MAX_VALUES:
+    if n * (len(fit.estimate.estimates) + len(quantities)) > MAX_VALUES:
         raise ValueError(f"a bootstrap holds at most {MAX_VALUES:,} values, replicates times estimates")
     try:
         require_local(fit.source)
@@ -294,12 +320,12 @@ def bootstrap(
             f"there is no {f'{kind} ' * (kind == 'parametric')}bootstrap of this fit: {reason}"
         ) from None
     with reporting(progress, "replicates"):
-        values, scores, codes = _core.resampling.bootstrap(
-            resampling, fit.estimate, fit.source.procedure, plan
+        values, derived, scores, codes = _core.resampling.bootstrap(
+            resampling, fit.estimate, fit.source.procedure, _angles(fit), quantities, plan
         )
     statuses = STATUSES[codes]
     warn_of_failures(statuses, "what they leave open is missing from the errors and intervals")
-    return Bootstrap(fit, used, _on_one_branch(fit, values.T), scores.T, statuses)
+    return Bootstrap(fit, used, values.T, scores.T, statuses), derived.T
 
 
 def _choose(fit: Fit, kind: Kind | None, cluster: Any) -> tuple[str, _core.resampling.Resampling]:
@@ -318,10 +344,8 @@ def _choose(fit: Fit, kind: Kind | None, cluster: Any) -> tuple[str, _core.resam
     return kind or "rows", resampling_of(fit, kind or "rows")
 
 
-def _on_one_branch(fit: Fit, values: Array) -> Array:
+def _angles(fit: Fit) -> list[int]:
     """Directions are reported in (-pi, pi], which would tear apart replicates on both sides of pi."""
-    if isinstance(fit.source, RowSource) and fit.source.problem.model.law.periodic:
-        for k, name in enumerate(fit.source.shapes):
-            if name.rpartition(".")[2] == "mu":
-                values[:, k] -= 2 * pi * np.round((values[:, k] - fit.estimate.estimates[k]) / (2 * pi))
-    return values
+    if not isinstance(fit.source, RowSource) or not fit.source.problem.model.law.periodic:
+        return []
+    return [k for k, name in enumerate(fit.source.shapes) if name.rpartition(".")[2] == "mu"]

@@ -57,7 +57,7 @@ def start(y: Value, scale: Value, shape: Value) -> Value:
 
 @GenPareto.define
 def degenerate(y: Value, scale: Value, shape: Value) -> Value:
-    return gev.is_at_pole(y.max() / scale, shape)
+    return gev.is_at_pole(gev.nearest_to_ends(y, scale, shape)[1] / scale, shape)
 
 
 @GenPareto.define

@@ -38,6 +38,11 @@ def from_gumbel(u: Value, shape: Value) -> Value:
     return u * expm1_ratio(shape * u)
 
 
+def nearest_to_ends(y: Value, *parameters: Value) -> tuple[Value, Value]:
+    """The observations that can meet each end of the support: any, if the ends differ from row to row."""
+    return (y, y) if any(y.trace.lift(one).on_rows for one in parameters) else (y.min(), y.max())
+
+
 def is_at_pole(z: Value, shape: Value) -> Value:
     """Below shape -1 the density is infinite at the upper end. Binned data can still have a maximum there."""
     return (shape < -1) & (abs(1 + shape * z) < 1e-3)
@@ -100,8 +105,9 @@ def start(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
 
 @GEV.define
 def degenerate(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
-    is_spike = (shape > 0) & (1 + shape * ((y.min() - loc) / scale) < 1e-6)  # on the least observation
-    return is_spike | is_at_pole((y.max() - loc) / scale, shape)
+    least, greatest = nearest_to_ends(y, loc, scale, shape)
+    is_spike = (shape > 0) & (1 + shape * ((least - loc) / scale) < 1e-6)
+    return is_spike | is_at_pole((greatest - loc) / scale, shape)
 
 
 @GEV.define

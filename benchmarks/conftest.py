@@ -34,6 +34,7 @@ class Peer(NamedTuple):
     ratio: float  # how many times as fast we are meant to be
     loglik: Callable | None = None  # from the result of `call`, if that is a fit; it is not timed
     warm_up: bool = True  # False spares a very slow peer, which compiles nothing, its untimed first call
+    share: float = 1  # of the work that `call` does, if all of it would take too long; its time is scaled up
 
 
 class Outcome(NamedTuple):
@@ -65,7 +66,7 @@ def median_time(peer):
     while len(times) < MAX_ROUNDS and seconds < SECONDS_EACH:
         times.append(timed(peer.call)[0])
         seconds += times[-1]
-    return median(times), result, memory
+    return median(times) / peer.share, result, memory
 
 
 class Race:

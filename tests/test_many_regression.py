@@ -132,3 +132,33 @@ def test_starts_and_constraints_name_coefficients():
     options["constraints"] = [wk.AtLeast(lambda params: params["loc:year"] - 0.05)]
     fits = wk.fit_many(model, y, axis=0, **options)
     assert_like_fit(fits, lambda k: wk.fit(model, y[:, k], **options), 1e-8)
+
+
+def test_constraints_follow_the_coefficients_that_a_group_has():
+    frame, model = clinics(), wk.Weibull(scale=wk.Linear("arm + age"))
+    options = {"constraints": [wk.Equal(lambda params: params["scale:age"] - 0.02)], "nan_policy": "omit"}
+    fits = wk.fit_many(model, "y", by="site", data=frame, **options)
+    assert_like_fit(fits, lambda k: wk.fit(model, "y", data=frame[frame.site == k], **options), 1e-7)
+    options["constraints"] = [wk.Equal(lambda params: params["scale:arm[T.b]"])]
+    fits = wk.fit_many(model, "y", by="site", data=frame, **options, **QUIET)
+    assert fits.status[:4].tolist() == ["converged", "unidentified", "unidentified", "unidentified"]
+    with pytest.raises(wk.DataError, match="lack a level"):
+        fits[1]
+
+
+def test_transforms_are_learnt_from_all_rows():
+    frame = clinics().dropna()
+    fits = wk.fit_many(wk.Normal(mu=wk.Linear("center(age)")), "y", by="site", data=frame)
+    rows = frame[frame.site == 2]
+    expected = np.polyfit(rows.age - frame.age.mean(), rows.y, 1)[1]
+    assert [fits.params["mu:Intercept"][2], fits[2].params["mu:Intercept"]] == pytest.approx([expected] * 2)
+    with pytest.raises(wk.DataError, match="more than its own row"):
+        wk.fit_many(wk.Normal(mu=wk.Linear("I(age - age.mean())")), "y", by="site", data=frame)
+
+
+def test_a_steep_trend_is_no_singularity():
+    """The lower end of one row's support lies above other rows' observations."""
+    y = wk.GEV(0, 1, 0.3).rvs((300, 40), rng=5) + 0.5 * YEAR
+    fits = wk.fit_many(wk.GEV(loc=wk.Linear("year")), y, data={"year": YEAR})
+    flat = wk.fit_many(wk.GEV(loc=wk.Linear("year")), y - 0.5 * YEAR, data={"year": YEAR})
+    np.testing.assert_allclose(fits.params["loc:year"], flat.params["loc:year"] + 0.5, rtol=1e-6)

@@ -6,6 +6,7 @@
 #include "bindings/table.hpp"
 #include "bindings/unlocked.hpp"
 #include "many/grouping.hpp"
+#include "many/intervals.hpp"
 #include "many/row_batch.hpp"
 
 namespace wilks::bindings {
@@ -30,22 +31,35 @@ Strided as_strided(const py::array& array, const Layout& layout) {
   return strided;
 }
 
-py::tuple group_rows(const py::array& keys, int threads) {
+Grouping survey(const py::array& keys, int threads) {
   const engine::Table table = as_table(py::make_tuple(keys), 1, -1, false);
   if (table.columns[0].type > engine::Type::u64)
     throw py::type_error("the core cannot sort keys of this type");
-  const Grouping grouping = [&] {
+  const Unlocked unlocked;
+  return {table.columns[0], table.rows, threads};
+}
+
+// Runs a method that fills one array and returns another.
+py::array fill(const Grouping& grouping, decltype(&Grouping::rank) method, Contiguous<std::uint32_t>& array) {
+  std::uint32_t* const out = array.mutable_data();
+  const std::vector<std::int64_t> rows = [&] {
     const Unlocked unlocked;
-    return Grouping(table.columns[0], table.rows, threads);
+    return (grouping.*method)(out);
   }();
-  Contiguous<std::uint32_t> order(grouping.is_sorted() ? 0 : table.rows);
-  std::uint32_t* const out = order.mutable_data();
-  const std::vector<std::int64_t> starts = [&] {
-    const Unlocked unlocked;
-    return grouping.arrange(out);
-  }();
-  return py::make_tuple(py::array(std::ssize(starts), starts.data()),
-                        grouping.is_sorted() ? py::object(py::none()) : order);
+  return py::array(std::ssize(rows), rows.data());
+}
+
+py::tuple group_rows(const py::array& keys, int threads) {
+  const Grouping grouping = survey(keys, threads);
+  Contiguous<std::uint32_t> order(grouping.is_sorted() ? 0 : keys.size());
+  const py::array starts = fill(grouping, &Grouping::arrange, order);
+  return py::make_tuple(starts, grouping.is_sorted() ? py::object(py::none()) : order);
+}
+
+py::tuple rank_keys(const py::array& keys, int threads) {
+  Contiguous<std::uint32_t> codes(keys.size());
+  const py::array examples = fill(survey(keys, threads), &Grouping::rank, codes);
+  return py::make_tuple(codes, examples);
 }
 
 Layout ragged(const Contiguous<std::int64_t>& starts, const std::optional<Contiguous<std::uint32_t>>& order) {
@@ -121,6 +135,45 @@ py::tuple fit(const Batch& batch, int threads) {
   return py::make_tuple(estimates, errors, hidden, loglik, observations, status);
 }
 
+using Forms = decltype(Questions::forms);
+
+// Checks that each output has so many rows for each quantity.
+Questions as_questions(const Batch& batch, Forms forms, const Contiguous<std::int32_t>& form_of,
+                       const Contiguous<double>& loglik, py::ssize_t rows, const py::array& first,
+                       const py::array& second) {
+  const std::int64_t count = batch.layout.count();
+  const auto fits = [&](const auto& form) { return rows * std::ssize(form) * count == first.size(); };
+  const auto is_known = [&](std::int32_t form) { return form < std::ssize(forms); };
+  if (form_of.size() != count || loglik.size() != count || first.size() != second.size() ||
+      !std::ranges::all_of(forms, fits) || !std::all_of(form_of.data(), form_of.data() + count, is_known)) {
+    throw py::value_error("an array does not have the shape of the groups");
+  }
+  return {std::move(forms), form_of.data(), loglik.data()};
+}
+
+bool measure(const Batch& batch, int threads, Forms forms, const Contiguous<std::int32_t>& form_of,
+             const Contiguous<double>& loglik, Contiguous<double> values, Contiguous<double> errors) {
+  const Questions questions = as_questions(batch, std::move(forms), form_of, loglik, 1, values, errors);
+  const Unlocked unlocked;
+  return measure_all(batch, threads, questions, values.mutable_data(), errors.mutable_data());
+}
+
+bool profile(const Batch& batch, int threads, Forms forms, const Contiguous<std::int32_t>& form_of,
+             const Contiguous<double>& loglik, double drop, const std::vector<int>& directions,
+             Contiguous<double> ends, Contiguous<std::uint8_t> reaches) {
+  const Questions questions =
+      as_questions(batch, std::move(forms), form_of, loglik, std::ssize(directions), ends, reaches);
+  const Unlocked unlocked;
+  return profile_all(batch, threads, questions, drop, directions, ends.mutable_data(),
+                     reaches.mutable_data());
+}
+
+std::vector<std::vector<Levels>> find_forms(const RowBatch& batch, Contiguous<std::int32_t> form_of) {
+  if (form_of.size() != batch.layout.count()) throw py::value_error("each group needs a form");
+  const Unlocked unlocked;
+  return batch.find_forms(form_of.mutable_data());
+}
+
 }  // namespace
 
 Field as_field(const py::handle& pair, const Layout& layout) {
@@ -133,6 +186,7 @@ Field as_field(const py::handle& pair, const Layout& layout) {
 
 void bind_many(py::module_ module) {
   module.def("group_rows", &group_rows);
+  module.def("rank_keys", &rank_keys);
 
   py::class_<Layout>(module, "Layout")
       .def_static("grid", [](std::vector<std::int64_t> shape,
@@ -140,7 +194,7 @@ void bind_many(py::module_ module) {
       .def_static("ragged", &ragged, py::arg().noconvert(), py::arg().noconvert(), py::keep_alive<0, 1>(),
                   py::keep_alive<0, 2>());
 
-  py::class_<Batch>(module, "Batch").def("fit", &fit);
+  py::class_<Batch>(module, "Batch").def("fit", &fit).def("measure", &measure).def("profile", &profile);
 
   py::class_<RowBatch, Batch>(module, "RowBatch")
       .def(py::init(&make_row_batch), py::arg("layout"), py::arg("size"), py::arg("procedure"),
@@ -148,7 +202,8 @@ void bind_many(py::module_ module) {
            py::arg("weights"), py::arg("omit_missing"), py::arg("never_omitted"), py::arg("is_rough"),
            py::arg("hides_parameters"), py::arg("start"), py::arg("warm_starts").noconvert(),
            py::keep_alive<1, 2>(), py::keep_alive<1, 6>(), py::keep_alive<1, 7>(), py::keep_alive<1, 15>())
-      .def("kept_columns", &RowBatch::kept_columns, py::call_guard<Unlocked>());
+      .def("find_forms", &find_forms)
+      .def("procedure_of", &RowBatch::procedure_of, py::call_guard<Unlocked>());
 }
 
 }  // namespace wilks::bindings

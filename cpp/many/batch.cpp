@@ -23,7 +23,8 @@ void visit_one(const Batch& batch, std::unique_ptr<Worker>& worker, std::int64_t
 
 }  // namespace
 
-void for_each_fit(const Batch& batch, int threads, const Visit& visit, const bool* wanted) {
+void for_each_fit(const Batch& batch, int threads, const Visit& visit,
+                  const std::function<bool(std::int64_t)>& is_wanted) {
   threads = engine::thread_count(threads);
   const Layout& layout = batch.layout;
   const std::int64_t count = layout.count();
@@ -34,7 +35,7 @@ void for_each_fit(const Batch& batch, int threads, const Visit& visit, const boo
   const std::int64_t large = std::max(kLeastLargeRows, layout.all_rows() / (8 * threads));
   for (std::int64_t group = 0; group < count; ++group) {
     if (layout.rows(group) <= large) continue;
-    if (!wanted || wanted[group]) visit_one(batch, workers[0], group, threads, 0, visit);
+    if (!is_wanted || is_wanted(group)) visit_one(batch, workers[0], group, threads, 0, visit);
     engine::advance();
   }
   workers[0].reset();
@@ -53,7 +54,7 @@ void for_each_fit(const Batch& batch, int threads, const Visit& visit, const boo
     std::int64_t done = 0;
     for (std::int64_t group = firsts[task]; group < firsts[task + 1]; ++group) {
       if (layout.rows(group) > large) continue;
-      if (!wanted || wanted[group]) visit_one(batch, workers[seat], group, 1, seat, visit);
+      if (!is_wanted || is_wanted(group)) visit_one(batch, workers[seat], group, 1, seat, visit);
       ++done;
     }
     engine::advance(done);

@@ -25,6 +25,7 @@ class Worker {
 
   // The model on the group's rows, if the fit found a maximum.
   virtual estimate::Subject& subject() = 0;
+  virtual const estimate::Procedure& procedure() const = 0;
 
   // Where the group's estimates stand among the batch's, if it lacks some of them. Else empty.
   virtual std::span<const int> places() const { return {}; }
@@ -50,8 +51,9 @@ class Batch {
 // Receives a group's estimate on the thread that found it. No two running calls share a seat.
 using Visit = std::function<void(std::int64_t group, Worker& worker, const Estimate& estimate, int seat)>;
 
-// Fits every group, or those that are `wanted`. One whose fit or visit throws is visited as `failed`.
-void for_each_fit(const Batch& batch, int threads, const Visit& visit, const bool* wanted = nullptr);
+// Fits every group, or those that are wanted. One whose fit or visit throws is visited as `failed`.
+void for_each_fit(const Batch& batch, int threads, const Visit& visit,
+                  const std::function<bool(std::int64_t group)>& is_wanted = nullptr);
 
 // Arrays whose last dimension is the groups.
 struct Results {

@@ -52,6 +52,7 @@ class GroupDesign {
   void build(std::int64_t group, const engine::Table& table, int threads);
 
   const std::vector<int>& kept() const { return kept_; }  // their places among all columns
+  const std::vector<std::vector<char>>& is_present() const { return is_present_; }  // by factor and level
   const design::Design& design() const { return *design_; }
 
   // From coefficients for all columns, with NaN for those left open.

@@ -36,16 +36,17 @@ class Numbering {
  public:
   void prefetch(std::uint64_t key) const { __builtin_prefetch(&slots_[home(key)]); }
 
-  std::uint32_t number(std::uint64_t key) {
+  std::uint32_t number(std::uint64_t key, std::int64_t row) {
     Slot& slot = find(key);
     if (slot.count > 0) return slot.count - 1;
-    keys.push_back(key);
+    keys.push_back(key), rows.push_back(row);
     slot = {key, static_cast<std::uint32_t>(keys.size())};
     if (2 * keys.size() > slots_.size()) grow();
     return static_cast<std::uint32_t>(keys.size() - 1);
   }
 
   std::vector<std::uint64_t> keys;
+  std::vector<std::int64_t> rows;  // where they came
 
  private:
   struct Slot {
@@ -137,15 +138,14 @@ std::vector<std::int64_t> Grouping::find_runs() const {
   return starts;
 }
 
-// Writes the rank of each row's key among the distinct ones, and returns how many those are.
-std::size_t Grouping::rank(std::uint32_t* codes) const {
+std::vector<std::int64_t> Grouping::rank(std::uint32_t* codes) const {
   std::vector<Numbering> seen(threads_);
   engine::parallel_for(threads_, threads_, [&](std::int64_t part, int) {
     Numbering numbering;
     const auto number = [&](std::int64_t first, const std::uint64_t* ordinals, int count) {
       for (int i = 0; i < count; ++i) {
         if (i + kAhead < count) numbering.prefetch(ordinals[i + kAhead]);
-        codes[first + i] = numbering.number(ordinals[i]);
+        codes[first + i] = numbering.number(ordinals[i], first + i);
       }
     };
     scan(first_row(part, threads_), first_row(part + 1, threads_), number);
@@ -155,7 +155,8 @@ std::size_t Grouping::rank(std::uint32_t* codes) const {
   // The first part's numbering takes in the others', whose keys become numbers in it.
   Numbering& all = seen[0];
   for (Numbering& other : std::span(seen).subspan(1)) {
-    for (std::uint64_t& key : other.keys) key = all.number(key);
+    for (std::size_t k = 0; k < other.keys.size(); ++k)
+      other.keys[k] = all.number(other.keys[k], other.rows[k]);
   }
   std::vector<std::pair<std::uint64_t, std::uint32_t>> sorted;
   for (std::uint64_t& key : all.keys) {
@@ -164,7 +165,11 @@ std::size_t Grouping::rank(std::uint32_t* codes) const {
   }
   std::ranges::sort(sorted, {}, [](const auto& pair) { return pair.first; });
   std::vector<std::uint32_t> ranks(sorted.size());
-  for (std::size_t k = 0; k < sorted.size(); ++k) ranks[sorted[k].second] = static_cast<std::uint32_t>(k);
+  std::vector<std::int64_t> examples;
+  for (const auto& [key, number] : sorted) {
+    ranks[number] = static_cast<std::uint32_t>(examples.size());
+    examples.push_back(all.rows[number]);
+  }
 
   engine::parallel_for(threads_, threads_, [&](std::int64_t part, int) {
     std::vector<std::uint32_t> own;
@@ -172,7 +177,7 @@ std::size_t Grouping::rank(std::uint32_t* codes) const {
     const std::span rows(codes + first_row(part, threads_), codes + first_row(part + 1, threads_));
     for (std::uint32_t& code : rows) code = own[code];
   });
-  return sorted.size();
+  return examples;
 }
 
 // A counting sort. scan_codes(first, last, visit) calls visit(first row, codes, count) for each stretch.
@@ -226,7 +231,7 @@ std::vector<std::int64_t> Grouping::arrange(std::uint32_t* order) const {
       visit(first, &codes[first], static_cast<int>(std::min<std::int64_t>(kStretch, last - first)));
     }
   };
-  return sort_by_code(rank(codes.get()), scan_codes, order);
+  return sort_by_code(rank(codes.get()).size(), scan_codes, order);
 }
 
 }  // namespace wilks::many

@@ -21,13 +21,15 @@ class Grouping {
   // writes that order, in which the rows of a group keep theirs.
   std::vector<std::int64_t> arrange(std::uint32_t* order) const;
 
+  // Writes the rank of each row's key among the distinct ones, and returns a row for each of those.
+  std::vector<std::int64_t> rank(std::uint32_t* codes) const;
+
  private:
   template <class Visit>
   void scan(std::int64_t first, std::int64_t last, Visit visit) const;
   template <class ScanCodes>
   std::vector<std::int64_t> sort_by_code(std::size_t codes, ScanCodes scan_codes, std::uint32_t* order) const;
   std::vector<std::int64_t> find_runs() const;
-  std::size_t rank(std::uint32_t* codes) const;
   std::int64_t first_row(std::int64_t part, std::int64_t parts) const { return rows_ * part / parts; }
 
   engine::Column keys_;

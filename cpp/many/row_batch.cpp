@@ -1,12 +1,17 @@
 #include "many/row_batch.hpp"
 
+#include <map>
+
+#include "engine/watch.hpp"
 #include "estimate/fitter.hpp"
+#include "many/narrowing.hpp"
 
 namespace wilks::many {
 namespace {
 
 // A warm start that needs more was far away, and may have led to a lesser maximum.
 constexpr int kMostWarmIterations = 8;
+constexpr std::size_t kMostConstraintsKept = 256;
 
 class RowWorker final : public Worker {
  public:
@@ -14,16 +19,17 @@ class RowWorker final : public Worker {
 
   const Estimate& fit(std::int64_t group, int threads) override;
   estimate::Subject& subject() override { return fitter_; }
+  const estimate::Procedure& procedure() const override { return options_.procedure; }
   std::span<const int> places() const override { return places_; }
   void write_hidden(const Estimate& estimate, double* out, std::int64_t stride) override;
 
-  std::vector<std::vector<int>> kept_columns(std::int64_t group);
+  std::vector<Levels> find_levels(std::int64_t group);
+  bool narrow();
 
  private:
   void load(std::int64_t group, int threads);
   double count_rows();
   std::optional<Status> build_designs(std::int64_t group);
-  void find_places();
   const Estimate& search_from(const double* start);
   const Estimate& search(std::int64_t group);
   const Estimate& verdict(Status status, double observations);
@@ -40,6 +46,7 @@ class RowWorker final : public Worker {
   bool shares_designs_, holds_shared_ = false, has_forbidden_nan_ = false;
   std::vector<char> omitted_;  // empty if no row is
   std::vector<int> places_;
+  std::map<std::vector<int>, std::shared_ptr<const estimate::Constraints>> constraints_;  // by places
   Estimate verdict_;
 };
 
@@ -107,7 +114,7 @@ std::optional<Status> RowWorker::build_designs(std::int64_t group) {
       designs_[k].build(group, table_, data_.threads);
       built_[k] = &designs_[k].design();
     }
-    find_places();
+    if (!narrow()) return Status::unidentified;
     holds_shared_ = is_shared;
   }
   if (!std::ranges::all_of(built_, &design::Design::is_finite)) return Status::invalid;
@@ -117,7 +124,8 @@ std::optional<Status> RowWorker::build_designs(std::int64_t group) {
   return fitter_.likelihood().is_valid() ? Status::unidentified : Status::invalid;
 }
 
-void RowWorker::find_places() {
+// Finds the places of the estimates that the designs leave. False if a constraint needs another.
+bool RowWorker::narrow() {
   const likelihood::Specification& model = model_.specification();
   places_.clear();
   int first = 0;
@@ -131,6 +139,13 @@ void RowWorker::find_places() {
     first += batch_.covariates[node.index].size();
   }
   if (std::ssize(places_) == batch_.size) places_.clear();
+  options_.procedure = batch_.procedure;
+  if (places_.empty() || !batch_.procedure.constraints) return true;
+  if (constraints_.size() > kMostConstraintsKept) constraints_.clear();
+  const auto [kept, is_new] = constraints_.try_emplace(places_);
+  if (is_new) kept->second = narrowed(*batch_.procedure.constraints, places_);
+  options_.procedure.constraints = kept->second;
+  return kept->second != nullptr;
 }
 
 const Estimate& RowWorker::search_from(const double* start) {
@@ -192,15 +207,22 @@ void RowWorker::write_hidden(const Estimate& estimate, double* out, std::int64_t
   }
 }
 
-std::vector<std::vector<int>> RowWorker::kept_columns(std::int64_t group) {
+std::vector<Levels> RowWorker::find_levels(std::int64_t group) {
   load(group, 1);
   count_rows();
-  std::vector<std::vector<int>> kept;
+  std::vector<Levels> found;
   for (GroupDesign& design : designs_) {
     design.choose_columns(group, omitted_, 1);
-    kept.push_back(design.kept());
+    auto& [kept, factors] = found.emplace_back();
+    kept = design.kept();
+    for (const std::vector<char>& is_present : design.is_present()) {
+      std::vector<int>& codes = factors.emplace_back();
+      for (int code = 0; code < std::ssize(is_present); ++code) {
+        if (is_present[code]) codes.push_back(code);
+      }
+    }
   }
-  return kept;
+  return found;
 }
 
 }  // namespace
@@ -213,8 +235,25 @@ int RowBatch::start_size() const {
   return count;
 }
 
-std::vector<std::vector<int>> RowBatch::kept_columns(std::int64_t group) const {
-  return RowWorker(*this).kept_columns(group);
+std::vector<std::vector<Levels>> RowBatch::find_forms(std::int32_t* form_of) const {
+  RowWorker worker(*this);
+  std::vector<std::vector<Levels>> forms;
+  std::map<std::vector<Levels>, std::int32_t> positions;
+  for (std::int64_t group = 0; group < layout.count(); ++group) {
+    if (form_of[group] != 0) continue;
+    engine::tick();
+    const auto [found, is_new] = positions.try_emplace(worker.find_levels(group), forms.size());
+    if (is_new) forms.push_back(found->first);
+    form_of[group] = found->second;
+  }
+  return forms;
+}
+
+std::optional<estimate::Procedure> RowBatch::procedure_of(std::int64_t group) const {
+  if (group < 0 || group >= layout.count()) throw std::out_of_range("no such group");
+  RowWorker worker(*this);
+  worker.find_levels(group);
+  return worker.narrow() ? std::optional(worker.procedure()) : std::nullopt;
 }
 
 }  // namespace wilks::many

@@ -7,6 +7,9 @@
 
 namespace wilks::many {
 
+// Of one design in one group: the places of the columns that it has, and for each factor, the levels.
+using Levels = std::pair<std::vector<int>, std::vector<std::vector<int>>>;
+
 class RowBatch : public Batch {
  public:
   using Batch::Batch;
@@ -16,8 +19,12 @@ class RowBatch : public Batch {
   // Of a start, which has all coefficients of a linear predictor in its place, and NaN for what is open.
   int start_size() const;
 
-  // The places, among all its columns, of those that each design has in a group.
-  std::vector<std::vector<int>> kept_columns(std::int64_t group) const;
+  // The distinct ways in which the groups with a form of 0 have their designs' levels. Each form becomes its
+  // group's position among them.
+  std::vector<std::vector<Levels>> find_forms(std::int32_t* form_of) const;
+
+  // With the constraints on the estimates that the group has. Nothing if they need another.
+  std::optional<estimate::Procedure> procedure_of(std::int64_t group) const;
 
   std::shared_ptr<estimate::Estimator> estimator;
   std::vector<Field> columns;

@@ -5,13 +5,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import Estimator, Procedure
+from .profile import Quantity
 
 _Doubles: TypeAlias = NDArray[np.float64]
+_Forms: TypeAlias = Sequence[Sequence[Quantity | None]]
 _Field: TypeAlias = tuple[NDArray[Any], NDArray[Any] | None]
 
 def group_rows(
     keys: NDArray[Any], threads: int, /
 ) -> tuple[NDArray[np.int64], NDArray[np.uint32] | None]: ...
+def rank_keys(keys: NDArray[Any], threads: int, /) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
 
 class Layout:
     @staticmethod
@@ -23,6 +26,28 @@ class Batch:
     def fit(
         self, threads: int, /
     ) -> tuple[_Doubles, _Doubles, _Doubles, _Doubles, _Doubles, NDArray[np.uint8]]: ...
+    def measure(
+        self,
+        threads: int,
+        forms: _Forms,
+        form_of: NDArray[np.int32],
+        loglik: _Doubles,
+        values: _Doubles,
+        errors: _Doubles,
+        /,
+    ) -> bool: ...
+    def profile(
+        self,
+        threads: int,
+        forms: _Forms,
+        form_of: NDArray[np.int32],
+        loglik: _Doubles,
+        drop: float,
+        directions: Sequence[int],
+        ends: _Doubles,
+        reaches: NDArray[np.uint8],
+        /,
+    ) -> bool: ...
 
 class RowBatch(Batch):
     def __init__(
@@ -42,4 +67,5 @@ class RowBatch(Batch):
         start: _Doubles | None,
         warm_starts: _Doubles | None,
     ) -> None: ...
-    def kept_columns(self, group: int, /) -> list[list[int]]: ...
+    def find_forms(self, form_of: NDArray[np.int32], /) -> list[list[tuple[list[int], list[list[int]]]]]: ...
+    def procedure_of(self, group: int, /) -> Procedure | None: ...

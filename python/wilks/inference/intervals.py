@@ -123,6 +123,14 @@ METHODS: dict[str, Callable[..., list[list[Ends]]]] = {
 }
 
 
+def tails_of(level: float, alternative: str) -> list[tuple[int, float]]:
+    rest = 1 - checked_level(level)
+    sides = {"two-sided": (-1, 1), "less": (1,), "greater": (-1,)}.get(alternative)
+    if sides is None:
+        raise ValueError(f"alternative must be 'two-sided', 'less' or 'greater', not {alternative!r:.40}")
+    return [(side, rest / len(sides)) for side in sides]
+
+
 def intervals(
     fit: Fit,
     targets: list[Target],
@@ -147,11 +155,8 @@ def intervals_by(
     alternative: str,
 ) -> list[Interval]:
     """`find` takes the tails, as a method does."""
-    rest = 1 - checked_level(level)
-    sides = {"two-sided": (-1, 1), "less": (1,), "greater": (-1,)}.get(alternative)
-    if sides is None:
-        raise ValueError(f"alternative must be 'two-sided', 'less' or 'greater', not {alternative!r:.40}")
-    found = find([(side, rest / len(sides)) for side in sides])
+    tails = tails_of(level, alternative)
+    sides, found = [side for side, _ in tails], find(tails)
 
     def interval(target: Target, own: list[Ends]) -> Interval:
         count, shaped = len(target.values), target.quantities.shaped

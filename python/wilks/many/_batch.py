@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from copy import copy
 from math import prod
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from .. import _core
 from .._columns import Array
+from .._errors import DataError
 from .._fit import fit_problem
+from .._problem import Problem
 from .._procedure import procedure
 from .._result import Fit
 from .._row_source import RowSource
+from .._verdicts import in_words
+from ..inference._quantities import Distributions, Shapes, distributions_of
 from ..regression._diagnosis import rough_slots
-from ._designs import design_of
+from ._designs import Narrowed, design_of
 from ._groups import Groups
 from ._problem import GroupedProblem
+
+
+class Form(NamedTuple):
+    """The estimates that some groups have, and their distribution."""
+
+    shapes: Shapes
+    distributions: Distributions
 
 
 class Batch(Protocol):
@@ -33,7 +43,7 @@ class Batch(Protocol):
     def title(self) -> str: ...
 
     @property
-    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+    def shapes(self) -> Shapes:
         """The estimates' names and shapes in one group, in the core's order."""
 
     @property
@@ -41,6 +51,9 @@ class Batch(Protocol):
         """The parameters that the core also returns, if a start cannot be read off the estimates."""
 
     def core(self) -> _core.many.Batch: ...
+
+    def forms(self, form_of: Array, at: Any, given: Mapping[str, Any]) -> list[Form]:
+        """That of a group with all estimates, and any others. It changes each 0 to its group's form."""
 
     def fit_of(self, group: int, converged: Mapping[str, Any] | None) -> Fit:
         """What `fit` returns or raises for this group. `converged` holds its estimates, if it did."""
@@ -77,7 +90,7 @@ class RowBatch:
         return repr(self.problem.model).removesuffix("()")
 
     @property
-    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+    def shapes(self) -> Shapes:
         return self.problem.shapes
 
     @property
@@ -89,9 +102,7 @@ class RowBatch:
         """With the coefficients of predictors, since each group has coordinates of its own."""
         rest = dict(self.start)
         given = {slot: one.given_start(rest) for slot, one in self.problem.covariates.items()}
-        plain = copy(self.problem)
-        plain.covariates = {}
-        values = plain.start(rest or None)
+        values = self.problem.with_covariates({}).start(rest or None)
         if not given:
             return values
         free = self.problem.blueprint.free
@@ -101,8 +112,7 @@ class RowBatch:
 
     def core(self) -> _core.many.RowBatch:
         problem, groups = self.problem, self.groups
-        # Constraints name the coefficients by their places, so that every group must keep them all.
-        designs = [design_of(one, groups, not self.is_constrained) for one in problem.covariates.values()]
+        designs = [design_of(one, groups) for one in problem.covariates.values()]
         return _core.many.RowBatch(
             groups.layout(),
             len(self.shapes),
@@ -120,13 +130,23 @@ class RowBatch:
             warm_starts=self._warm,
         )
 
+    def forms(self, form_of: Array, at: Any, given: Mapping[str, Any]) -> list[Form]:
+        whole = self.problem.covariates
+        problems: list[Problem] = [self.problem]
+        if any(any(one.matrix.levels) for one in whole.values()):
+            for designs in self.core().find_forms(form_of):
+                narrowed = (Narrowed(one, *own) for one, own in zip(whole.values(), designs, strict=True))
+                problems.append(self.problem.with_covariates(dict(zip(whole, narrowed, strict=True))))
+            form_of += form_of >= 0
+        return [Form(one.shapes, distributions_of(one, at, given)) for one in problems]
+
     def fit_of(self, group: int, converged: Mapping[str, Any] | None) -> Fit:
-        kept = self.core().kept_columns(group) if self.problem.covariates else []
-        problem = self.problem.of_group(group, kept)
-        lacking = self.shapes.keys() - problem.shapes.keys()
+        problem = self.problem.of_group(group)
+        lacking = [name for name in self.shapes if name not in problem.shapes]
+        how = self.core().procedure_of(group) if lacking and self.is_constrained else self.procedure
+        if how is None:
+            raise DataError(f"the constraints need {in_words(lacking)}, but these rows lack a level for that")
         # A warm start may have led to a higher maximum than a fresh search finds.
         given = converged if converged is not None and self._warm is not None else self.start
         start = {name: value for name, value in given.items() if name not in lacking}
-        return fit_problem(
-            problem, RowSource, start or None, self.procedure, self.is_constrained, self.threads
-        )
+        return fit_problem(problem, RowSource, start or None, how, self.is_constrained, self.threads)

@@ -19,8 +19,9 @@ from .._progress import Progress, reporting
 from ..multivariate import is_multivariate
 from ..partitioned._given import Given
 from ._batch import Batch, RowBatch
-from ._fits import STATUSES, FailureWarning, Fits, Results
+from ._fits import STATUSES, Fits, Results
 from ._groups import Grid, Groups, Ragged, is_xarray, numbers_of
+from ._inference import FailureWarning
 from ._problem import GridProblem, GroupedProblem
 
 
@@ -101,7 +102,7 @@ def fit_many(
         problem = GridProblem(grid, model, y, data, weights, truncation, nan_policy)
     batch: Batch = RowBatch(problem, *split_start(start, problem.groups), method, constraints, count)
     with reporting(progress, "groups"):
-        fits = Fits(batch, Results(*batch.core().fit(count)))
+        fits = Fits(batch, Results(*batch.core().fit(count)), on_failure)
     if on_failure != "ignore":
         report_failures(fits, on_failure == "raise")
     return fits

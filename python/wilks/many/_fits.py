@@ -14,6 +14,7 @@ from .._columns import Array
 from .._errors import DataError, EstimationError
 from .._extras import needs
 from .._result import Fit
+from . import _inference
 from ._batch import Batch
 from ._groups import Grid
 
@@ -21,12 +22,6 @@ from ._groups import Grid
 STATUSES = ("converged", "boundary", "unbounded", "unidentified", "failed", "invalid", "empty")
 
 _MOST_SHOWN = 12
-
-CHANGED = "the data have changed since fit_many, and this reads them again; fit a copy of a reused array"
-
-
-class FailureWarning(UserWarning):
-    """Some groups of `fit_many` have no estimate."""
 
 
 class Results(NamedTuple):
@@ -48,8 +43,14 @@ class Fits:
     `Fit` of one group.
     """
 
-    def __init__(self, batch: Batch, results: Results) -> None:
-        self.batch, self.results = batch, results
+    def __init__(self, batch: Batch, results: Results, on_failure: str = "warn") -> None:
+        self.batch, self.results, self.on_failure = batch, results, on_failure
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("status", "nobs", "keys")}
+
+    confint = _inference.confint
+    derive = _inference.derive
 
     def _shaped(self, values: Array, name: str) -> Any:
         values = values.view()
@@ -142,7 +143,7 @@ class Fits:
             error.args = (f"group {self.batch.groups.describe(group)}: {error}", *error.args[1:])
             raise
         if not isclose(fit.loglik, self.results.loglik[group], rel_tol=1e-9, abs_tol=1e-6):
-            raise DataError(CHANGED)
+            raise DataError(_inference.CHANGED)
         return fit
 
     def __iter__(self) -> Iterator[Fit]:

@@ -23,9 +23,11 @@ Field: TypeAlias = tuple[Array, Array | None]
 class Ragged:
     """Groups of the rows of a table that have the same keys."""
 
+    shared_rows = 0  # of a design that all groups share
+
     def __init__(self, by: Any, data: Any, threads: int) -> None:
         columns, self.sources = key_columns(by, data)
-        coded = [encode(column, name) for name, column in columns.items()]
+        coded = [encode(column, name, threads) for name, column in columns.items()]
         if len(lengths := {len(key.values) for key in coded}) != 1:
             raise DataError(f"by needs columns of one length, not of {sorted(lengths)}")
         self.rows = lengths.pop()
@@ -84,7 +86,7 @@ class Grid:
             raise ValueError(f"y has no dimension {axis!r}; it has {self.dims}")
         else:
             self.axis = self.dims.index(axis)
-        self.rows = self.full_shape[self.axis]
+        self.rows = self.shared_rows = self.full_shape[self.axis]
         self.shape = self._without_axis(self.full_shape)
         self.indexes = dict(response.indexes) if self.dims else {}
         self.coords = None
@@ -225,7 +227,7 @@ def matches(keys: list[Array], others: list[Array]) -> Array:
         np.concatenate([own, other], dtype=None if own.dtype.kind == other.dtype.kind else object)
         for own, other in zip(keys, others, strict=True)
     ]
-    codes, size = small_codes(joint_ordinals([encode(column, "start") for column in both], 1), 1)
+    codes, size = small_codes(joint_ordinals([encode(column, "start", 1) for column in both], 1), 1)
     positions = np.full(size, -1)
     positions[codes[count:]] = np.arange(len(codes) - count)
     return positions[codes[:count]]

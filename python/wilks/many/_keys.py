@@ -64,12 +64,14 @@ def _lists_columns(by: Any, data: Any) -> bool:
     return hasattr(by[0], "__len__") and not isinstance(by[0], bytes | tuple)
 
 
-def encode(column: Any, name: str) -> Coded:
+def encode(column: Any, name: str, threads: int) -> Coded:
     library = type(column).__module__.partition(".")[0]
     if len(getattr(column, "shape", [0])) != 1 or not hasattr(column, "__len__"):
         raise DataError(f"by needs one key for each row, but {name!r} has shape {np.shape(column)}")
     try:
-        return {"pandas": _pandas, "polars": _polars, "pyarrow": _arrow}.get(library, _numpy)(column)
+        if library == "polars":
+            return _polars(column, threads)
+        return {"pandas": _pandas, "pyarrow": _arrow}.get(library, _numpy)(column)
     except TypeError as error:
         raise DataError(f"the keys in {name!r} cannot be sorted; give them all one type ({error})") from None
 
@@ -122,20 +124,24 @@ def _pandas(column: Any) -> Coded:
     return _with_nulls(codes, levels, None if is_ordered else np.argsort(levels))
 
 
-def _polars(column: Any) -> Coded:
+def _polars(column: Any, threads: int) -> Coded:
     import polars as pl
 
-    if column.dtype == pl.Categorical or column.dtype == pl.String:
-        column = column.cast(pl.Enum(column.unique().drop_nulls().cast(pl.String).sort()))
-    if column.dtype == pl.Enum:
-        levels = column.dtype.categories
-        return Coded(
-            column.to_physical().cast(pl.UInt32).fill_null(len(levels)).to_numpy(), levels.to_numpy()
-        )
-    if column.has_nulls() and not column.dtype.is_float():
-        levels = column.unique().drop_nulls().sort()
-        return Coded((column.rank("dense") - 1).fill_null(len(levels)).to_numpy(), levels.to_numpy())
-    return _numpy(column.to_numpy())
+    if column.dtype.is_float() or (
+        not column.has_nulls() and (column.dtype.is_integer() or column.dtype.is_temporal())
+    ):
+        return _numpy(column.to_numpy())
+    # Far quicker than comparing text. A second hash shows whether the first has confused two keys.
+    codes, examples = many.rank_keys(column.hash(1).to_numpy(), threads)
+    checks = column.hash(2).to_numpy()
+    if not np.array_equal(checks[examples].take(codes), checks):
+        codes, examples = many.rank_keys(column.rank("dense").to_numpy(), threads)
+    levels = column.gather(examples)
+    levels = levels.cast(pl.String) if levels.dtype == pl.Categorical else levels
+    order = levels.arg_sort(nulls_last=True).to_numpy()
+    ranks = np.empty(len(order), np.uint32)
+    ranks[order] = np.arange(len(order))
+    return Coded(ranks.take(codes), levels.gather(order).drop_nulls().to_numpy())
 
 
 def _arrow(column: Any) -> Coded:
@@ -167,7 +173,5 @@ def small_codes(ordinals: Array, threads: int) -> tuple[Array, int]:
         least, most = int(ordinals.min()), int(ordinals.max())
         if most - least < len(ordinals) and most <= _LAST:
             return ordinals.astype(np.int64) - least, most - least + 1
-    starts, order = many.group_rows(ordinals, threads)
-    codes = np.empty(len(ordinals), np.int64)
-    codes[slice(None) if order is None else order] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    return codes, len(starts) - 1
+    codes, examples = many.rank_keys(ordinals, threads)
+    return codes.astype(np.int64), len(examples)

@@ -9,24 +9,30 @@ from typing import Any
 import numpy as np
 
 from .._censored import Censored
-from .._columns import Column, as_numbers, check_indexes, look_up
+from .._columns import Array, Column, as_numbers, check_indexes, look_up
 from .._errors import DataError
 from .._fillings import Regressed
 from .._problem import Problem, kinds_of_intervals
 from .._schemes import Known
 from ..regression import Linear
+from ..regression._covariates import Covariates
 from ..regression._matrix import check_hessian
-from ._designs import GroupCovariates
+from ._designs import of_rows
 from ._groups import Grid, Groups, Ragged, numbers_of
 
 
 class GroupedProblem(Problem):
     """Its columns are arranged as its groups hold them."""
 
-    def __init__(self, groups: Groups, model: Any, y: Any, *options: Any) -> None:
+    def __init__(
+        self, groups: Groups, model: Any, y: Any, data: Any, weights: Any, truncation: Any, nan_policy: str
+    ) -> None:
         self.groups = groups
         self.has_two_ends = isinstance(y, Censored) and y.form == "interval"
-        super().__init__(model, y, *options)
+        self._variables: dict[str, Any] = {}  # of each slot's formula
+        self._named: dict[str, Any] = {}  # the columns of the data that were read
+        super().__init__(model, y, data, weights, truncation, nan_policy)
+        self._arguments = groups, self.model, y, self._named or None, weights, truncation, nan_policy
         label, values = self.columns[0]
         if len(values) != groups.rows:
             raise DataError(
@@ -37,34 +43,80 @@ class GroupedProblem(Problem):
             check_indexes(self._sources + groups.sources)
             groups.sources = []
         self._sources = []
+        for covariates in self.covariates.values():
+            if covariates._probe and (self.omit or covariates.matrix.rows != groups.shared_rows):
+                covariates._probe.check("fitting the groups together")
+
+    def __reduce__(self) -> Any:
+        return type(self), self._arguments
+
+    def _look_up(self, name: str, data: Any, role: str) -> Any:
+        self._named[name] = look_up(name, data, role)
+        return self._named[name]
+
+    def _read(self, source: Any, data: Any, role: str) -> Column:
+        if isinstance(source, str):
+            self._look_up(source, data, role)
+        return super()._read(source, data, role)
+
+    def _covariates_of(self, name: str, slot: Linear, data: Any) -> Covariates:
+        covariates = super()._covariates_of(name, slot, data)
+        if slot.formula is not None:
+            self._variables[name] = covariates._variables
+            self._named.update({one: data[one] for one in covariates._variables if one not in self._named})
+        return covariates
 
     def _kinds_of_intervals(self) -> frozenset[str]:
         return kinds_of_intervals(self.columns[0], self.columns[1], allow_missing=True)
 
-    def of_group(self, group: int, kept_columns: list[list[int]]) -> Problem:
-        """The problem of one group, whose designs have the kept columns."""
+    def with_covariates(self, covariates: dict[str, Covariates]) -> Problem:
+        """A plain problem that knows nothing of the groups."""
         one = object.__new__(Problem)
-        own = ("groups", "has_two_ends")
+        own = ("groups", "has_two_ends", "_variables", "_named", "_arguments")
         vars(one).update({name: value for name, value in vars(self).items() if name not in own})
+        one.covariates = covariates
+        one.shapes = dict.fromkeys(one.spelt_out(self.blueprint.shapes), ())
+        return one
+
+    def of_group(self, group: int) -> Problem:
+        one = self.with_covariates({})
         one.columns = [Column(label, self.groups.take(values, group)) for label, values in self.columns]
         one.arrays = tuple(column.values for column in one.columns)
         if self.has_two_ends:
             one._kinds_of_intervals()  # refuses a missing end
         one.model = copy(self.model)
-        one.model.slots = self.model.slots | {
-            name: one.arrays[filling.position]
-            for name, filling in self.blueprint.fillings.items()
-            if isinstance(filling, Known) and isinstance(self.model.slots[name], np.ndarray)
-        }
-        one.covariates = {
-            slot: GroupCovariates(whole, self.groups.rows_of(group, whole.matrix.rows), kept)
-            for (slot, whole), kept in zip(self.covariates.items(), kept_columns, strict=True)
-        }
-        if not all(kept_columns):
+        one.model.slots = {name: self._own_slot(name, one.arrays) for name in self.model.slots}
+        if not self.covariates:
+            return one
+        complete = one.complete_rows()
+        if complete is not None and not complete.any():
             raise one.data_error()
-        if one.covariates:
-            one.shapes = dict.fromkeys(one.spelt_out(self.blueprint.shapes), ())
+        for slot, whole in self.covariates.items():
+            rows = self.groups.rows_of(group, whole.matrix.rows)
+            one.covariates[slot] = of_rows(
+                whole, self._variables.get(slot, {}), rows, one.columns[0], complete
+            )
+        one.shapes = dict.fromkeys(one.spelt_out(self.blueprint.shapes), ())
         return one
+
+    def _own_slot(self, name: str, arrays: tuple[Array, ...]) -> Any:
+        """With a group's rows in the place of arrays for all groups."""
+        slot, filling = self.model.slots[name], self.blueprint.fillings[name]
+
+        def own(given: Any, known: Known | None) -> Any:
+            return (
+                arrays[known.position]
+                if known and known.op == "column" and not isinstance(given, str)
+                else given
+            )
+
+        if isinstance(filling, Regressed):
+            slot = copy(slot)
+            slot.offset, slot.exposure = (
+                own(slot.offset, filling.offset),
+                own(slot.exposure, filling.exposure),
+            )
+        return own(slot, filling) if isinstance(filling, Known) else slot
 
 
 class GridProblem(GroupedProblem):
@@ -72,7 +124,7 @@ class GridProblem(GroupedProblem):
 
     def _read(self, source: Any, data: Any, role: str) -> Column:
         if isinstance(source, str):
-            role, source = f"column {source!r}", look_up(source, data, role)
+            role, source = f"column {source!r}", self._look_up(source, data, role)
         return Column(role, self.groups.arrange(numbers_of(source, role), source, role))
 
     def _read_pair(self, parts: Mapping[str, Any], data: Any) -> list[Column]:
@@ -89,19 +141,23 @@ class GridProblem(GroupedProblem):
         slot = copy(slot)
         for role in ("offset", "exposure"):
             if isinstance(source := getattr(slot, role), str):
-                setattr(slot, role, look_up(source, data, f"the {role} of {name}"))
+                setattr(slot, role, self._look_up(source, data, f"the {role} of {name}"))
         if slot.formula is not None:
             names = slot.formula.variables_in(data)
-            data = data if data is None else self._variables({one: look_up(one, data, name) for one in names})
+            data = (
+                data
+                if data is None
+                else self._arranged({one: self._look_up(one, data, name) for one in names})
+            )
         elif isinstance(slot.matrix, Mapping):
-            slot.matrix = self._variables(slot.matrix)
+            slot.matrix = self._arranged(slot.matrix)
         elif len(getattr(slot.matrix, "shape", ())) > 2:
             matrix, label = as_numbers(slot.matrix, name), f"a column of the design of {name}"
             columns = [self.groups.arrange(column, None, label) for column in np.moveaxis(matrix, -1, 0)]
             slot.matrix = self.groups.flatten(np.stack(columns, axis=-1))
         return super()._regress(name, slot, data)
 
-    def _variables(self, sources: Mapping[str, Any]) -> dict[str, Any]:
+    def _arranged(self, sources: Mapping[str, Any]) -> dict[str, Any]:
         arranged = {
             name: self.groups.arrange(np.asanyarray(source), source, f"column {name!r}")
             for name, source in sources.items()

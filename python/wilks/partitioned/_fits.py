@@ -51,6 +51,9 @@ class PartitionedBatch:
     def core(self) -> NoReturn:
         raise ValueError("this needs the rows of all groups, but they stay on Dask's workers")
 
+    def forms(self, *_: Any) -> NoReturn:
+        self.core()
+
 
 class PartitionedFits(Fits):
     """Its results are in memory. Inference fits the partitions again."""

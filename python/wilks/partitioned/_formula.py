@@ -50,7 +50,7 @@ class _Unlearnt(BaseException):
 
 
 class Pinned(Formula):
-    """Has learnt from all rows, and learns nothing from those that it is given."""
+    """Has learnt from all rows, and unless told otherwise learns nothing from those that it is given."""
 
     def __init__(self, formula: Formula, learnt: Any) -> None:
         vars(self).update(vars(formula))
@@ -59,7 +59,7 @@ class Pinned(Formula):
     def evaluate(
         self, variables: Mapping[str, pd.Series], rows: int, learnt: Any = None, whole: int = 0
     ) -> tuple[Matrix, Any]:
-        return super().evaluate(variables, rows, self._learnt, whole)
+        return super().evaluate(variables, rows, self._learnt if learnt is None else learnt, whole)
 
 
 class FormulaReader:

@@ -110,6 +110,20 @@ def test_regression_on_a_table():
         assert best.fun == pytest.approx(stats.chi2.ppf(0.95, 1), rel=1e-6)
 
 
+def test_a_profile_with_two_branches():
+    rng = np.random.default_rng(0)
+    x = rng.normal(50, 10, 12)
+    rng.random(12), rng.poisson(np.exp(x / 20))
+
+    def correlation(x, y, *, mx, my, sx, sy, rho):
+        dx, dy = x - mx, y - my
+        return dx, dy, dx**2 - sx**2, dy**2 - sy**2, dx * dy - rho * sx * sy
+
+    ours = wk.empirical_likelihood({"x": x, "y": x + rng.normal(0, 9, 12)}, correlation)
+    for end in ours.confint("rho"):
+        assert ours.test({"rho": end}).pvalue == pytest.approx(0.05)
+
+
 def test_a_weak_instrument_has_no_bounds():
     z, x, y = np.random.default_rng(1).normal(size=(3, 50))
     ours = wk.empirical_likelihood({"x": x, "y": y, "z": z}, lambda x, y, z, *, b: z * (y - b * x))

@@ -20,6 +20,12 @@ constexpr int kMaxSteps = 3000;
 constexpr double kLeastAdvance = 1e-9;
 // A profile that has not fallen within so many standard errors never does.
 constexpr double kFarthest = 1e12;
+// A fall for each row, beyond which the weights are far from equal.
+constexpr double kFarFall = 0.01;
+
+struct Lost : std::runtime_error {
+  Lost() : std::runtime_error("no maximum over the other parameters was found at this value") {}
+};
 
 class Surface final : public optimize::Objective {
  public:
@@ -117,7 +123,24 @@ Point follow(Dual& dual, Point point, const Vector& target, const std::vector<in
     }
     length = std::min(length, 1 - done) / 4;
   }
-  throw std::runtime_error("no maximum over the other parameters was found at this value");
+  throw Lost();
+}
+
+// Where a few rows carry the weight, the profile has a branch for each way of choosing them. This comes to
+// the point again by way of nearer and further ones, and keeps the highest.
+void try_other_branches(Dual& dual, Point& point, const Point& top, const std::vector<int>& held) {
+  const bool is_far = top.at.value - point.at.value > kFarFall * dual.rows();
+  if (std::ssize(held) == point.x.size() || !point.is_possible() || !is_far) return;
+  for (double beyond : {-0.5, -0.2, 0.15, 0.3, 0.6}) {
+    try {
+      const Point out = follow(dual, top, point.x + beyond * (point.x - top.x), held, -INFINITY);
+      if (!out.is_possible()) return;
+      Point back = follow(dual, out, point.x, held, -INFINITY);
+      if (back.at.value > point.at.value + 1e-6) point = std::move(back);
+    } catch (const Lost&) {
+      return;
+    }
+  }
 }
 
 }  // namespace
@@ -164,7 +187,8 @@ double Likelihood::profile(const std::vector<int>& held, const Vector& values, d
   Vector target = best_.x;
   for (int k = 0; k < std::ssize(held); ++k) target[held[k]] = values[k] / units_[held[k]];
   if (!target.allFinite()) return -INFINITY;
-  const Point point = held.empty() ? best_ : follow(dual, best_, target, held, -INFINITY);
+  Point point = held.empty() ? best_ : follow(dual, best_, target, held, -INFINITY);
+  try_other_branches(dual, point, best_, held);
   if (weights && point.at.value > -INFINITY) dual.weights(point, weights);
   const double ratio = point.at.value - best_.at.value;
   if (ratio > 1e-3)
@@ -187,6 +211,7 @@ double Likelihood::bound(int parameter, double drop, double side) const {
     target[parameter] = at(distance);
     const double floor = std::min(near.at.value, best_.at.value - 4 * drop);
     Point point = follow(dual, near, target, held, floor);
+    try_other_branches(dual, point, best_, held);
     double next = NAN;
     if (point.is_possible()) {
       distance = side * (point.x[parameter] - centre);

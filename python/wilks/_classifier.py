@@ -157,7 +157,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if factors and is_multivariate(factors[0].dist):
                 return factors[0].dist
             by_feature = dict(pair for factor in factors for pair in factor.apart())
-            return [by_feature[j] for j in self.features_]
+            return [by_feature[j] for j in self.features_.tolist()]
 
         return [None if factors is None else of_class(factors) for factors in self._factors]
 

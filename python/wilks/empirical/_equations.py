@@ -129,7 +129,7 @@ def solve_equations(
         len(names),
         threads,
     )
-    failures = {}
+    failures: dict[str, list[int]] = {}
     for guess in _guesses(columns) if len(given) < len(names) else [0.0]:
         first = np.array([given.get(name, guess) for name in names])
         for one_by_one in (not given, bool(given)):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from time import monotonic
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +15,8 @@ from .._curves import Curve
 from .._procedure import thread_count
 from .._tables import Table, estimate_cells
 from ._equations import Sample, solve_equations, solve_mean
+
+_MOST_SECONDS = 1.0  # after which printing begins no further interval
 
 
 def empirical_likelihood(
@@ -202,12 +206,11 @@ class EmpiricalLikelihood:
     def _table(self) -> Table:
         head = f"Empirical likelihood of {self.nobs:,} observations"
         headings = ["", "estimate", "std. error", "95% lower", "95% upper"]
-        rows = []
+        rows, deadline = [], monotonic() + _MOST_SECONDS
         for name, estimate, error in zip(self._names, self._core.estimates, self._core.errors, strict=True):
-            try:
-                interval = self.confint(name)
-            except (RuntimeError, ValueError):
-                interval = np.nan, np.nan
+            interval = np.nan, np.nan
+            with suppress(RuntimeError, ValueError):
+                interval = self.confint(name) if monotonic() < deadline else interval
             rows.append([str(name), *estimate_cells(estimate, error, *interval)])
         notes = []
         if self._equations > len(self._names):

@@ -77,7 +77,8 @@ def _above_tangent(a: Array, step: Array) -> Array:
     nodes, weights = np.polynomial.legendre.leggauss(16)
     along = (nodes + 1) / 2
     short = step**2 * (polygamma(1, a[:, None] + along * step[:, None]) @ (weights * (1 - along) / 2))
-    return np.where(abs(step) < a / 2, short, gammaln(a + step) - gammaln(a) - step * digamma(a))
+    long = gammaln(a + step) - gammaln(a) - step * digamma(a)
+    return np.asarray(np.where(abs(step) < a / 2, short, long))
 
 
 def _whitened(p: _Elliptical, q: _Elliptical) -> tuple[Array, Array]:

@@ -72,7 +72,7 @@ class _Side:
         self.trace = values[0].trace
         first, last = map(self.trace.lift, law.support(self.values))
         # The support as (after, through], with None for an end that is always infinite.
-        self.after = None if self.trace.number(first) == -inf else first - 1 if law.discrete else first
+        self.after: Value = None if self.trace.number(first) == -inf else first - 1 if law.discrete else first
         self.through = None if self.trace.number(last) == inf else last
         if law.has_atom and self.after is not None:
             self.after = np.minimum(self.after, -_BESIDE_ZERO)
@@ -81,7 +81,8 @@ class _Side:
         """With an atom on either side, a mean gets it as the constant 0, and the densities as a variable."""
         if beside_atom and self.trace.number(y) == 0:
             return self.law.logpdf(y, self.values) if self.law.has_atom else self.trace.lift(-inf)
-        return self.law.logpdf(np.where(y == 0, _BESIDE_ZERO, y) if beside_atom else y, self.values)
+        at: Value = np.where(y == 0, _BESIDE_ZERO, y) if beside_atom else y
+        return self.law.logpdf(at, self.values)
 
     def log_mass_outside(self, other: _Side) -> Value:
         """Of the other's support."""

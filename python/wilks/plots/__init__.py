@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     from .._comparison import Comparison
     from .._result import Fit
+    from ..inference.profiles import Profile, Region
 
 
 def plot_fit(
@@ -67,3 +68,17 @@ def plot_comparison(
     from ._fits import draw_comparison
 
     return draw_comparison(table, kind, ax, top)
+
+
+def plot_profile(profile: Profile, *, ax: Any = None) -> Any:
+    """Draws the profile below its top, with its interval, on `ax` or a new figure. Returns the axes."""
+    from ._profiles import draw_profile
+
+    return draw_profile(profile, ax)
+
+
+def plot_region(region: Region, *, ax: Any = None) -> Any:
+    """Draws the region and the estimate, on `ax` or a new figure. Returns the axes."""
+    from ._profiles import draw_region
+
+    return draw_region(region, ax)

@@ -50,8 +50,24 @@ def label(ax: Any, x: str, y: str, note: str = "") -> None:
         ax.set_title(note, loc="right", fontsize="small", color=DATA_COLOUR, parse_math=False)
 
 
+def use_logarithms(ax: Any, axis: str) -> None:
+    """With plain numbers, since matplotlib's own labels overlap when there are few decades."""
+    from matplotlib import ticker
+
+    ax.set(**{f"{axis}scale": "log"})
+    scale = getattr(ax, f"{axis}axis")
+    low, high = scale.get_view_interval()
+    scale.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    scale.set_major_formatter("{x:g}")
+    scale.set_minor_formatter(ticker.NullFormatter())
+
+
 def legend(ax: Any, entries: Sequence[tuple[Any, str]], place: str = "best") -> None:
     """The names go in afterwards, because matplotlib hides those that begin with an underscore."""
+    if earlier := ax.get_legend():  # from another picture on the same axes
+        texts = [text.get_text() for text in earlier.get_texts()]
+        known = zip(earlier.legend_handles, texts, strict=True)
+        entries = [*known, *(entry for entry in entries if shortened(entry[1]) not in texts)]
     handles = [handle for handle, _ in entries]
     box = ax.legend(handles, ["name"] * len(entries), loc=place, frameon=False, fontsize="small")
     for text, (_, name) in zip(box.get_texts(), entries, strict=True):

@@ -75,7 +75,7 @@ def _margins(y: Array, dist: Any, names: list[str], note: str, rng: np.random.Ge
     [vector], entries = dist.params.values(), []
     for j, name in enumerate(names[:_MOST_COLUMNS]):
         if isinstance(dist, Dirichlet):
-            margin = Beta(vector[j], np.delete(vector, j).sum())
+            margin: Any = Beta(vector[j], np.delete(vector, j).sum())
         else:
             margin = Binomial(vector[j], trials=y.sum(axis=1))
         _, ordered = order_statistics(quantile_residuals(margin, y[:, j], y[:, j], None, None, rng=rng))

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._columns import Array
 from ..special import ndtri
-from ._canvas import DATA_COLOUR, label, legend
+from ._canvas import DATA_COLOUR, label, legend, use_logarithms
 from ._rows import Observed
 
 _MOST_RANKS = 400
@@ -85,7 +85,7 @@ def residuals(ax: Any, seen: Observed) -> None:
         medians = np.array([np.median([x[group == k], y[group == k]], axis=1) for k in np.unique(group)])
         entries.append((ax.plot(*medians.T, color="C3")[0], "running median"))
     if seen.varies and x.min() > 0 and x.max() > 10 * np.median(x):
-        ax.set_xscale("log")
+        use_logarithms(ax, "x")
     label(ax, name, seen.residual_name, note)
     if entries:
         legend(ax, entries, "upper right")
@@ -93,7 +93,7 @@ def residuals(ax: Any, seen: Observed) -> None:
 
 def _fitted_values(seen: Observed, rows: Array) -> tuple[Array, str]:
     dist = seen.dist_of(rows)
-    candidates = {
+    candidates: dict[str, Callable[[], Array]] = {
         "fitted median": dist.median,
         "fitted interquartile range": lambda: dist.isf(0.25) - dist.ppf(0.25),
     }

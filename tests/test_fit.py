@@ -51,11 +51,11 @@ def test_summary():
         "Poisson fitted to 4 observations",
         "",
         "    estimate  std. error  95% lower  95% upper",
-        "mu         4           1       2.04       5.96",
+        "mu         4           1     2.3462     6.2923",
         "",
         "log-likelihood -7.448   AIC 16.896   BIC 16.282",
         "converged: The score is zero and the Hessian is negative definite.",
-        "Errors from the observed information; Wald intervals.",
+        "Errors from the observed information; profile (Wilks) intervals.",
     ]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from lifelines import KaplanMeierFitter
 from matplotlib import pyplot
@@ -193,6 +194,30 @@ def test_the_path_of_a_failure(ax):
     with pytest.raises(wk.EstimationError) as caught:
         wk.fit(wk.Bernoulli(wk.Linear("x")), X > 0, data=TABLE)
     assert len(caught.value.fit.plot("path", ax=ax).lines) == 1
+
+
+def test_a_profile(ax):
+    fit = wk.fit(wk.Exponential, HOURS[:10])
+    assert fit.profile("scale").plot(ax=ax) is ax
+    x, fall = ax.lines[0].get_data()
+    ratios = HOURS[:10].mean() / x
+    np.testing.assert_allclose(fall, 10 * (np.log(ratios) - ratios + 1), atol=1e-8)
+    assert ax.lines[1].get_ydata()[0] == pytest.approx(-stats.chi2.ppf(0.95, 1) / 2)
+
+
+def test_a_profile_without_an_end(ax):
+    fit = wk.fit(wk.StudentT, np.linspace(0, 1, 50))
+    render(fit.profile("df").plot(ax=ax))
+    assert names_in(ax)[-1].endswith("inf")
+
+
+def test_regions_share_their_axes(ax):
+    fit = wk.fit(wk.Normal(wk.Linear(pd.DataFrame({"one": 1.0, BAD_MATH: X}))), TABLE["y"])
+    regions = [fit.region(*list(fit.params)[:2], level=level, points=12) for level in (0.95, 0.5)]
+    for region in regions:
+        render(region.plot(ax=ax))
+    np.testing.assert_allclose(ax.patches[1].get_xy(), np.column_stack([regions[1].x, regions[1].y]))
+    assert names_in(ax) == ["estimate", "95% region", "50% region"]
 
 
 def test_names_stay_text():

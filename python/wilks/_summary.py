@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
-from math import isfinite
-from typing import TYPE_CHECKING, Any
+from math import inf, isfinite
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ._columns import Array
+from ._progress import reporting
 from ._tables import Table, estimate_cells
-from ._verdicts import explain
+from ._verdicts import explain, in_words
+from .inference.intervals import checked_level, normal_quantile
 
 if TYPE_CHECKING:
     from ._result import Fit
 
-_Z_95 = 1.959963984540054
 _MAX_ROWS = 60
 
+# Profiles are for so many estimates, and so many rows times their square. The clock catches dear densities.
+_MOST_PROFILED = 20
+_MOST_WORK = 10**7
+_MOST_SECONDS = 1.0
+
+_METHODS = {"profile": "profile (Wilks)", "wald": "Wald"}
 _COVARIANCES = {
     "observed": "the observed information",
     "expected": "the expected information",
@@ -28,8 +38,24 @@ _COVARIANCES = {
 }
 
 
+class _Intervals(NamedTuple):
+    """For the flat estimates."""
+
+    method: str
+    lower: Array
+    upper: Array
+    remark: str = ""
+
+
+# A notebook asks for text and for HTML, and they should agree.
+_SHOWN: WeakKeyDictionary[Fit, _Intervals] = WeakKeyDictionary()
+
+
 def summary(fit: Fit) -> str:
-    """Estimates, errors, 95% intervals and the verdict, as text."""
+    """Estimates, errors, 95% intervals and the verdict, as text.
+
+    The intervals are the profile's where that is quick, and else Wald's. The last line says which.
+    """
     return _table(fit).text()
 
 
@@ -37,18 +63,33 @@ def html(fit: Fit) -> str:
     return _table(fit).html()
 
 
-def to_frame(fit: Fit) -> Any:
+def to_frame(fit: Fit, level: float = 0.95, method: Literal["profile", "wald"] | None = None) -> Any:
     """A pandas DataFrame with a row for each estimate, and for each entry of one that is an array.
 
-    Its columns are `estimate`, `se`, the `lower` and `upper` ends of the 95% interval, and that `interval`'s
-    kind.
+    Parameters
+    ----------
+    level : float
+        That of the intervals.
+    method : {"profile", "wald"}, optional
+        By default the profile's, unless the model is too large for the summary to show them, or has none.
+
+    Returns
+    -------
+    pandas.DataFrame
+        With the columns `estimate`, `se`, `lower`, `upper`, and `interval` for the method.
     """
     import pandas as pd
 
-    lower, upper = _wald(fit)
-    columns = {"estimate": fit.estimate.estimates, "se": fit.estimate.errors, "lower": lower, "upper": upper}
+    level = checked_level(level)
+    found = _usual(fit, level, inf) if method is None else _by_method(fit, level, method)
+    columns = {
+        "estimate": fit.estimate.estimates,
+        "se": fit.estimate.errors,
+        "lower": found.lower,
+        "upper": found.upper,
+    }
     index = pd.Index(list(entry_names(fit)), name="parameter")
-    return pd.DataFrame(columns, index=index, copy=True).assign(interval="wald")
+    return pd.DataFrame(columns, index=index, copy=True).assign(interval=found.method)
 
 
 def entry_names(fit: Fit) -> Iterator[str]:
@@ -58,10 +99,56 @@ def entry_names(fit: Fit) -> Iterator[str]:
             yield f"{name}{list(index)}" if index else name
 
 
-def _wald(fit: Fit) -> tuple[Array, Array]:
+def _by_method(fit: Fit, level: float, method: Any) -> _Intervals:
+    found = fit.confint(level=level, method=method)
+    lower, upper = (
+        np.concatenate([[], *(ends[side] for ends in found.values())], axis=None) for side in (0, 1)
+    )
+    runs_out = [name for name, interval in found.items() if np.any(interval.is_open)]
+    remark = f"An interval runs to an end of the range for {in_words(runs_out)}." if runs_out else ""
+    return _Intervals(method, lower, upper, remark)
+
+
+def _is_small(fit: Fit) -> bool:
+    """Whether the rows are in memory, and few enough for so many parameters."""
+    problem, count = getattr(fit.source, "problem", None), len(fit.estimate.estimates)
+    if problem is None or count > _MOST_PROFILED:
+        return False
+    column = problem.arrays[0] if hasattr(problem, "arrays") else problem.rows.columns[0].values
+    return isinstance(column, np.ndarray) and len(column) * count**2 <= _MOST_WORK
+
+
+def _usual(fit: Fit, level: float, seconds: float) -> _Intervals:
+    """The profile's if they are cheap and possible, and else Wald's."""
     estimates, errors = fit.estimate.estimates, fit.estimate.errors
-    margins = _Z_95 * np.where(np.isfinite(errors) & (errors > 0), errors, np.nan)
-    return estimates - margins, estimates + margins
+    if fit.status not in ("converged", "boundary"):
+        return _Intervals("none", np.nan * estimates, np.nan * estimates)
+    deadline, remark = monotonic() + seconds, ""
+
+    def watch(done: int, total: int | None) -> None:
+        if monotonic() > deadline:
+            raise TimeoutError
+
+    if fit.cov_kind == "observed":
+        remark = "confint() gives the profile's." if hasattr(fit.source, "procedure") else ""
+        try:
+            if _is_small(fit):
+                with reporting(watch, "steps"):
+                    return _by_method(fit, level, "profile")
+        except TimeoutError:
+            pass
+        except (
+            Exception
+        ) as error:  # a summary must print, whatever has become of the data or a user's formula
+            remark = f"There is no profile: {error}"
+    margins = normal_quantile((1 + level) / 2) * np.where(np.isfinite(errors) & (errors > 0), errors, np.nan)
+    return _Intervals("wald", estimates - margins, estimates + margins, remark)
+
+
+def _verdict(fit: Fit) -> str:
+    with suppress(Exception):  # the diagnosis of a failure reads the data again
+        return f"{fit.status}: {explain(fit)}"
+    return fit.status
 
 
 def _table(fit: Fit) -> Table:
@@ -74,11 +161,16 @@ def _table(fit: Fit) -> Table:
     if omitted:
         title += f" ({omitted:,} row{'s' * (omitted > 1)} with missing values omitted)"
 
-    entries = zip(entry_names(fit), fit.estimate.estimates, fit.estimate.errors, *_wald(fit), strict=False)
+    if (found := _SHOWN.get(fit)) is None:
+        found = _SHOWN[fit] = _usual(fit, 0.95, _MOST_SECONDS)
+    entries = zip(
+        entry_names(fit), fit.estimate.estimates, fit.estimate.errors, found.lower, found.upper, strict=False
+    )
     rows = [[name, *estimate_cells(*numbers)] for name, *numbers in islice(entries, _MAX_ROWS)]
-    notes = [criteria, f"{fit.status}: {explain(fit)}"]
-    if rows:
-        notes.append(f"Errors from {_COVARIANCES[fit.cov_kind]}; Wald intervals.")
+    notes = [criteria, _verdict(fit)]
+    if rows and found.method in _METHODS:
+        kinds = f"Errors from {_COVARIANCES[fit.cov_kind]}; {_METHODS[found.method]} intervals."
+        notes.append(f"{kinds} {found.remark}".rstrip())
     if (hidden := len(fit.estimate.estimates) - len(rows)) > 0:
         notes.insert(0, f"... and {hidden:,} more in .params and .se")
     return Table(title, ["", "estimate", "std. error", "95% lower", "95% upper"], rows, notes)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _core
+from .. import _core, plots
 from .._columns import Array, as_numbers
 from .._expr import Value
 from .._traced_estimates import EstimateTrace
@@ -57,6 +57,8 @@ class Profile:
         """The likelihood-ratio statistic for each value."""
         return np.maximum(2 * (self.maximum - self.loglik), 0)
 
+    plot = plots.plot_profile
+
 
 @dataclass(frozen=True, eq=False)
 class Region:
@@ -79,6 +81,8 @@ class Region:
     estimate: tuple[float, float]
     level: float
     is_open: bool
+
+    plot = plots.plot_region
 
 
 def _checked_points(points: Any) -> int:

@@ -130,7 +130,8 @@ def _usual(fit: Fit, level: float, seconds: float) -> _Intervals:
             raise TimeoutError
 
     if fit.cov_kind == "observed":
-        remark = "confint() gives the profile's." if hasattr(fit.source, "procedure") else ""
+        has_likelihood = hasattr(fit.source, "problem") or hasattr(fit.source, "f")  # a saved fit has none
+        remark = "confint() gives the profile's." * has_likelihood
         try:
             if _is_small(fit):
                 with reporting(watch, "steps"):

@@ -71,9 +71,10 @@ def _observed(fit: Fit, rng: Any) -> Observed:
             "of a function, only the log-likelihood is known, so there are no data or density to draw; "
             "plot('path') shows the search, and profile(name).plot() the likelihood"
         )
-    if type(fit.source) is not RowSource:
+    if isinstance(fit.source, RowSource) and type(fit.source) is not RowSource:
         raise TypeError(_NOT_IN_MEMORY)
     subject_of(fit, "a plot")
+    assert isinstance(fit.source, RowSource)
     return Observed(fit.source, rng)
 
 

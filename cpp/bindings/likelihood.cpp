@@ -48,7 +48,8 @@ void bind_specification(py::module_& module) {
            py::arg("reported"), py::arg("approach"), py::arg("curve"), py::arg("linear"));
 }
 
-// A likelihood on the natural scale that keeps its data alive. Calls from several threads take turns.
+// A likelihood on the natural scale that keeps its data alive. Each running call has a RowLikelihood of its
+// own, so that there is no lock for a fork to inherit, and an interrupted one is dropped.
 class NaturalLikelihood {
  public:
   NaturalLikelihood(std::shared_ptr<RowModel> model, const py::tuple& columns, std::vector<double> settings,
@@ -59,17 +60,22 @@ class NaturalLikelihood {
         settings_(std::move(settings)),
         table_(as_table(columns, model_->specification().columns, weights, omit_missing)),
         designs_(as_designs(designs, table_)),
-        likelihood_(*model_) {
-    const Unlocked unlocked;
-    likelihood_.bind({&table_, settings_, threads, designs_});
+        threads_(threads) {
+    std::unique_ptr<RowLikelihood> first = take();
+    size_ = first->size();
+    has_valid_rows_ = first->is_valid() && first->observations() > 0;
+    idle_.push_back(std::move(first));
   }
 
   template <class Work>
-  auto at(const Vector& x, Work work) {
-    if (x.size() != likelihood_.size()) throw py::value_error("wrong number of parameters");
-    const Unlocked unlocked;
-    const std::lock_guard lock(mutex_);
-    return work(likelihood_);
+  void at(const Vector& x, Work work) {
+    if (x.size() != size_) throw py::value_error("wrong number of parameters");
+    std::unique_ptr<RowLikelihood> likelihood = take();
+    {
+      const Unlocked unlocked;
+      work(*likelihood);
+    }
+    idle_.push_back(std::move(likelihood));
   }
 
   std::tuple<double, Vector, Matrix> evaluate(const Vector& x, int order) {
@@ -87,19 +93,35 @@ class NaturalLikelihood {
   py::object terms_and_scores(const Vector& x) {
     py::array_t<double> result({py::ssize_t(table_.rows), py::ssize_t(x.size() + 1)});
     double* const out = result.mutable_data();
-    return result[py::slice(0, at(x, [&](RowLikelihood& it) { return it.terms_and_scores(x, out); }), 1)];
+    py::ssize_t rows = 0;
+    at(x, [&](RowLikelihood& it) { rows = it.terms_and_scores(x, out); });
+    return result[py::slice(0, rows, 1)];
   }
 
-  bool has_valid_rows() const { return likelihood_.is_valid() && likelihood_.observations() > 0; }
+  bool has_valid_rows() const { return has_valid_rows_; }
 
  private:
+  std::unique_ptr<RowLikelihood> take() {
+    std::unique_ptr<RowLikelihood> likelihood;
+    if (idle_.empty()) {
+      const Unlocked unlocked;
+      likelihood = std::make_unique<RowLikelihood>(*model_);
+      likelihood->bind({&table_, settings_, threads_, designs_});
+    } else {
+      likelihood = std::move(idle_.back());
+      idle_.pop_back();
+    }
+    return likelihood;
+  }
+
   std::shared_ptr<RowModel> model_;
   py::tuple columns_, held_designs_;
   std::vector<double> settings_;
   engine::Table table_;
   std::vector<const design::Design*> designs_;
-  RowLikelihood likelihood_;
-  std::mutex mutex_;
+  int threads_, size_;
+  bool has_valid_rows_;
+  std::vector<std::unique_ptr<RowLikelihood>> idle_;  // guarded by the GIL
 };
 
 }  // namespace

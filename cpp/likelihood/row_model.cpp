@@ -252,10 +252,11 @@ std::unique_ptr<Program> RowModel::compile(Extra extra) const {
 }
 
 const Program& RowModel::program(Extra extra) const {
-  const std::lock_guard lock(extras_mutex_);
-  std::unique_ptr<Program>& program = extras_[static_cast<int>(extra)];
-  if (!program) program = compile(extra);
-  return *program;
+  Compiled& kept = extras_[static_cast<int>(extra)];
+  const Program* found = kept;
+  if (found) return *found;
+  std::unique_ptr<Program> program = compile(extra);
+  return kept.compare_exchange_strong(found, program.get()) ? *program.release() : *found;
 }
 
 }  // namespace wilks::likelihood

@@ -1,7 +1,7 @@
 // A specification differentiated and compiled. It holds no data, and any number of fits may share it.
 #pragma once
 
-#include <mutex>
+#include <atomic>
 
 #include "engine/program.hpp"
 #include "graph/derivative.hpp"
@@ -71,8 +71,11 @@ class RowModel {
   bool natural_;
   std::unique_ptr<engine::Program> program_;
   std::vector<std::unique_ptr<engine::Program>> priors_;
-  mutable std::mutex extras_mutex_;
-  mutable std::unique_ptr<engine::Program> extras_[static_cast<int>(Extra::count)];
+  // Without a lock, which a forked child might find held.
+  struct Compiled : std::atomic<const engine::Program*> {
+    ~Compiled() { delete load(); }
+  };
+  mutable Compiled extras_[static_cast<int>(Extra::count)];
 };
 
 }  // namespace wilks::likelihood

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import nan, prod
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._cache import CACHE_SIZE, cached
+from ._cache import CACHE_SIZE, cached, cached_property
 from ._domains import Domain, real
 from ._expr import Expr, Trace, Value, Values
 from ._fillings import Predicted, Regressed, Structure, can_leave, filling_rules, weight_rules

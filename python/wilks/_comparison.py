@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from math import exp
 from typing import Any
 
 from . import plots
+from ._cache import cached_property
 from ._distances import Distances, distances
 from ._result import Fit
 from ._row_source import RowSource

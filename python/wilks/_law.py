@@ -5,12 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from math import inf, log, nan
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from ._cache import cached_property
 from ._columns import Array
 from ._domains import Domain
 from ._evaluate import evaluate

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from math import inf, prod
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._cache import cached_property
 from ._columns import Indexed, is_lazy
 from ._curves import Predictor
 from ._evaluate import evaluate, shape_of

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._blueprint import Blueprint
+from ._cache import cached_property
 from ._columns import Array
 from ._fillings import Predicted, Regressed
 from ._model import Model

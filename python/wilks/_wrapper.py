@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property
 
+from ._cache import cached_property
 from ._domains import Domain
 from ._expr import Expr, Trace, Value, Values
 from ._law import Law, Limit

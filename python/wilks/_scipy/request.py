@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from math import inf, isfinite
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
+from .._cache import cached_property
 from .._censored import Censored, from_scipy, is_scipy_censored
 from .._columns import Array, as_numbers
 from .._domains import Domain, positive, real

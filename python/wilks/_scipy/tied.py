@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from math import nan
 
 import numpy as np
 
+from .._cache import cached_property
 from .._domains import Domain
 from .._expr import Expr, Value, Values
 from .._law import Law

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from math import inf, nan
 from typing import NamedTuple, cast
 
 import numpy as np
 
+from .._cache import cached_property
 from .._domains import real
 from .._expr import Expr, Trace, Value, Values
 from .._family import ByName, Family, Formula

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 from math import inf
 from numbers import Real
 
 import numpy as np
 
+from .._cache import cached_property
 from .._domains import real
 from .._expr import Expr, Value, Values
 from .._family import Family

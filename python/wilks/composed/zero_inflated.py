@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
+from .._cache import cached_property
 from .._domains import unit
 from .._expr import Expr, Value, Values
 from .._family import Family

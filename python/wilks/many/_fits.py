@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from math import isclose, prod
 from operator import index as as_index
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._cache import cached_property
 from .._columns import Array
 from .._errors import DataError, EstimationError
 from .._extras import needs

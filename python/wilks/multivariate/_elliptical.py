@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from math import inf, nan
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import _core
+from .._cache import cached_property
 from .._columns import Array
 from .._slots import Slot
 from ..special import LOG_SQRT_2PI, log1pmx, stirling_error

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 from .. import _core
+from .._cache import cached_property
 from .._procedure import procedure
 from .._result import Fit
 from .._verdicts import in_words, verified

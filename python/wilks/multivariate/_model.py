@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
+from .._cache import cached_property
 from .._columns import Array, as_numbers
 from .._errors import DataError
 from .._slots import FREE, Param, Slot

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from math import prod
 from operator import attrgetter, methodcaller
 from typing import Any, NoReturn
 
 import numpy as np
 
+from .._cache import cached_property
 from .._result import Fit
 from ..many._fits import STATUSES, Fits, Results
 from ..many._groups import Groups

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from functools import partial
 from math import inf
 from typing import Any
 
 import numpy as np
 
 from .. import _core
+from .._cache import cached_property
 from .._censored import is_scipy_censored
 from .._columns import Array, Column, is_lazy, label_of, read_column
 from .._errors import DataError

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ast import literal_eval
-from functools import cached_property
 from math import ceil, inf, pi
 from typing import Any
 
 import numpy as np
 
+from .._cache import cached_property
 from .._columns import Array
 from .._model import Model
 from .._row_source import FittedRows, RowSource

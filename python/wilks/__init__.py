@@ -30,6 +30,7 @@ from .information import cross_entropy, kl_divergence
 from .many import FailureWarning, Fits, fit_many
 from .multivariate import Dirichlet, Multinomial, MultivariateNormal, MultivariateT
 from .regression import Linear
+from .saving.dicts import from_dict
 
 __all__ = [
     "AtLeast",
@@ -69,6 +70,7 @@ __all__ = [
     "family",
     "fit",
     "fit_many",
+    "from_dict",
     "interval",
     "kl_divergence",
     "likelihood",

@@ -11,9 +11,13 @@ if TYPE_CHECKING:
 class DataError(ValueError):
     """The data break a rule of the model. The message names the column, the row, its value and the rule."""
 
+    __module__ = "wilks"
+
 
 class TraceError(TypeError):
     """A formula did something that cannot be traced. The message says what to write instead."""
+
+    __module__ = "wilks"
 
 
 class EstimationError(RuntimeError):
@@ -26,6 +30,8 @@ class EstimationError(RuntimeError):
     fit : Fit
         Where the search stopped. It is not an estimate.
     """
+
+    __module__ = "wilks"  # the name by which pickles and tracebacks know it
 
     def __init__(self, message: str, fit: Fit) -> None:
         super().__init__(message, fit)

@@ -32,7 +32,7 @@ class Trace:
 
     def __init__(self) -> None:
         self.graph = _core.Graph()
-        self._level = 0
+        self.level = 0  # the integrals and roots around what is being traced
         self._may_summarise = False
         self.subset: Expr | None = None
         self._unit_free: list[Value] = []
@@ -112,17 +112,17 @@ class Trace:
     @contextmanager
     def variable(self) -> Iterator[Expr]:
         """A variable to integrate or solve over."""
-        self._level += 1
+        self.level += 1
         try:
-            yield self.apply("variable", index=self._level - 1)
+            yield self.apply("variable", index=self.level - 1)
         finally:
-            self._level -= 1
+            self.level -= 1
 
     def slope(self, function: Callable[[Expr], Value], at: Value) -> Expr:
         """The derivative of a function at any point."""
         with self.variable() as t:
             slope = self.lift(function(t)).derivative(t)
-        return Expr(self, self.graph.substitute(slope.id, self._level, self.id(at)))
+        return Expr(self, self.graph.substitute(slope.id, self.level, self.id(at)))
 
     def integral(
         self, lower: Value, upper: Value, discrete: bool, *functions: Callable[[Expr], Value]
@@ -131,7 +131,7 @@ class Trace:
         with self.variable() as t:
             body = [function(t) for function in functions]
         op = "log_mass" if len(body) == 1 else "expectation"
-        return self.apply(op, lower, upper, *body, index=self._level, flag=discrete)
+        return self.apply(op, lower, upper, *body, index=self.level, flag=discrete)
 
     def root(
         self, increasing: Callable[[Expr], Value], lower: Value, upper: Value, guess: Value, discrete: bool
@@ -140,7 +140,7 @@ class Trace:
         with self.variable() as t:
             h = self.lift(increasing(t))
         slope = 0 if discrete else h.derivative(t)
-        return self.apply("root", lower, upper, guess, h, slope, index=self._level, flag=discrete)
+        return self.apply("root", lower, upper, guess, h, slope, index=self.level, flag=discrete)
 
 
 def apply(op: str, *args: Value, index: int = 0) -> Expr:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter
@@ -23,7 +24,7 @@ Formula: TypeAlias = Callable[..., Any]
 F = TypeVar("F", bound=Formula)
 
 # What a family may define, and how many arguments come before its parameters.
-_LEADING = {
+LEADING = {
     "logpdf": 1,
     "support": 0,
     "logcdf": 1,
@@ -77,9 +78,9 @@ class FormulaLaw(Law):
         return getattr, (self.family, "formula_law")
 
     def define(self, role: str, function: Formula) -> None:
-        if role not in _LEADING:
-            raise TypeError(f"a family cannot define {role!r}; name the function one of {list(_LEADING)}")
-        self.formulas[role] = ByName(function, _LEADING[role], self.domains)
+        if role not in LEADING:
+            raise TypeError(f"a family cannot define {role!r}; name the function one of {list(LEADING)}")
+        self.formulas[role] = ByName(function, LEADING[role], self.domains)
 
     def support(self, p: Values) -> tuple[Value, Value]:
         lower, upper = self.formulas["support"](p) if "support" in self.formulas else self.ends
@@ -145,7 +146,7 @@ class FormulaLaw(Law):
         p = dict(zip(self.domains, values, strict=True))
         traced = [*self.support(p)]
         for role in self.formulas.keys() - {"support", "start", "draw", "to_scipy"}:
-            traced.append(self.formulas[role](p, *[y][: _LEADING[role]]))
+            traced.append(self.formulas[role](p, *[y][: LEADING[role]]))
         return traced + [value for start in self.starts(y, {}) for value in start.values()]
 
     def to_scipy(self, p: Values) -> Any:
@@ -173,7 +174,20 @@ class _OwnLaw:
         vars(self.law).update(state[1])
 
 
-class Family(Model):
+class _FamilyType(type):
+    """Lets a family pickle even if another process cannot import it."""
+
+
+def _reduce_family(family: Any) -> Any:
+    from .saving.pickles import reduce_family
+
+    return reduce_family(family) if "formula_law" in vars(family) else family.__qualname__
+
+
+copyreg.pickle(_FamilyType, _reduce_family)
+
+
+class Family(Model, metaclass=_FamilyType):
     """A family of distributions. Calling it fills slots, by position or by name; the rest are free."""
 
     formula_law: ClassVar[FormulaLaw]

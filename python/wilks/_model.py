@@ -15,6 +15,7 @@ from ._curves import Predictor
 from ._evaluate import evaluate, shape_of
 from ._expr import Expr, Value, Values
 from ._law import Law
+from ._pickled import Pickled
 from ._sampling import sampler_of
 from ._slots import Param, Slot, checked_slot, checked_value
 from ._variates import seed_of
@@ -42,7 +43,7 @@ def _apply(formula: Callable[..., Value], law: Law, *args: Expr) -> Value:
     return np.where(np.isnan(args[count]), np.nan, result) if args[count:] else result
 
 
-class Model:
+class Model(Pickled):
     """A family with its parameter slots filled.
 
     With every slot fixed it is a distribution, whose methods follow ``scipy.stats`` and broadcast their

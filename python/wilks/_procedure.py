@@ -12,7 +12,7 @@ from ._threads import set_default_threads
 
 Method: TypeAlias = Literal["auto", "newton", "scoring", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"]
 
-_METHODS = get_args(Method)  # in the core's order
+METHODS = get_args(Method)  # in the core's order
 _DEFAULT = _core.Procedure(0, None)
 
 set_default_threads()
@@ -21,9 +21,9 @@ set_default_threads()
 def procedure(method: str, constraints: Any, shapes: Mapping[str, tuple[int, ...]]) -> _core.Procedure:
     if method == "auto" and not constraints:
         return _DEFAULT
-    if method not in _METHODS:
-        raise ValueError(f"method must be one of {_METHODS}, not {method!r}")
-    return _core.Procedure(_METHODS.index(method), compile_constraints(constraints, shapes))
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {METHODS}, not {method!r}")
+    return _core.Procedure(METHODS.index(method), compile_constraints(constraints, shapes))
 
 
 def thread_count(threads: int | None) -> int:

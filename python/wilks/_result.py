@@ -10,7 +10,9 @@ import numpy as np
 
 from . import _core, _summary, plots
 from ._columns import Array
+from ._pickled import Pickled
 from .inference import bias_correction, covariance, derive, goodness, intervals, profiles, resampling
+from .saving import dicts
 
 
 class Source(Protocol):
@@ -55,7 +57,7 @@ class Iterate(NamedTuple):
     loglik: float
 
 
-class Fit:
+class Fit(Pickled):
     """A maximum of a likelihood, with its standard errors. `wilks.fit` makes it."""
 
     cov_kind = "observed"  # what `se` comes from
@@ -199,3 +201,4 @@ class Fit:
     _repr_html_ = _summary.html
     to_frame = _summary.to_frame
     plot = plots.plot_fit
+    to_dict = dicts.to_dict

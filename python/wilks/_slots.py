@@ -14,6 +14,7 @@ from ._columns import Indexed, as_numbers, is_lazy
 from ._curves import Curve, Predictor
 from ._domains import Domain
 from ._expr import Expr
+from ._pickled import Pickled
 
 if TYPE_CHECKING:
     from ._model import Model
@@ -27,7 +28,7 @@ MAX_CHOICES = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Param:
+class Param(Pickled):
     """A free parameter.
 
     Parameters

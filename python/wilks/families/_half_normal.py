@@ -1,5 +1,6 @@
 """The limits of the skew normal."""
 
+from functools import cache
 from math import inf, log, pi, sqrt
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..special import LOG_SQRT_2PI, log_ndtr, ndtri
 from ._formulas import from_smaller_tail, given_or
 
 
+@cache
 def half_normal(side: int) -> Value:
     """The normal distribution folded onto the right of `loc` (side 1) or onto its left (-1)."""
 

@@ -1,5 +1,6 @@
 """The limits of Johnson's SU, in those of its parameters that keep their meaning."""
 
+from functools import cache
 from math import inf
 
 import numpy as np
@@ -12,6 +13,7 @@ from . import log_normal, normal
 from ._formulas import given_or, skewness
 
 
+@cache
 def shifted_log_normal(side: int) -> Value:
     """The log-normal distribution that runs from `loc` to the right (side 1) or to the left (-1)."""
 

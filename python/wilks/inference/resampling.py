@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from functools import partial
 from inspect import signature
 from itertools import accumulate, pairwise
 from math import inf, prod
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from .. import _core
+from .._cache import cached_property
 from .._columns import Array
 from .._progress import Progress, reporting
 from .._row_source import RowSource

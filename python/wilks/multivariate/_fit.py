@@ -34,15 +34,20 @@ def fit_multivariate(
         estimate.flaw == "constant" and problem.rows.has_spread(estimate.columns)
     ):
         raise problem.data_error()
-    return verified(Fit(MultivariateSource(problem, estimate, search), estimate))
+    return verified(Fit(MultivariateSource(problem, estimate, search, start), estimate))
 
 
 class MultivariateSource:
     """What a `Fit` of a multivariate model needs to know of it."""
 
     def __init__(
-        self, problem: Problem, estimate: _core.MultivariateEstimate, procedure: _core.Procedure
+        self,
+        problem: Problem,
+        estimate: _core.MultivariateEstimate,
+        procedure: _core.Procedure,
+        start: Mapping[str, Any] | None = None,
     ) -> None:
+        self.start = start
         self.problem = problem
         self.procedure = procedure
         self.threads = problem.threads

@@ -15,12 +15,13 @@ from .. import _core
 from .._cache import cached_property
 from .._columns import Array, as_numbers
 from .._errors import DataError
+from .._pickled import Pickled
 from .._slots import FREE, Param, Slot
 from ._parameters import Kind
 from ._rows import Rows
 
 
-class MultivariateModel(ABC):
+class MultivariateModel(Pickled, ABC):
     """A multivariate family with its slots filled. With every slot fixed it is a distribution."""
 
     kinds: ClassVar[Mapping[str, Kind]]
@@ -68,7 +69,7 @@ class MultivariateModel(ABC):
         values = self._fixed() | {name: np.asarray(value) for name, value in estimates.items()}
         return {name: kind.sized(name, values[name], len(rows.columns)) for name, kind in self.kinds.items()}
 
-    def check(self, rows: Rows) -> None:  # noqa: B027  (most families leave it all to the core)
+    def check(self, rows: Rows) -> None:
         """Raises a DataError for a rule that the core does not know."""
 
     def data_error(self, rows: Rows) -> DataError | None:

@@ -141,6 +141,11 @@ class Covariates:
             return DataError(f"{self.label} is too large to be summed in doubles; change its units")
         return None
 
+    def check_repeatable(self) -> None:
+        """Raises unless what it has learnt is enough to make its columns for new rows."""
+        if self._probe:
+            self._probe.check("a prediction")
+
     def matrix_for(self, data: Any, sources: list[tuple[str, Any]]) -> Matrix:
         """The same columns for new rows. What it reads joins `sources`, whose indexes must agree."""
         if self.formula is None:
@@ -151,8 +156,7 @@ class Covariates:
                     f"{self.label} had {len(self.names)} columns, but has {len(matrix.names)} now"
                 )
         else:
-            if self._probe:
-                self._probe.check("a prediction")
+            self.check_repeatable()
             variables = self.formula.conformed(self.formula.read(self._names_read, data), self._factors)
             for label, marks in self.formula.missing_marks(variables):
                 raise DataError(

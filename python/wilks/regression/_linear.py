@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .._columns import is_lazy
 from .._curves import Predictor
 from .._extras import needs
+from .._pickled import Pickled
 from .._slots import check_prior
 from ._links import LINKS, LinkName
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from ._formula import Formula
 
 
-class Linear(Predictor):
+class Linear(Predictor, Pickled):
     """A parameter that depends on covariates: ``link(parameter) = X @ coefficients + offset``.
 
     The coefficients are named after the slot and the column, as in ``"scale:age"``.

@@ -1,0 +1,163 @@
+"""Strict JSON data, and a reader that checks it and says where it is wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from math import inf, isfinite, nan
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .._columns import Array
+
+VERSION = 1
+MAX_VALUES = 20_000_000
+MAX_NESTING = 64
+MAX_TEXT = 100_000
+
+_NOT_FINITE = {"nan": nan, "inf": inf, "-inf": -inf}
+
+
+class UnreadableError(ValueError):
+    """Its message says where."""
+
+
+def as_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        is_ready = value.dtype.kind == "f" and np.isfinite(value).all()
+        return value.tolist() if is_ready else as_json(value.tolist())
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
+    return str(value) if isinstance(value, float) and not isfinite(value) else value
+
+
+def check_size(value: Any) -> None:
+    """Shared parts count each time, so that neither they nor a cycle can make more work than the limit."""
+    level, count = [value], 0
+    for _ in range(MAX_NESTING):
+        parts = [item.values() if isinstance(item, Mapping) else item for item in level]
+        if (count := count + sum(map(len, parts))) > MAX_VALUES:
+            raise UnreadableError(f"it has more than {MAX_VALUES:,} values")
+        level = [
+            item
+            for part in parts
+            if not set(map(type, part)) <= {float, int, str}
+            for item in part
+            if isinstance(item, list | tuple | Mapping)
+        ]
+        if not level:
+            return
+    raise UnreadableError(f"it is nested more than {MAX_NESTING} deep")
+
+
+class Node:
+    """A place in saved data. A pickle's is trusted, and may hold arrays and objects too."""
+
+    def __init__(self, value: Any, path: str, is_pickle: bool) -> None:
+        self.value, self.path, self.is_pickle = value, path, is_pickle
+
+    def fail(self, rule: str) -> NoReturn:
+        is_plain = isinstance(self.value, str | float | None) or _is_whole(self.value)
+        found = f"{self.value!r:.60}" if is_plain else f"this {type(self.value).__name__}"
+        raise UnreadableError(f"{self.path} must be {rule}, not {found}")
+
+    def _child(self, key: str | int) -> Node:
+        return Node(self.value[key], f"{self.path}[{key!r:.60}]", self.is_pickle)
+
+    def keys(self) -> Collection[str]:
+        if not isinstance(self.value, Mapping):
+            self.fail("a mapping")
+        return self.value.keys()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.keys()
+
+    def __getitem__(self, key: str) -> Node:
+        if key not in self:
+            raise UnreadableError(f"{self.path} lacks {key!r}")
+        return self._child(key)
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self.items())
+
+    def items(self, least: int = 0, most: int = MAX_VALUES) -> list[Node]:
+        if not isinstance(self.value, list | tuple):
+            self.fail("a list")
+        if not least <= len(self.value) <= most:
+            count = least if least == most else f"{least} to {most:,}"
+            self.fail(f"a list of {count} items")
+        return list(map(self._child, range(len(self.value))))
+
+    @property
+    def is_null(self) -> bool:
+        return self.value is None
+
+    def text(self, most: int = MAX_TEXT) -> str:
+        if not isinstance(self.value, str) or len(self.value) > most:
+            self.fail(f"text of at most {most:,} characters")
+        return self.value
+
+    def texts(self) -> list[str]:
+        """Which all differ."""
+        texts = [item.text() for item in self]
+        if len(set(texts)) < len(texts):
+            self.fail("a list of different names")
+        return texts
+
+    def one_of(self, choices: Collection[str]) -> str:
+        if not isinstance(self.value, str) or self.value not in choices:
+            self.fail(f"one of {', '.join(choices)}")
+        return self.value
+
+    def flag(self) -> bool:
+        if not isinstance(self.value, bool):
+            self.fail("true or false")
+        return self.value
+
+    def whole(self, least: int = 0, most: int = 2**31 - 1) -> int:
+        if not _is_whole(self.value) or not least <= self.value <= most:
+            self.fail(f"a whole number from {least} to {most}")
+        return int(self.value)
+
+    def number(self) -> float:
+        if isinstance(self.value, str) and self.value in _NOT_FINITE:
+            return _NOT_FINITE[self.value]
+        if not (isinstance(self.value, float) or _is_whole(self.value)):
+            self.fail("a number")
+        return float(self.value)
+
+    def optional_number(self) -> float | None:
+        return None if self.is_null else self.number()
+
+    def numbers(self, count: int | None = None) -> Array:
+        if self.is_pickle and isinstance(self.value, np.ndarray):
+            return self.value
+        is_plain = isinstance(self.value, list) and set(map(type, self.value)) <= {float}
+        numbers = np.array(self.value if is_plain else [item.number() for item in self], float)
+        if count is not None and len(numbers) != count:
+            self.fail(f"a list of {count} numbers")
+        return numbers
+
+    def array(self) -> Array:
+        """A number, a vector, or a matrix as a list of its rows."""
+        if self.is_pickle and isinstance(self.value, np.ndarray):
+            return self.value
+        if not isinstance(self.value, list | tuple):
+            return np.array(self.number())
+        if self.value and isinstance(self.value[0], list | tuple):
+            return np.array([row.numbers(len(self.value[0])) for row in self])
+        return self.numbers()
+
+    def check_version(self) -> None:
+        if (version := self["version"].whole(1)) > VERSION:
+            raise ValueError(
+                f"this was saved in format version {version}, and this release of wilks reads up to version "
+                f"{VERSION}: upgrade wilks"
+            )
+
+
+def _is_whole(value: Any) -> bool:
+    """JSON writers spell out whole doubles, up to the largest."""
+    return isinstance(value, int) and not isinstance(value, bool) and value.bit_length() < 1024

@@ -1,0 +1,211 @@
+"""The record of a fit: all of a dict, and the part of a pickle that needs no data."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Any, NoReturn, get_args
+
+import numpy as np
+
+from .._columns import Array
+from .._core.service import StoredEstimate
+from .._curves import Curve
+from .._expr import Trace
+from .._model import Model
+from .._result import Fit
+from .._row_source import RowSource
+from .._slots import Param
+from .._verdicts import explain
+from ..inference.covariance import Kind
+from ..multivariate._fit import MultivariateSource
+from ._laws import read_law, write_law
+from ._linear import SavedCovariates
+from ._models import ModelWriter, read_model
+from ._plain import VERSION, Node
+from ._rows import model_of
+from ._source import SavedMultivariateSource, SavedRowSource, SavedSource
+
+FORMAT = "wilks.fit"
+MAX_CORRELATED = 3000  # estimates; their correlations are 4.5 million numbers
+
+_STATUSES = ("converged", "boundary", "unbounded", "unidentified", "failed")  # in the core's order
+
+
+class _Uncorrelated(StoredEstimate):
+    @property
+    def correlation(self) -> NoReturn:  # type: ignore[override]
+        raise ValueError(
+            f"the covariance needs the data: it is saved only for up to {MAX_CORRELATED:,} estimates"
+        )
+
+
+def write_record(fit: Fit, is_pickle: bool, with_rows: bool = False) -> dict[str, Any]:
+    source, estimate, errors = fit.source, fit.estimate, fit.se
+    is_maximum, count = fit.status in _STATUSES[:2], len(estimate.estimates)
+    has_correlation = count <= MAX_CORRELATED or (with_rows and not isinstance(source, MultivariateSource))
+    correlation = (
+        estimate.correlation if has_correlation and not isinstance(estimate, _Uncorrelated) else None
+    )
+    names = source.parameter_names if estimate.culprits else []
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "title": source.title,
+        "status": fit.status,
+        "remark": estimate.remark if is_maximum else explain(fit),
+        "edges": [names[index] for index, _ in estimate.culprits],
+        "limit": source.limit,
+        "estimates": [
+            {
+                "name": name,
+                "shape": source.shapes[name],
+                "value": np.ravel(value),
+                "se": np.ravel(errors[name]),
+            }
+            for name, value in fit.params.items()
+        ],
+        "cov_kind": fit.cov_kind,
+        "correlation": None if correlation is None else _upper(correlation, count),
+        "loglik": estimate.loglik,
+        "nobs": estimate.observations,
+        "omitted_rows": source.omitted_rows,
+        "parameter_count": source.parameter_count,
+        "active_constraints": estimate.active_constraints,
+        "multipliers": estimate.multipliers.copy(),
+        "iterations": estimate.iterations,
+        "history": np.array(estimate.history if is_pickle or len(estimate.history) <= 10**6 else [], float),
+        **_write_model(fit, is_pickle, with_rows),
+    }
+
+
+def _upper(correlation: Array, count: int) -> Array:
+    """A search without a maximum may have left none."""
+    matrix = correlation if correlation.shape == (count, count) else np.full((count, count), np.nan)
+    return np.asarray(matrix[np.tri(count, dtype=bool).T])
+
+
+def _write_model(fit: Fit, is_pickle: bool, with_rows: bool) -> dict[str, Any]:
+    source = fit.source
+    if isinstance(source, MultivariateSource | SavedMultivariateSource) and fit.status in _STATUSES[:2]:
+        return {"kind": "multivariate", "model": ModelWriter(is_pickle, False).model(source.distribution)}
+    if isinstance(source, RowSource):
+        problem, parameters = source.problem, fit.estimate.parameters
+        blueprint = problem.blueprint.limit_at(fit.estimate.limits)
+        model, law, covariates = (
+            model_of(problem) if with_rows else problem.model,
+            blueprint.law,
+            problem.covariates,
+        )
+        is_complete = len(parameters) == len(problem.spelt_out(blueprint.free))
+        values = problem.by_parameter(blueprint.free, parameters) if is_complete else {}
+    elif isinstance(source, SavedRowSource):
+        model, law, covariates, values = source.model, source.law, dict(source.covariates), source.values
+    else:
+        return {"kind": "function"}
+    return {
+        "kind": "univariate",
+        "model": ModelWriter(is_pickle, with_rows, covariates).model(model),
+        "limit_law": None if source.limit is None else write_law(law, is_pickle),
+        "values": {name: value for name, value in values.items() if name not in covariates},
+    }
+
+
+def read_record(node: Node, lack: str) -> Fit:
+    """`lack` says why there are no data."""
+    parts = node["estimates"].items()
+    shapes = {
+        one["name"].text(): tuple(extent.whole(0, 10**8) for extent in one["shape"].items(0, 32))
+        for one in parts
+    }
+    if len(shapes) < len(parts):
+        node["estimates"].fail("a list of estimates of different names")
+    edges = [edge.text() for edge in node["edges"]]
+    estimate = _read_estimate(node, list(map(prod, shapes.values())), len(edges))
+    kinds = {"function": SavedSource, "multivariate": SavedMultivariateSource, "univariate": SavedRowSource}
+    source = kinds[node["kind"].one_of(kinds)](
+        node["title"].text(),
+        shapes,
+        node["parameter_count"].whole(),
+        edges,
+        node["omitted_rows"].whole(0, 2**63),
+        None if node["limit"].is_null else node["limit"].text(),
+        lack,
+    )
+    fit = Fit(source, estimate)
+    fit.cov_kind = node["cov_kind"].one_of(get_args(Kind))
+    if isinstance(source, SavedMultivariateSource):
+        source.distribution = read_model(node["model"])
+        if isinstance(source.distribution, Model) or len(source.distribution.params) < len(
+            source.distribution.slots
+        ):
+            node["model"].fail("a multivariate distribution")
+    elif isinstance(source, SavedRowSource):
+        _read_row_model(node, source, fit.params)
+    return fit
+
+
+def _read_estimate(node: Node, sizes: list[int], edges: int) -> StoredEstimate:
+    status = node["status"].one_of(_STATUSES if node.is_pickle else _STATUSES[:2])
+    saved, count = node["correlation"], sum(sizes)
+    kind = _Uncorrelated if saved.is_null else StoredEstimate
+    estimate = kind(_STATUSES.index(status), [(edge, 0) for edge in range(edges)])
+    estimate.estimates, estimate.errors = (
+        np.concatenate(
+            [[], *(one[key].numbers(size) for one, size in zip(node["estimates"], sizes, strict=True))]
+        )
+        for key in ("value", "se")
+    )
+    if not saved.is_null:
+        entries = saved.numbers(count * (count + 1) // 2)
+        correlation, upper = np.empty((count, count)), np.tri(count, dtype=bool).T
+        correlation[upper] = correlation.T[upper] = entries
+        estimate.correlation = correlation
+        if not node.is_pickle and (np.abs(entries) > 1.001).any():
+            saved.fail("correlations between -1 and 1")
+    estimate.remark, estimate.iterations = node["remark"].text(), node["iterations"].whole()
+    estimate.loglik, estimate.observations = node["loglik"].number(), node["nobs"].number()
+    estimate.active_constraints = node["active_constraints"].whole()
+    estimate.multipliers = node["multipliers"].numbers()
+    estimate.history = history = node["history"].numbers().tolist()
+    if not node.is_pickle:
+        if len(history) % (count + 1):
+            node["history"].fail(f"rows of {count + 1} numbers")
+        if estimate.observations <= 0:
+            node["nobs"].fail("above 0")
+        if (estimate.errors < 0).any():
+            node["estimates"].fail("estimates whose errors are not negative")
+    return estimate
+
+
+def _read_row_model(node: Node, source: SavedRowSource, estimates: dict[str, Any]) -> None:
+    covariates: dict[str, SavedCovariates] = {}
+    source.model, source.covariates = read_model(node["model"], covariates), covariates
+    if not isinstance(source.model, Model):
+        node["model"].fail("a univariate model")
+    source.law = source.model.law if source.limit is None else read_law(node["limit_law"])
+    source.values = {name: node["values"][name].number() for name in node["values"].keys()}  # noqa: SIM118
+    for name, own in covariates.items():
+        if any(source.shapes.get(coefficient) != () for coefficient in own.names):
+            node["estimates"].fail(f"estimates with the coefficients of {name}")
+        source.values[name] = np.array([estimates[coefficient] for coefficient in own.names])
+    if not node.is_pickle:
+        _check_values(node["values"], source)
+
+
+def _check_values(node: Node, source: SavedRowSource) -> None:
+    needed: dict[str, tuple[float, float]] = {}
+    for name, domain in source.law.domains.items():
+        slot = source.model.slots.get(name)
+        if isinstance(slot, Curve):
+            needed |= dict.fromkeys(slot.defaults, (-np.inf, np.inf))
+        elif isinstance(slot, Param | None):
+            needed[name] = domain.lower, domain.upper
+    if set(node.keys()) != set(needed):
+        node.fail(f"a mapping of {list(needed)!r:.200}")
+    for name, (lower, upper) in needed.items():
+        if not lower <= source.values[name] <= upper:
+            node[name].fail(f"from {lower} to {upper}")
+    # What the structure's parts make of each other shows only in a trace.
+    trace = Trace()
+    p = {name: trace.apply("setting", index=k) for k, name in enumerate(source.law.domains)}
+    source.law.logpdf_inside(trace.apply("column"), p)

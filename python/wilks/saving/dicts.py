@@ -1,0 +1,77 @@
+"""Fits as JSON data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .._result import Fit
+
+
+def to_dict(fit: Fit) -> dict[str, Any]:
+    """The fit as strict JSON data, without its training rows. `wilks.from_dict` reads it.
+
+    Returns
+    -------
+    dict
+        Of dicts, lists, text, finite numbers, booleans and None, in format version 1.
+
+    Raises
+    ------
+    ValueError
+        If a formula has a term outside the stated set of transforms, or the fit is no maximum.
+    """
+    from ._plain import as_json
+    from ._records import write_record
+
+    if fit.status not in ("converged", "boundary"):
+        raise ValueError(f"only a maximum can be saved as a dict, and this search ended as {fit.status}")
+    try:
+        saved: dict[str, Any] = as_json(write_record(fit, is_pickle=False))
+        _read(saved)  # what is refused, is refused now and not on loading
+    except ValueError as error:
+        raise ValueError(f"this fit cannot be saved as a dict: {error}") from None
+    return saved
+
+
+def from_dict(saved: Mapping[str, Any]) -> Fit:
+    """The fit that `Fit.to_dict` saved. Neither loading nor predicting runs code from it.
+
+    Parameters
+    ----------
+    saved : mapping
+        Such as ``json.loads(text)``.
+
+    Returns
+    -------
+    Fit
+        With its estimates, covariance, summary, distribution and predictions. What needs the training rows,
+        such as a profile interval, raises a ValueError that says so.
+
+    Raises
+    ------
+    ValueError
+        If it is damaged, or of a newer format than this release reads.
+    """
+    from ._plain import Node
+    from ._records import FORMAT
+
+    if not isinstance(saved, Mapping):
+        raise TypeError(f"from_dict takes a dict, such as json.loads gives, not {type(saved).__name__}")
+    if not isinstance(name := saved.get("format"), str) or name != FORMAT:
+        raise ValueError(f"this is no saved fit of wilks: its 'format' is not {FORMAT!r}")
+    Node(saved, "the dict", is_pickle=False).check_version()
+    try:
+        return _read(saved)
+    except (ValueError, TypeError) as error:  # those of the models' own checks too
+        raise ValueError(f"the saved fit is damaged: {error}") from None
+
+
+def _read(saved: Mapping[str, Any]) -> Fit:
+    from ._plain import Node, check_size
+    from ._records import read_record
+    from ._source import FROM_DICT
+
+    check_size(saved)
+    return read_record(Node(saved, "dict", is_pickle=False), FROM_DICT)

@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import xarray as xr
 from family_table import TABLE
@@ -197,6 +198,7 @@ def test_the_columns_of_a_frame():
     frame = pd.DataFrame(lifetimes(20, 3), columns=["z", "a", "m"])
     fits = wk.fit_many(wk.Gamma, frame, axis=0)
     assert fits.keys.tolist() == fits.to_frame().index.tolist() == ["z", "a", "m"]
+    assert wk.fit_many(wk.Gamma, pl.from_pandas(frame), axis=0).keys.tolist() == ["z", "a", "m"]
     assert_like_fit(fits, lambda k: wk.fit(wk.Gamma, frame.iloc[:, k]))
 
 

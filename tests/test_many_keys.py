@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xarray as xr
 from many_checks import assert_like_fit
 
 import wilks as wk
@@ -74,8 +75,17 @@ def test_keys_of_any_type_are_sorted_with_null_last(kind, column, has_null):
             pl.Enum(["low", "mid", "high", "top"])
         ),
         pl.Series([["a", "b", "c", None][code] for code in CODES]).cast(pl.Categorical),
+        pd.Series(
+            pa.array([[1.0, 2.0, 3.0, [None, np.nan][k % 2]][code] for k, code in enumerate(CODES)]),
+            dtype="float64[pyarrow]",
+        ),
+        pa.array(np.array([*"abcd"])[CODES].tolist(), pa.string_view()),
+        pa.DictionaryArray.from_arrays(CODES + 4 * (np.arange(80) % 2), ["a", "b", "c", None] * 2),
+        [[-1, 0, 2**63, 2**63 + 1][code] for code in CODES],
+        pd.DataFrame({"a": CODES // 2, "b": CODES % 2}),
+        pl.DataFrame({"a": CODES // 2, "b": CODES % 2}).to_struct(),
     ],
-    ids=lambda keys: str(keys.dtype)[:20],
+    ids=lambda keys: str(getattr(keys, "dtype", type(keys).__name__))[:20],
 )
 def test_further_types_of_keys(keys):
     np.testing.assert_allclose(wk.fit_many(wk.LogNormal, Y, by=keys).params["mu"], MEANS)
@@ -112,6 +122,16 @@ def test_one_huge_group_among_tiny_ones(threads):
     y, died = rng.weibull(2, len(keys)).astype("f4"), rng.random(len(keys)) < 0.8
     fits = wk.fit_many(wk.Weibull, wk.Censored.right(y, died), by=keys, threads=threads, on_failure="ignore")
     assert_like_fit(fits, lambda k: wk.fit(wk.Weibull, wk.Censored.right(y[keys == k], died[keys == k])))
+
+
+def test_a_coordinate_as_the_key():
+    fits = wk.fit_many(wk.LogNormal, xr.DataArray(Y, {"site": ("row", CODES)}, "row"), by="site")
+    np.testing.assert_allclose(fits.params["mu"], MEANS)
+
+
+def test_a_misspelt_name():
+    with pytest.raises(wk.DataError, match="no column 'sight'"):
+        wk.fit_many(wk.Normal, "y", by=["sight", "day"], data={"y": Y, "site": CODES, "day": CODES})
 
 
 def test_warm_starts_are_matched_by_key():

@@ -93,11 +93,11 @@ def fit_many(
         return fit_partitions(given, axis, by, start, on_failure, options)
     problem: GroupedProblem
     if by is not None:
+        data = _or_coordinates(data, y)
         problem = GroupedProblem(Ragged(by, data, count), model, y, data, weights, truncation, nan_policy)
     else:
         response = _response(y, data)
-        if data is None and is_xarray(response):
-            data = dict(response.coords)
+        data = _or_coordinates(data, response)
         grid = Grid(response, -1 if axis is None else axis)
         problem = GridProblem(grid, model, y, data, weights, truncation, nan_policy)
     batch: Batch = RowBatch(problem, *split_start(start, problem.groups), method, constraints, count)
@@ -106,6 +106,10 @@ def fit_many(
     if on_failure != "ignore":
         report_failures(fits, on_failure == "raise")
     return fits
+
+
+def _or_coordinates(data: Any, response: Any) -> Any:
+    return dict(response.coords) if data is None and is_xarray(response) else data
 
 
 def _response(y: Any, data: Any) -> Any:

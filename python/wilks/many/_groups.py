@@ -11,9 +11,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._columns import Array, as_numbers
+from .._columns import Array, as_numbers, column_names
 from .._core import many
 from .._errors import DataError
+from ..regression._matrix import is_table
 from ._keys import encode, joint_ordinals, key_columns, small_codes
 
 # The values and their mask, as the core takes them.
@@ -98,6 +99,8 @@ class Grid:
             index = response.axes[1 - self.axis]
             names = [index.name or "key"]
             self.indexes = {names[0]: index}
+        elif is_table(response) and self.axis == 0:
+            names, self.indexes = ["key"], {"key": np.array(column_names(response), object)}
         self.labels = {
             name: self.indexes[name] if name in self.indexes else np.arange(length)
             for name, length in zip(names, self.shape, strict=True)

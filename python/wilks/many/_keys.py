@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from .._columns import Array, column_names, look_up, source_of
 from .._core import many
 from .._errors import DataError
+from ..regression._matrix import is_table
 
 _LAST = np.iinfo(np.int64).max
 
@@ -41,8 +42,11 @@ class Coded(NamedTuple):
 
 def key_columns(by: Any, data: Any) -> tuple[dict[str, Any], list[tuple[str, Any]]]:
     """The columns that `by` is or names, and the objects that may carry their indexes."""
-    if isinstance(by, Mapping):
-        return dict(by), [(f"the key {name!r}", column) for name, column in by.items()]
+    if type(by).__module__.startswith("polars") and hasattr(getattr(by, "dtype", None), "fields"):
+        by = by.struct.unnest()
+    if is_table(by):
+        names = list(column_names(by))
+        return {name: by[name] for name in names}, [source_of(name, by) for name in names]
     parts = by if _lists_columns(by, data) else [by]
     columns, sources = {}, []
     for k, part in enumerate(parts):
@@ -60,7 +64,9 @@ def _lists_columns(by: Any, data: Any) -> bool:
     if not isinstance(by, list | tuple) or not by:
         return False
     if isinstance(by[0], str):
-        return data is not None and by[0] in column_names(data)
+        # A list of a few names, of which one may be misspelt, or a long one of keys.
+        names = list(() if data is None else column_names(data))
+        return len(by) <= len(names) and any(name in names for name in by)
     return hasattr(by[0], "__len__") and not isinstance(by[0], bytes | tuple)
 
 
@@ -77,8 +83,11 @@ def encode(column: Any, name: str, threads: int) -> Coded:
 
 
 def _numpy(column: Any) -> Coded:
-    if isinstance(column, list | tuple) and not set(map(type, column)) <= {int, float, bool}:
-        return _objects(column)  # as an array, a word would turn the numbers into text
+    if isinstance(column, list | tuple):
+        # In an array, a word would turn numbers into text, and a float would round large whole numbers.
+        types = set(map(type, column))
+        if not (types == {float} or (types == {int} and -_LAST <= min(column) <= max(column) <= _LAST)):
+            return _objects(column)
     if np.ma.is_masked(column):
         levels, codes = np.unique(column.compressed(), return_inverse=True)
         values = np.full(len(column), len(levels))
@@ -115,6 +124,8 @@ def _pandas(column: Any) -> Coded:
 
     if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
         return _numpy(column.to_numpy())
+    if column.dtype.kind == "f":  # which may hold both NaN and nulls
+        return _numpy(column.to_numpy(float, na_value=np.nan))
     if isinstance(column.dtype, pd.CategoricalDtype):
         coded = pd.Categorical(column)
         codes, levels, is_ordered = coded.codes, coded.categories, coded.ordered
@@ -153,6 +164,10 @@ def _arrow(column: Any) -> Coded:
         return _numpy(column.to_numpy(zero_copy_only=False))
     coded = pc.dictionary_encode(column)
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
+    if pa.types.is_string_view(coded.type.value_type):
+        coded = pa.DictionaryArray.from_arrays(coded.indices, coded.dictionary.cast(pa.large_string()))
+    if pc.count_distinct(coded.dictionary).as_py() < len(coded.dictionary):  # it has nulls or repeats
+        return _arrow(coded.dictionary_decode())
     levels = coded.dictionary.to_numpy(zero_copy_only=False)
     order = None if coded.type.ordered else pc.sort_indices(coded.dictionary).to_numpy()
     return _with_nulls(coded.indices.cast(pa.int32()).fill_null(-1).to_numpy(), levels, order)

@@ -110,7 +110,8 @@ void bind_multivariate(py::module_& module) {
       .def_property_readonly("flaw", &flaw_name)
       .def_property_readonly("correlation", &correlation);
 
-  py::class_<SampleSubject, estimate::Subject>(module, "MultivariateSubject");
+  py::class_<SampleSubject, estimate::Subject>(module, "MultivariateSubject")
+      .def("locate", &SampleSubject::locate);
   py::class_<Family>(module, "MultivariateFamily")
       .def("fit", &fit)
       .def("subject", &subject_at, py::keep_alive<0, 2>());

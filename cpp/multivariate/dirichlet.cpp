@@ -207,6 +207,8 @@ class DirichletSubject final : public SampleSubject {
     return fixed_.emplace(likelihood_.value(slots_[0].value), likelihood_.observations());
   }
 
+  Vector locate(const std::vector<Slot>& point) override { return point[0].value; }
+
  private:
   Result fit(const std::vector<Slot>& slots, const Procedure& procedure) override {
     if (likelihood_.rows() == 0) return no_estimate(Status::invalid, 0);

@@ -35,6 +35,13 @@ class EllipticalSubject final : public SampleSubject {
     return *made;
   }
 
+  Vector locate(const std::vector<Slot>& point) override {
+    const int d = sample_.dimension();
+    const double df = point.size() == 3 ? point[0].value[0] : INFINITY;
+    return likelihood().locate(
+        {df, point.end()[-2].value - origin_, lower_root(point.back().value.reshaped(d, d))});
+  }
+
  private:
   bool is_normal() const { return slots_[0].is_fixed_at(INFINITY); }
 
@@ -55,7 +62,7 @@ class EllipticalSubject final : public SampleSubject {
       result.parameters =
           layout.parameters(frame_.df, Vector::Zero(layout.d), Matrix::Identity(layout.d, layout.d));
     } else {
-      result.parameters = locate(layout, frame_, result.ellipse);
+      result.parameters = multivariate::locate(layout, frame_, result.ellipse);
     }
     return result;
   }

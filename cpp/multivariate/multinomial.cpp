@@ -330,6 +330,8 @@ class MultinomialSubject final : public SampleSubject {
     return fixed_.emplace(counts_.value(slots_[0].value), likelihood_.observations());
   }
 
+  Vector locate(const std::vector<Slot>& point) override { return likelihood_.odds_of(point[0].value); }
+
  private:
   Result fit(const std::vector<Slot>& slots, const Procedure& procedure) override {
     if (!counts_.is_valid()) return no_estimate(Status::invalid, 0);

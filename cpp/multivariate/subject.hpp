@@ -38,6 +38,9 @@ class SampleSubject : public estimate::Subject {
   // Gives parameters the meaning that they have in a maximum that another subject found on this sample.
   virtual void resume(const Result&) {}
 
+  // The parameters of the whole model, from a value for each slot that is free.
+  virtual Vector locate(const std::vector<Slot>& point) = 0;
+
   const Sample& sample() const { return sample_; }
   const std::vector<Slot>& slots() const { return slots_; }
 

@@ -21,9 +21,11 @@ from .composed import Mixture, Shifted, Transformed, Truncated, ZeroInflated
 from .empirical import EmpiricalLikelihood, empirical_likelihood
 from .families import *  # noqa: F403
 from .families import __all__ as _families
+from .inference._outcome import HypothesisTest
 from .inference.derive import Derived
 from .inference.goodness import GoodnessOfFit
 from .inference.intervals import Interval
+from .inference.nested import lr_test
 from .inference.profiles import Profile, Region
 from .inference.resampling import Bootstrap
 from .information import cross_entropy, kl_divergence
@@ -48,6 +50,7 @@ __all__ = [
     "Fit",
     "Fits",
     "GoodnessOfFit",
+    "HypothesisTest",
     "Interval",
     "Likelihood",
     "Linear",
@@ -74,6 +77,7 @@ __all__ = [
     "interval",
     "kl_divergence",
     "likelihood",
+    "lr_test",
     "maximize",
     "nonnegative",
     "positive",

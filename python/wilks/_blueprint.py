@@ -16,7 +16,7 @@ from ._expr import Expr, Trace, Value, Values
 from ._fillings import Predicted, Regressed, Structure, can_leave, filling_rules, weight_rules
 from ._law import Limit
 from ._ranges import describe_parameter, describe_predictor, is_regular
-from ._schemes import EXACT, Known, Observation
+from ._schemes import EXACT, Known, Observation, Scheme
 from ._slots import FREE, MAX_CHOICES, Param
 
 
@@ -27,6 +27,7 @@ class Blueprint:
         self, structure: Structure, larger: Blueprint | None = None, limit: Limit | None = None
     ) -> None:
         self.structure = structure
+        self._origin = larger, limit
         self.law = law = structure.law
         self.trace = Trace()
         self.fillings = dict(zip(law.domains, structure.fillings, strict=True))
@@ -34,6 +35,7 @@ class Blueprint:
         self.free: dict[str, Param] = {}  # a linear predictor counts as one
         self.domains: dict[str, Domain] = {}  # of the free parameters
         self.leaves: dict[str, Expr] = {}
+        self.pinned: dict[str, Expr] = {name: known.leaf(self.trace) for name, known in structure.pinned}
         self.values = {name: self._fill(name) for name in law.domains}  # of the slots
         self.observation = Observation(structure.scheme, self.trace, law, self.values)
         self.rules = weight_rules(self.trace, structure.weights)
@@ -47,7 +49,7 @@ class Blueprint:
         approach = []
         if larger is not None and limit is not None:
             self.sources = {name: self._source(source, limit) for name, source in larger.sources.items()}
-            near = {**self.values, **limit.near(self._central_values()), **self.leaves}
+            near = {**self.values, **self.pinned, **limit.near(self._central_values()), **self.leaves}
             approach = [near[name] for name in larger.free]
         self.reported = self._report()
         self.shapes: dict[str, tuple[int, ...]] = dict.fromkeys(self.reported, ())
@@ -70,9 +72,8 @@ class Blueprint:
             if own != name and own in self.fillings:
                 raise ValueError(f"the function for {name} has a parameter {own!r}, like a slot; rename it")
             param = default if isinstance(default, Param) else Param(start=default)
-            parameters[own] = (
-                self.leaves[own] if own in self.leaves else self._add_parameter(own, real, param)
-            )
+            made = self.pinned | self.leaves
+            parameters[own] = made[own] if own in made else self._add_parameter(own, real, param)
         return self.trace.lift(
             filling.curve([known.leaf(self.trace) for known in filling.columns], parameters)
         )
@@ -84,7 +85,7 @@ class Blueprint:
 
     @property
     def _named(self) -> Values:
-        return self.values | self.leaves
+        return self.values | self.pinned | self.leaves
 
     def _central_values(self) -> Values:
         """One number for each slot."""
@@ -254,6 +255,35 @@ class Blueprint:
     @cached_property
     def natural_model(self) -> _core.NaturalModel:
         return cached(("natural", self._key), lambda: _core.NaturalModel(self._specification()))
+
+    @property
+    def parameter_fields(self) -> list[dict[str, Any]]:
+        """Those of a _core.ParameterSpecification, for each free parameter."""
+        return list(self._fields["parameters"])
+
+    def at_limit(self, limit: Limit) -> Blueprint | None:
+        """Whatever the values of the slots that it drops. None if one holds a predictor or a prior."""
+        dropped = (self.fillings[name] for name in self.fillings.keys() - limit.law.domains.keys())
+        is_plain = all(type(one) is Known or (type(one) is Param and one.prior is None) for one in dropped)
+        return self._limit(limit) if is_plain else None
+
+    def fixing(self, names: tuple[str, ...], first_setting: int) -> Blueprint:
+        """With further settings for these parameters. It still reports all the estimates."""
+        if not names:
+            return self
+        settings = {name: Known("setting", k) for k, name in enumerate(names, first_setting)}
+        fillings = tuple(settings.pop(name, filling) for name, filling in self.fillings.items())
+        structure = self.structure._replace(fillings=fillings, pinned=tuple(settings.items()))
+        same = None if self.largest is self else Limit(self.law, {}, lambda p: {})
+        return cached(("fixing", self, names, first_setting), lambda: Blueprint(structure, self, same))
+
+    def is_current(self) -> bool:
+        """Whether users' functions still compute what they did when it was traced."""
+        return self.structure.is_pure or blueprint_of(self.structure)._key == self._key
+
+    def observing(self, scheme: Scheme) -> Blueprint:
+        structure = self.structure._replace(scheme=scheme)
+        return blueprint_of(structure) if self.largest is self else Blueprint(structure, *self._origin)
 
     def limit_at(self, path: list[int]) -> Blueprint:
         return self.limits[path[0]].limit_at(path[1:]) if path else self

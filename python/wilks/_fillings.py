@@ -56,6 +56,7 @@ class Structure(NamedTuple):
     scheme: Scheme
     columns: int
     weights: int  # their column, or -1
+    pinned: tuple[tuple[str, Known], ...] = ()  # the parameters of curves that a null has fixed
 
     @property
     def is_pure(self) -> bool:

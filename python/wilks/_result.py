@@ -11,7 +11,16 @@ import numpy as np
 from . import _core, _summary, plots
 from ._columns import Array
 from ._pickled import Pickled
-from .inference import bias_correction, covariance, derive, goodness, intervals, profiles, resampling
+from .inference import (
+    bias_correction,
+    covariance,
+    derive,
+    goodness,
+    hypotheses,
+    intervals,
+    profiles,
+    resampling,
+)
 from .saving import dicts
 
 
@@ -94,6 +103,7 @@ class Fit(Pickled):
     derive = derive.derive
     profile = profiles.profile
     region = profiles.region
+    test = hypotheses.test
     bias = bias_correction.bias
     bias_corrected = bias_correction.bias_corrected
     bootstrap = resampling.bootstrap

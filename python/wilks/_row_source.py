@@ -72,6 +72,7 @@ class RowSource:
     def _distribution(self, rows: FittedRows | NewRows) -> Model:
         blueprint = self._blueprint
         values = self.problem.by_parameter(blueprint.free, self.estimate.parameters)
+        values |= {name: self.problem.settings[known.position] for name, known in blueprint.structure.pinned}
         for name, filling in blueprint.fillings.items():
             if isinstance(filling, Regressed):
                 coefficients = self.problem.covariates[name].design.coefficients(values[name])

@@ -256,7 +256,8 @@ class MultivariateEstimate(Estimate):
     columns: list[int]
     flaw: str
 
-class MultivariateSubject(Subject): ...
+class MultivariateSubject(Subject):
+    def locate(self, point: Sequence[MultivariateSlot], /) -> _Doubles: ...
 
 class MultivariateFamily:
     def fit(

@@ -190,6 +190,10 @@ class MixtureLaw(Composite):
         can_collapse = not self.discrete and len(component.law.domains) > 1
         return component.fraction is None and len(self.free) > 1 and not can_collapse
 
+    def without(self, name: str) -> Limit:
+        """The limit in which that component's fraction is zero."""
+        return self._without(next(part for part in self.free if part.name == name), 0)
+
     def _without(self, gone: Component, stage: int) -> Limit:
         owner = gone if gone.stick else self.free[-2]
         rest = tuple(

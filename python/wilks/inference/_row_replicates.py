@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._blueprint import Blueprint, blueprint_of
+from .._blueprint import Blueprint
 from .._columns import Array
 from .._errors import DataError
 from .._evaluate import evaluate
@@ -44,9 +44,12 @@ def by_clusters(source: RowSource, keys: Array) -> Replicates:
     return _Replicator(source).by_clusters(keys)
 
 
-def parametric(source: RowSource, estimate_censoring: bool = False) -> Replicates:
-    """With `estimate_censoring`, lifetimes are censored as Kaplan and Meier's estimate from the data says."""
-    return _Replicator(source).parametric(estimate_censoring)
+def parametric(source: RowSource, estimate_censoring: bool = False, may_tally: bool = True) -> Replicates:
+    """With `estimate_censoring`, lifetimes are censored as Kaplan and Meier's estimate from the data says.
+
+    Without `may_tally`, each row is drawn even if all are alike.
+    """
+    return _Replicator(source).parametric(estimate_censoring, may_tally)
 
 
 class _Replicator:
@@ -108,7 +111,7 @@ class _Replicator:
             )
         return self._redraw(self._weights)
 
-    def parametric(self, estimate_censoring: bool) -> Replicates:
+    def parametric(self, estimate_censoring: bool, may_tally: bool) -> Replicates:
         if self.problem.weights >= 0 and (self._weights % 1).any():
             raise CannotResampleError("weights that are not whole numbers count no observations to simulate")
         edges = self._edges() if self.scheme.form == "interval" else None
@@ -121,7 +124,7 @@ class _Replicator:
         are_alike = not self.problem.covariates and len(self.columns) == responses + (
             self.problem.weights >= 0
         )
-        if are_alike and not len(exits[0]) and (cells := self._cells(edges)):
+        if may_tally and are_alike and not len(exits[0]) and (cells := self._cells(edges)):
             *self.columns, shares = cells
             self.columns += [shares] * (self.problem.weights >= 0)
             return self._redraw(shares)
@@ -136,7 +139,7 @@ class _Replicator:
     def _observe(self, **changes: Any) -> None:
         self.scheme = self.scheme._replace(**changes)
         if self.scheme != self.blueprint.structure.scheme:
-            self.blueprint = blueprint_of(self.blueprint.structure._replace(scheme=self.scheme))
+            self.blueprint = self.blueprint.observing(self.scheme)
 
     def _window(self) -> list[Any]:
         known: dict[str, Any] = {"column": self.columns, "setting": self.problem.settings}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,15 @@ class Problem:
         columns = read_columns(y, data, vector_is_row=self.model.discrete)
         frequencies = None if weights is None else read_column(weights, data, "weights")
         return Rows(columns, frequencies, nan_policy, self.threads)
+
+    def fixing(self, values: Mapping[str, Array]) -> Problem:
+        """The same rows under the model with these slots fixed."""
+        smaller = copy(self)
+        smaller.model = copy(self.model)
+        smaller.model.slots = {**self.model.slots, **values}
+        smaller.free = {name: kind for name, kind in self.free.items() if name not in values}
+        smaller.shapes = {name: self.shapes[name] for name in smaller.free}
+        return smaller
 
     def entry_names(self) -> list[str]:
         return [entry for name, kind in self.free.items() for entry in kind.entry_names(name, self.dimension)]

@@ -1,0 +1,94 @@
+"""The ratio of two maxima, and its distribution by simulation."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._core import hypotheses as core
+from .._core.resampling import Replication, Resampling
+from .._errors import EstimationError
+from .._maximize import FunctionSource
+from .._result import Fit
+from .._row_source import RowSource
+from ._outcome import HypothesisTest
+from ._replicates import CannotResampleError, resampling_of
+from ._restriction import restated
+from ._row_replicates import parametric
+
+
+def _tie(fit: Fit) -> float:
+    """Maxima closer than this are the same."""
+    return 1e-9 + 1e-14 * abs(fit.estimate.value)
+
+
+def _failure(message: str, fit: Fit) -> EstimationError:
+    error = EstimationError(message, fit)
+    error.status = "failed"
+    return error
+
+
+def is_above(value: float, large: Fit) -> bool:
+    return value > large.estimate.value + 1e-6 + 1e-10 * abs(value)
+
+
+def ratio_statistic(small: Fit, large: Fit, prior: float = 0) -> float:
+    """`prior` is the part of the log-prior that the smaller model lacks."""
+    value = small.estimate.value + prior
+    if is_above(value, large):
+        raise _failure(
+            f"The maximum under the null, {value:.10g}, is above the fit's, {large.estimate.value:.10g}, so "
+            "the fit "
+            "is only a local maximum. Fit again, with start= at this error's fit.params.",
+            small,
+        )
+    gain = large.estimate.value - value
+    return 2 * gain if gain > _tie(large) else 0.0
+
+
+def by_bootstrap(
+    small: Fit, large: Fit, prior: float, outline: HypothesisTest, replicates: Replication
+) -> HypothesisTest:
+    """`outline` has the statistic and what else does not depend on the replicates."""
+    try:
+        samples = [_samples(fit, small, _have_like_rows(small, large)) for fit in (small, large)]
+    except CannotResampleError as error:
+        raise ValueError(
+            f"the bootstrap test draws new data from the fit under the null, but {error}"
+        ) from None
+    # One seed gives both models the same data.
+    lower, upper = (
+        core.maxima(resampling, fit.estimate, fit.source.procedure, replicates)
+        for resampling, fit in zip(samples, (small, large), strict=True)
+    )
+    gains = upper - (lower + prior)
+    gains = gains[np.isfinite(gains)].clip(0)
+    failed = len(lower) - len(gains)
+    if failed > len(gains):
+        raise _failure(
+            f"In {failed} of {len(lower)} samples from the null, one of the two fits has no maximum, which "
+            "leaves too few for a p-value.",
+            large,
+        )
+    as_large = np.count_nonzero(gains >= outline.statistic / 2 - 100 * _tie(large))
+    reference = f"{len(gains)} samples under the null" + f"; {failed} more had no maximum" * (failed > 0)
+    pvalue = float((1 + as_large) / (1 + len(gains)))
+    return replace(outline, pvalue=pvalue, reference=reference, replicates=len(gains), failed=failed)
+
+
+def _have_like_rows(small: Fit, large: Fit) -> bool:
+    """Whether a shortcut for rows that are all alike would apply to both or to neither."""
+    problems = [fit.source.problem for fit in (small, large) if isinstance(fit.source, RowSource)]
+    return len({(bool(one.covariates), len(one.arrays) - (one.weights >= 0)) for one in problems}) == 1
+
+
+def _samples(fit: Fit, truth: Fit, may_tally: bool) -> Resampling:
+    """One fit's model, on data from the distribution of another."""
+    if isinstance(truth.source, FunctionSource):
+        fit = truth
+    elif not isinstance(fit.source, FunctionSource):
+        fit = restated(fit, fit.estimate, distribution=truth.dist)
+    if isinstance(fit.source, RowSource):
+        return parametric(fit.source, estimate_censoring=True, may_tally=may_tally).resampling
+    return resampling_of(fit, "parametric")

@@ -1,0 +1,79 @@
+"""The result of a test, and the distributions that give its p-value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import inf
+
+from ..families import Gamma
+
+
+@dataclass(frozen=True, repr=False)
+class HypothesisTest:
+    """The result of `Fit.test` or `lr_test`.
+
+    Attributes
+    ----------
+    kind : str
+        ``"lr"``, ``"wald"``, ``"score"`` or ``"bootstrap"``.
+    statistic : float
+        Infinite if the data are impossible under the null.
+    df : int
+        The number of independent restrictions.
+    pvalue : float
+        The probability, under the null, of a statistic at least as large.
+    null, reference : str
+        The hypothesis, and the distribution behind `pvalue`, in words.
+    boundary : bool
+        Whether the null is on a boundary of the parameter space.
+    replicates, failed : int
+        For a bootstrap: the replicates behind `pvalue`, and those left out because a fit found no maximum.
+    """
+
+    kind: str
+    statistic: float
+    df: int
+    pvalue: float
+    null: str
+    reference: str
+    boundary: bool = False
+    replicates: int = 0
+    failed: int = 0
+
+    def __repr__(self) -> str:
+        return (
+            f"{_TITLES[self.kind]} of {self.null}\n"
+            f"statistic = {self.statistic:.6g}, df = {self.df}, pvalue = {self.pvalue:.4g}\n"
+            f"from {self.reference}"
+        )
+
+
+_TITLES = {
+    "lr": "Likelihood-ratio test",
+    "wald": "Wald test",
+    "score": "Score test",
+    "bootstrap": "Bootstrap likelihood-ratio test",
+}
+
+
+def _tail(statistic: float, df: int) -> float:
+    if statistic <= 0:
+        return 1.0
+    return 0.0 if df == 0 or statistic == inf else float(Gamma(df / 2, 2).sf(statistic))
+
+
+def by_chi_square(
+    kind: str, statistic: float, df: int, boundary: bool, null: str, note: str = ""
+) -> HypothesisTest:
+    """On a boundary, the estimate falls onto it in half of all samples, which takes one degree of freedom."""
+    pvalue, reference = _tail(statistic, df), f"the chi-square distribution with {df} df"
+    if boundary:
+        pvalue = (pvalue + _tail(statistic, df - 1)) / 2
+        reference = f"an even mixture of chi-squares with {df - 1} and {df} df, as the null is on a boundary"
+    if statistic == inf:
+        reference = "the data, which are impossible under the null"
+    return HypothesisTest(kind, statistic, df, pvalue, null, reference + note, boundary)
+
+
+def needs_bootstrap(obstacle: str) -> ValueError:
+    return ValueError(f"this test has no chi-square distribution, because {obstacle}; use kind='bootstrap'")

@@ -1,0 +1,176 @@
+"""The model under a null hypothesis: its maximum, and whether a chi-square theory holds there."""
+
+from __future__ import annotations
+
+from copy import copy
+from functools import cached_property
+from math import inf, isinf
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._columns import Array
+from .._core import hypotheses as core
+from .._errors import EstimationError
+from .._result import Fit
+from .._verdicts import explain, in_words
+from ..multivariate._fit import MultivariateSource
+from ._null import Null
+from ._subject import subject_of
+
+MEANINGLESS = "the null leaves a parameter without meaning"
+SEVERAL_EDGES = "several parameters lie on a boundary under the null"
+
+
+class Restriction:
+    """The fit's own model, under further constraints."""
+
+    prior = 0.0  # the part of the log-prior that the model under the null lacks
+
+    def __init__(self, null: Null) -> None:
+        self.null, self.fit, self.space = null, null.fit, null.space
+        self.df, self.edges = null.rank, null.edges
+        self.settled = set(null.forced)  # the estimates that are on an edge because of the null
+        self.obstacle: str | None = None  # to the chi-square, as far as that is known without a search
+        if irregular := sorted(null.involved & self.space.irregular):
+            names = in_words([self.space.label(k) for k in irregular])
+            self.obstacle = f"{names} sets an end of the support, or takes only some values"
+        self.prepare()
+        if self.edges > 1:
+            self.obstacle = self.obstacle or SEVERAL_EDGES
+
+    def prepare(self) -> None:
+        for index in (k for k, value in self.null.stated.items() if isinf(value)):
+            self.refuse_limit(index)
+
+    def refuse_limit(self, index: int) -> None:
+        value = self.null.stated[index]
+        raise ValueError(f"{self.fit.source.title} has no limit at {self.space.label(index)} = {value}")
+
+    @property
+    def may_lose_parameters(self) -> bool:
+        """Whether only a search can tell that all of them still mean something under the null."""
+        return True
+
+    @property
+    def is_singular(self) -> bool:
+        """Whether the estimates have no finite, normal distance from the null."""
+        return any(map(isinf, self.null.stated.values()))
+
+    @cached_property
+    def subject(self) -> _core.Subject:
+        """Of the whole model."""
+        return subject_of(self.fit, "a test")
+
+    def search(self) -> Fit | None:
+        """None if the data are impossible."""
+        procedure = self.null.procedure()
+        estimate = self.subject.search(
+            None if self.fit.estimate.limits else self.fit.estimate.parameters, procedure
+        )
+        if estimate.status not in ("converged", "boundary", "unidentified"):
+            estimate = self.subject.search(None, procedure)
+        return restated(self.fit, estimate, procedure=procedure)
+
+    @cached_property
+    def best(self) -> Fit | None:
+        """The maximum under the null, or a ridge that is as high."""
+        best = self.search()
+        if best and not (
+            best.status in ("converged", "boundary", "unidentified") and np.isfinite(best.estimate.value)
+        ):
+            raise EstimationError(f"The fit under the null: {best.status}. {explain(best)}", best)
+        return best
+
+    def obstacle_at(self, best: Fit | None) -> str | None:
+        """With those that a maximum shows: that under the null, or failing it the fit's own."""
+        if self.obstacle or best is None:
+            return self.obstacle
+        estimates, params = self.null.point.copy(), best.params
+        for name, value in params.items():
+            estimates[self.space.places(name)] = value
+        if best.status == "unidentified" or set(np.flatnonzero(np.isnan(estimates)).tolist()) - self.settled:
+            return MEANINGLESS
+        if self.space.has_cells:
+            return None
+        on_edge = self.space.on_edge(estimates)
+        if self.edges:
+            others = set(np.flatnonzero(on_edge).tolist()) - self.settled
+            return SEVERAL_EDGES if others or self._binding(best, inequalities_only=True) else None
+        return SEVERAL_EDGES if any(on_edge[row != 0].all() for row in self.null.gradients) else None
+
+    def _binding(self, best: Fit, inequalities_only: bool = False) -> list[int]:
+        """The fit's own constraints that hold it back under the null."""
+        kinds = core.describe(self.null.own)[1] if self.null.own else []
+        return [
+            j
+            for j, is_inequality in enumerate(kinds)
+            if (
+                best.estimate.multipliers[j] != 0 and j not in self.null.forced_constraints
+                if is_inequality
+                else not inequalities_only
+            )
+        ]
+
+    def whole_point(self, best: Fit) -> tuple[Array, list[int]]:
+        """Its parameters in the whole model, and those that are held there."""
+        return best.estimate.parameters, [] if self.edges else core.held(best.estimate)
+
+    def score(self, best: Fit, information: int) -> tuple[float, int]:
+        own, kept = self.null.own, np.empty((0, self.space.size))
+        if own:
+            kept = core.linearise(own, best.estimate.estimates)[1][self._binding(best)]
+        inward = self.null.inward if self.edges else np.empty(0)
+        return core.score(self.subject, *self.whole_point(best), kept, inward, information)
+
+
+class ArrayRestriction(Restriction):
+    """A multivariate model. Whole parameters are fixed in their slots, which keeps the closed forms."""
+
+    may_lose_parameters = False
+
+    def prepare(self) -> None:
+        for index, value in self.null.stated.items():
+            if isinf(value) and self.space.name_of(index) != "df":
+                self.refuse_limit(index)
+        if self.space.has_cells:
+            self.df, self.edges = self.df - self.edges, 0
+
+    def search(self) -> Fit | None:
+        null, source = self.null, self.fit.source
+        assert isinstance(source, MultivariateSource)
+        if self.space.has_cells and any(
+            self.fit.estimate.estimates[k] > 0 for k, end in null.forced.items() if end == 0
+        ):
+            return None
+        if null.own or null.formulas or not null.is_whole:
+            return super().search()
+        self.subject  # noqa: B018  (checks the data)
+        problem = source.problem.fixing(null.arrays)
+        procedure = _core.Procedure(0, None)
+        estimate = problem.model.core.fit(problem.rows.sample, problem.slots_at({}), procedure)
+        return Fit(MultivariateSource(problem, estimate, procedure), estimate)
+
+    def whole_point(self, best: Fit) -> tuple[Array, list[int]]:
+        source, under = self.fit.source, best.source
+        assert isinstance(source, MultivariateSource) and isinstance(under, MultivariateSource)
+        estimate = best.estimate
+        parameters = estimate.parameters
+        if under.problem is not source.problem:
+            values = {name: np.asarray(value) for name, value in (self.null.arrays | best.params).items()}
+            parameters = source.subject().locate(source.problem.slots_at(values))
+        elif estimate.limits:
+            parameters = np.insert(parameters, 0, inf)
+        if self.space.has_cells:
+            return parameters, np.flatnonzero(parameters == 0).tolist()
+        is_held = "df" in self.space.shapes and not self.edges and self.space.on_edge(parameters[0])[0]
+        return parameters, [0] if is_held else []
+
+
+def restated(fit: Fit, estimate: _core.Estimate, **changes: Any) -> Fit:
+    """Another maximum on the same data."""
+    source: Any = copy(fit.source)
+    vars(source).pop("distribution", None)
+    vars(source).update(changes, estimate=estimate)
+    return Fit(source, estimate)

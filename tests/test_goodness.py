@@ -138,3 +138,10 @@ def test_what_cannot_be_simulated_says_why():
     ):
         with pytest.raises(ValueError, match=reason):
             fit.goodness_of_fit()
+
+
+def test_many_rows_are_sorted_in_parts():
+    y = np.random.default_rng(0).standard_t(8, 50_000).round(3)
+    ours = wk.fit(wk.Normal(0, 1), y).goodness_of_fit(2).statistics
+    assert ours.ks == pytest.approx(stats.kstest(y, "norm").statistic, rel=1e-10)
+    assert ours.cvm == pytest.approx(stats.cramervonmises(y, "norm").statistic, rel=1e-10)

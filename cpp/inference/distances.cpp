@@ -11,6 +11,8 @@ namespace {
 // A narrower range counts as its middle: its slope would drown the others in rounding.
 constexpr double kNarrowest = 1e-7;
 
+constexpr std::int64_t kKnotsInCache = 8192;
+
 double log_mean(double a, double b) {
   const double high = std::max(a, b);
   return high == -INFINITY ? high : high + std::log1p(std::exp(std::min(a, b) - high)) - std::numbers::ln2;
@@ -53,26 +55,39 @@ void Distances::add(const double* const* columns, bool are_ranges, const double*
   }
 }
 
-// The transforms are about uniform, so that buckets do nearly all of the work.
-void Distances::sort() {
-  const std::int64_t buckets = std::ssize(knots_);
+// Into equal buckets of u - start, of which `per_unit` fill the unit interval. `ends` gets where each ends.
+void Distances::distribute(std::span<const Knot> knots, Knot* out, double start, double per_unit,
+                           std::int64_t buckets, std::vector<std::int64_t>& ends) {
   const auto bucket = [&](const Knot& knot) {
-    return std::min(buckets - 1, static_cast<std::int64_t>(knot.u * static_cast<double>(buckets)));
+    return std::clamp<std::int64_t>(static_cast<std::int64_t>((knot.u - start) * per_unit), 0, buckets - 1);
   };
-  ends_.assign(buckets + 1, 0);
-  for (const Knot& knot : knots_) ++ends_[bucket(knot) + 1];
-  std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
-  sorted_.resize(knots_.size());
-  for (const Knot& knot : knots_) sorted_[ends_[bucket(knot)]++] = knot;
-  for (std::int64_t k = 0, first = 0; k < buckets; first = ends_[k++]) {
-    if (ends_[k] - first > 1) std::ranges::sort(&sorted_[first], sorted_.data() + ends_[k], {}, &Knot::rank);
+  ends.assign(buckets + 1, 0);
+  for (const Knot& knot : knots) ++ends[bucket(knot) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  for (const Knot& knot : knots) out[ends[bucket(knot)]++] = knot;
+}
+
+// The transforms are about uniform, so that buckets do nearly all of the work: first wide ones that fit in
+// the cache, and then one for each knot.
+void Distances::sort() {
+  const std::int64_t parts = std::ssize(knots_) / kKnotsInCache + 1;
+  spare_.resize(knots_.size());
+  distribute(knots_, spare_.data(), 0, parts, parts, part_ends_);
+  for (std::int64_t part = 0, begin = 0; part < parts; begin = part_ends_[part++]) {
+    const std::int64_t count = part_ends_[part] - begin;
+    Knot* const out = knots_.data() + begin;
+    distribute(std::span(spare_).subspan(begin, count), out, 1. * part / parts, 1. * parts * count, count,
+               ends_);
+    for (std::int64_t k = 0, first = 0; k < count; first = ends_[k++]) {
+      if (ends_[k] - first > 1) std::ranges::sort(out + first, out + ends_[k], {}, &Knot::rank);
+    }
   }
 }
 
 Distances::Statistics Distances::of_points() const {
   double ks = 0, ad = 0, cvm = 0, through = 0;
   const double unit = 1 / total_;
-  for (const Knot& knot : sorted_) {
+  for (const Knot& knot : knots_) {
     const double step = knot.jump * unit, middle = through * unit + step / 2, gap = knot.u - middle;
     through += knot.jump;
     ks = std::max(ks, std::abs(gap) + step / 2);
@@ -100,7 +115,7 @@ Distances::Statistics Distances::of_ranges() const {
     slope = open > 0 ? slope + knot.bend : 0;
     last = knot;
   };
-  for (const Knot& knot : sorted_) advance(knot);
+  for (const Knot& knot : knots_) advance(knot);
   advance({1, 0, -INFINITY, 0, 0});
   return {ks, total_ * ad, total_ * cvm};
 }

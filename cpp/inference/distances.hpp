@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace wilks::inference {
@@ -28,12 +29,14 @@ class Distances {
     double rank() const { return log_below - log_above; }
   };
 
+  static void distribute(std::span<const Knot> knots, Knot* out, double start, double per_unit,
+                         std::int64_t buckets, std::vector<std::int64_t>& ends);
   void sort();
   Statistics of_points() const;
   Statistics of_ranges() const;
 
-  std::vector<Knot> knots_, sorted_;
-  std::vector<std::int64_t> ends_;
+  std::vector<Knot> knots_, spare_;
+  std::vector<std::int64_t> part_ends_, ends_;
   double total_ = 0;
   bool has_ranges_ = false;
 };

@@ -1,5 +1,7 @@
 #include "sampling/sampler.hpp"
 
+#include <cmath>
+
 #include "engine/threads.hpp"
 
 namespace wilks::sampling {
@@ -12,19 +14,26 @@ std::vector<engine::Outputs> plans_of(const std::vector<Sampler::Draw>& draws, g
   return plans;
 }
 
+void look_up(std::span<const double> values, double* out, const double* places, int n) {
+  for (int i = 0; i < n; ++i)
+    out[i] = places[i] >= 0 && places[i] < std::ssize(values) ? values[std::size_t(places[i])] : NAN;
+}
+
 }  // namespace
 
 Sampler::Sampler(const graph::Graph& graph, int columns, const std::vector<Draw>& draws, graph::Id output)
     : columns_(columns), program_(graph, columns + static_cast<int>(draws.size()), plans_of(draws, output)) {
   for (const auto& [name, args] : draws) {
-    variates_.push_back(&find_variate(name));
-    if (variates_.back()->arity != std::ssize(args)) throw std::invalid_argument("wrong number of arguments");
+    const Variate* variate = variates_.emplace_back(name == "setting" ? nullptr : &find_variate(name));
+    if ((variate ? variate->arity : 1) != std::ssize(args))
+      throw std::invalid_argument("wrong number of arguments");
   }
 }
 
 Sampler::Seat::Seat(const Sampler& sampler, const engine::Table& table, std::span<const double> settings)
     : sampler_(sampler),
       table_(table),
+      settings_(settings),
       scalars_(sampler.program_.scalars),
       frame_(sampler.program_, scalars_.data()),
       drawn_(sampler.variates_.size()) {
@@ -46,7 +55,8 @@ void Sampler::Seat::draw(Random& random, std::int64_t first, std::int64_t last, 
     };
     for (int k = 0; k < sampler_.columns_; ++k) frame_.set_column(k, block_.columns()[k]);
     for (std::size_t k = 0; k < count; ++k) {
-      sampler_.variates_[k]->fill(random, drawn_[k], run(k), n);
+      const Variate* variate = sampler_.variates_[k];
+      variate ? variate->fill(random, drawn_[k], run(k), n) : look_up(settings_, drawn_[k], run(k)[0], n);
       engine::pad(drawn_[k], n);
     }
     std::copy_n(run(count)[0], n, out + block_.first_row());

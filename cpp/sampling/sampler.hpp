@@ -9,6 +9,7 @@ namespace wilks::sampling {
 class Sampler {
  public:
   // A variate's name and arguments. Its values are the column after those of the table and the earlier draws.
+  // The name "setting" draws nothing: it looks up the setting whose index is its argument.
   using Draw = std::pair<std::string, std::vector<graph::Id>>;
 
   Sampler(const graph::Graph& graph, int columns, const std::vector<Draw>& draws, graph::Id output);
@@ -31,6 +32,7 @@ class Sampler {
    private:
     const Sampler& sampler_;
     const engine::Table& table_;
+    std::span<const double> settings_;
     std::vector<double> scalars_;
     engine::Frame frame_;
     engine::Block block_;
@@ -39,8 +41,8 @@ class Sampler {
 
  private:
   int columns_;
-  std::vector<const Variate*> variates_;
-  engine::Program program_;  // a plan for the arguments of each variate, and one for the result
+  std::vector<const Variate*> variates_;  // null for a look-up
+  engine::Program program_;               // a plan for the arguments of each variate, and one for the result
 };
 
 }  // namespace wilks::sampling

@@ -3,33 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import inf, log, nan
+from math import inf, log, nan, prod
+from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._columns import Array
-from ._evaluate import sampler
-from ._expr import Expr, Value, Values
+from ._evaluate import evaluate, sampler, shape_of
+from ._expr import Expr, Trace, Value, Values
 from ._law import Law, Window, only_where
 from ._variates import Variates
 
 # The law's own quantiles serve a window unless its share underflows, or is lost beside its tail.
 _LEAST_LOG_SHARE, _LEAST_LOG_RATIO = -600, -12
 
+# A quantile that needs integrals is interpolated, by cubics on equal cells of the share's logit.
+_CELLS, _STEP = 768, 1 / 32
+_WORTH_A_TABLE = 4 * _CELLS
+_TOLERANCE = 1e-9  # of the logit, in the middle of a cell
+
 
 def sampler_of(
-    law: Law, values: Values, shape: tuple[int, ...], window: Sequence[Value] = (None, None)
+    law: Law,
+    values: Values,
+    shape: tuple[int, ...],
+    window: Sequence[Value] = (None, None),
+    is_reused: bool = False,
 ) -> tuple[_core.resampling.Sampler, tuple[Array, ...], list[float]]:
     """The sampler with its columns and settings. An end of the window is None, a number or an array."""
-    lower, upper = window
+    fixed = law, window[0] is not None, window[1] is not None
     args = [values[name] for name in law.domains] + [end for end in window if end is not None]
-    return sampler(_formula, (law, lower is not None, upper is not None), args, shape, law.pure)
+    if (
+        not law.pure
+        and (is_reused or prod(shape) > _WORTH_A_TABLE)
+        and not shape_of(args)
+        and _integrates(law)
+    ):
+        compiled, columns, settings = sampler(_from_table, fixed, args, shape, pure=False)
+        return compiled, columns, settings + _table(fixed, args)
+    return sampler(_direct, fixed, args, shape, law.pure)
 
 
-def _formula(law: Law, has_lower: bool, has_upper: bool, rng: Variates, *args: Expr) -> Value:
+def _unpacked(law: Law, has_lower: bool, has_upper: bool, args: Sequence[Expr]) -> tuple[Values, Window]:
     window = args[len(law.domains)] if has_lower else None, args[-1] if has_upper else None
-    return variate_within(law, rng, dict(zip(law.domains, args, strict=False)), window)
+    return dict(zip(law.domains, args, strict=False)), window
+
+
+def _direct(law: Law, has_lower: bool, has_upper: bool, rng: Variates, *args: Expr) -> Value:
+    return variate_within(law, rng, *_unpacked(law, has_lower, has_upper, args))
 
 
 def variate_within(law: Law, rng: Variates, p: Values, window: Window) -> Value:
@@ -85,3 +107,66 @@ def _solve(law: Law, share: Expr, p: Values, window: Window) -> Value:
     if law.discrete:
         first, last = np.floor(first) + 1, np.floor(last)
     return share.trace.root(excess, only_where(share > 0, first), last, nan, law.discrete)
+
+
+class _IntegralFinder(Trace):
+    has_found = False
+
+    def integral(self, *args: Any) -> Expr:
+        self.has_found = True
+        return super().integral(*args)
+
+
+def _integrates(law: Law) -> bool:
+    """Whether the law has a density, and needs its integrals for each draw."""
+    if law.discrete or law.has_atom:
+        return False
+    trace = _IntegralFinder()
+    law.variate(
+        Variates(trace, 0), {name: trace.apply("setting", index=k) for k, name in enumerate(law.domains)}
+    )
+    return trace.has_found
+
+
+def _quantile(law: Law, share: Expr, p: Values, window: Window) -> Value:
+    """It may rise or fall with the share."""
+    if window[0] is None and window[1] is None:
+        return law.quantile_inside(share, p, upper=False)
+    return _solve(law, share, p, window)
+
+
+def _knot(law: Law, has_lower: bool, has_upper: bool, share: Expr, *args: Expr) -> Value:
+    return _quantile(law, share, *_unpacked(law, has_lower, has_upper, args))
+
+
+def _density(law: Law, has_lower: bool, has_upper: bool, y: Expr, *args: Expr) -> Value:
+    p, window = _unpacked(law, has_lower, has_upper, args)
+    return np.exp(law.logpdf(y, p) - law.log_within(window, p))
+
+
+def _table(fixed: tuple[Law, bool, bool], args: list[Value]) -> list[float]:
+    """Four coefficients for each cell; NaN where the cubic misses the quantile in its middle."""
+    share = 1 / (1 + np.exp(np.arange(_CELLS, -_CELLS - 1, -1) * _STEP / 2))
+    y = evaluate(_knot, fixed, share, *args, pure=False)
+    with np.errstate(all="ignore"):
+        rate = (
+            np.sign(y[_CELLS + 1] - y[_CELLS])
+            * share
+            * (1 - share)
+            / evaluate(_density, fixed, y, *args, pure=False)
+        )
+        first, rise, before, after = y[:-2:2], np.diff(y[::2]), _STEP * rate[:-2:2], _STEP * rate[2::2]
+        cubics = np.column_stack([first, before, 3 * rise - 2 * before - after, before + after - 2 * rise])
+        miss = np.abs((first + rise / 2 + (before - after) / 8 - y[1::2]) / rate[1::2])
+    return list(np.where((miss < _TOLERANCE)[:, None], cubics, nan).ravel().tolist())
+
+
+def _from_table(law: Law, has_lower: bool, has_upper: bool, rng: Variates, *args: Expr) -> Value:
+    share = rng.uniform()
+    place = (np.log(share) - np.log1p(-share)) / _STEP + _CELLS / 2
+    cell = only_where(place >= 0, np.floor(place))
+    y: Value = 0
+    for power in reversed(range(4)):
+        y = y * (place - cell) + rng.setting(len(args) + 4 * cell + power)
+    exact = _quantile(law, only_where(np.isnan(y), share), *_unpacked(law, has_lower, has_upper, args))
+    return np.where(np.isnan(y), exact, y)

@@ -57,3 +57,7 @@ class Variates:
 
     def zipf(self, a: Value) -> Value:
         return self._draw("zipf", a)
+
+    def setting(self, index: Value) -> Value:
+        """An entry of a table among the settings, or NaN beyond them."""
+        return self._draw("setting", index)

@@ -132,7 +132,7 @@ class _Replicator:
         self._write_out()
         dist = self.source.distribution
         values = {name: self._by_row(slot) for name, slot in dist.slots.items()}
-        sampler = sampler_of(dist.law, values, self.columns[0].shape, self._window())
+        sampler = sampler_of(dist.law, values, self.columns[0].shape, self._window(), is_reused=True)
         coarsening = _core.resampling.Coarsening(() if edges is None else edges.tolist(), *exits)
         return self._replicates(_core.resampling.Simulation(self._stock(), *sampler, coarsening))
 

@@ -105,3 +105,33 @@ def test_a_users_ways_to_draw():
         return rng.gamma(2, 1 / rate, size)
 
     assert np.array_equal(Erlang(3).rvs(5, rng=0), np.random.default_rng(0).gamma(2, 1 / 3, 5))
+
+
+@pytest.mark.parametrize("window", [(None, None), (0.5, None), (-1, 2)])
+def test_a_table_of_quantiles_gives_the_values_that_are_solved_for(window):
+    @wk.family(rate=wk.positive)
+    def Peak(y, rate):
+        return np.log(rate / 2) - rate * abs(y - 0.3)
+
+    peer = stats.laplace(0.3, 1 / 1.5)
+    dist = wk.Truncated(Peak(1.5), *window) if window[0] else Peak(1.5)
+    ends = peer.cdf([-np.inf if window[0] is None else window[0], np.inf if window[1] is None else window[1]])
+    shares = (peer.cdf(dist.rvs(4000, rng=0)) - ends[0]) / (ends[1] - ends[0])
+    # The uniform counts the same random shares from above.
+    np.testing.assert_allclose(1 - shares, wk.Uniform(0, 1).rvs(4000, rng=0), atol=1e-9, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "dist",
+    [wk.Geometric(0.3), wk.Geometric(1e-9), wk.DiscreteUniform(49), wk.DiscreteUniform(10**9)],
+    ids=repr,
+)
+def test_the_quantile_of_a_count_undoes_its_tails(dist):
+    k = np.unique([1, 2, 3, *dist.rvs(3000, rng=0)])
+    assert np.array_equal(dist.ppf(dist.cdf(k)), k)
+    assert np.array_equal(dist.isf(dist.sf(k)), k)
+
+
+def test_scipy_can_draw_from_converted_counts():
+    for dist in (wk.Binomial(0.3, trials=10), wk.BetaBinomial(2, 3, trials=np.array([4, 10]))):
+        assert np.all(dist.to_scipy().rvs(random_state=0) <= 10)

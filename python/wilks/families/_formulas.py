@@ -46,3 +46,13 @@ def quartile_range(y: Value) -> Value:
 def clusters(y: Value) -> list[Value]:
     """Starts for the location of a narrow, heavy-tailed density: any cluster can hold the best root."""
     return [y.quantile((k + 0.5) / 41) for k in range(41)]
+
+
+def just_below(share: Value) -> Value:
+    """Less the rounding that it has as a count's `cdf`, so that its step counts as reached."""
+    return np.exp(np.log(share) * (1 + 4e-15)) * (1 - 2.0**-52)
+
+
+def just_above(share: Value) -> Value:
+    """The same for a count's `sf`."""
+    return np.exp(np.log(share) * (1 - 4e-15)) * (1 + 2.0**-52)

@@ -64,4 +64,4 @@ def variate(rng: Value, a: Value, b: Value, trials: Value) -> Value:
 
 @BetaBinomial.define
 def to_scipy(stats: Value, a: Value, b: Value, trials: Value) -> Value:
-    return stats.betabinom(trials, a, b)
+    return stats.betabinom(np.asarray(trials, np.int64)[()], a, b)

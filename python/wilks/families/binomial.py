@@ -54,4 +54,4 @@ def variate(rng: Value, p: Value, trials: Value) -> Value:
 
 @Binomial.define
 def to_scipy(stats: Value, p: Value, trials: Value) -> Value:
-    return stats.binom(trials, p)
+    return stats.binom(np.asarray(trials, np.int64)[()], p)

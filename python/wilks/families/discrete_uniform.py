@@ -6,6 +6,7 @@ from .._domains import Domain
 from .._expr import Value
 from .._family import family
 from . import uniform
+from ._formulas import just_above, just_below
 
 
 @family(high=Domain(1, inf, closed=True, whole=True), support=lambda high: (1, high), discrete=True)
@@ -25,8 +26,13 @@ def logsf(y: Value, high: Value) -> Value:
 
 
 @DiscreteUniform.define
-def rough_ppf(p: Value, high: Value) -> Value:
-    return np.ceil(p * high)
+def ppf(p: Value, high: Value) -> Value:
+    return np.maximum(np.ceil(just_below(p) * high), 1)
+
+
+@DiscreteUniform.define
+def isf(q: Value, high: Value) -> Value:
+    return np.maximum(high - np.floor(just_above(q) * high), 1)
 
 
 @DiscreteUniform.define

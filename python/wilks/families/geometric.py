@@ -6,6 +6,7 @@ from .._domains import unit
 from .._expr import Value
 from .._family import family
 from ..special import xlog1py
+from ._formulas import just_above, just_below
 
 
 @family(p=unit, support=(1, inf), discrete=True)
@@ -20,8 +21,13 @@ def logsf(y: Value, p: Value) -> Value:
 
 
 @Geometric.define
-def rough_ppf(share: Value, p: Value) -> Value:
-    return np.ceil(np.log1p(-share) / np.log1p(-p))
+def ppf(share: Value, p: Value) -> Value:
+    return np.maximum(np.ceil(np.log1p(-just_below(share)) / np.log1p(-p)), 1)
+
+
+@Geometric.define
+def isf(share: Value, p: Value) -> Value:
+    return np.maximum(np.ceil(np.log(just_above(share)) / np.log1p(-p)), 1)
 
 
 @Geometric.define

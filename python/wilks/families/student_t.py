@@ -40,10 +40,23 @@ def logsf(y: Value, df: Value, loc: Value, scale: Value) -> Value:
     return _standard_logcdf(-((y - loc) / scale), df)
 
 
+def _standard_ppf(p: Value, df: Value) -> Value:
+    """By symmetry, so that the search needs only one of the tails."""
+    smaller = np.where(p < 0.5, p, 1 - p)
+    z = ndtri(smaller)
+    guess = z * np.sqrt(expm1_ratio(z**2 / (df + 0.5)) * (1 + 0.5 / df))
+    root = z.trace.root(lambda t: _standard_logcdf(t, df) - np.log(smaller), -inf, inf, guess, False)
+    return np.where(p < 0.5, root, -root)
+
+
 @StudentT.define
-def rough_ppf(p: Value, df: Value, loc: Value, scale: Value) -> Value:
-    z = ndtri(p)
-    return loc + scale * z * np.sqrt(expm1_ratio(z**2 / (df + 0.5)) * (1 + 0.5 / df))
+def ppf(p: Value, df: Value, loc: Value, scale: Value) -> Value:
+    return loc + scale * _standard_ppf(p, df)
+
+
+@StudentT.define
+def isf(q: Value, df: Value, loc: Value, scale: Value) -> Value:
+    return loc - scale * _standard_ppf(q, df)
 
 
 @StudentT.define

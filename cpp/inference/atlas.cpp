@@ -32,7 +32,9 @@ Sheet& Atlas::add(likelihood::Likelihood& likelihood) {
   sheet.rows = nullptr;
   sheet.limits = chain_;
   sheet.constraints = options_.procedure.constraints;
+  sheet.rules = 0;
   sheet.is_singular = false;
+  sheet.approaches.clear();
   sheet.settled.clear();
   return sheet;
 }
@@ -85,31 +87,28 @@ int Atlas::survey_rows(Fitter& fitter, const Estimate& estimate, std::size_t dep
   const estimate::Estimator& estimator = fitter.estimator();
   likelihood::RowLikelihood& rows = fitter.likelihood();
   const int top_limit = depth < estimate.limits.size() ? estimate.limits[depth] : -1;
-  int beyond = -1;
+  std::vector<Vector> approaches;
+  std::size_t to_top = 0;
   for (int k = 0; k < std::ssize(estimator.limits); ++k) {
     chain_.push_back(k);
     Fitter& smaller = fitter_of(estimator.limits[k]);
-    if (k == top_limit) {
-      smaller.bind(rows.data());
-      beyond = survey_rows(smaller, estimate, depth + 1);
-    } else if (const Estimate& own = smaller.fit(rows.data(), options_);
-               own.is_maximum() && own.value > floor_) {
-      survey_rows(smaller, own, 0);
+    if (k == top_limit) smaller.bind(rows.data()), to_top = approaches.size();
+    const Estimate& own = k == top_limit ? estimate : smaller.fit(rows.data(), options_);
+    if (k == top_limit || (own.is_maximum() && own.value > floor_)) {
+      Sheet& limit = sheets_[survey_rows(smaller, own, k == top_limit ? depth + 1 : 0)];
+      const std::span<const double> near = limit.rows->run(likelihood::RowModel::kApproach, &limit.top);
+      approaches.emplace_back(Eigen::Map<const Vector>(near.data(), std::ssize(near)));
     }
     chain_.pop_back();
   }
   const int index = size_;
   Sheet& sheet = add(rows);
+  const likelihood::Specification& model = estimator.model.specification();
   sheet.rows = &rows;
-  sheet.is_singular = estimator.model.specification().singular;
-  if (beyond < 0) {
-    sheet.set_top(estimate);
-  } else {
-    Sheet& limit = sheets_[beyond];
-    const std::span<const double> near = limit.rows->run(likelihood::RowModel::kApproach, &limit.top);
-    Vector start = Eigen::Map<const Vector>(near.data(), std::ssize(near));
-    sheet.set_approach(start, estimate.value);
-  }
+  sheet.rules = static_cast<int>(model.starts.size());
+  sheet.is_singular = model.singular;
+  sheet.approaches = std::move(approaches);
+  top_limit < 0 ? sheet.set_top(estimate) : sheet.set_approach(sheet.approaches[to_top], estimate.value);
   add_choices(index);
   return index;
 }

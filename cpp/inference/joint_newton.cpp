@@ -109,10 +109,10 @@ std::optional<double> JointNewton::run(Sheet& sheet, estimate::DerivedEvaluator&
   for (int i = 0; i < x_.size(); ++i) typical_[i] = likelihood.axis(i).unit_free ? 1 : typical_[i];
 
   double at_top = NAN;
-  for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
-    if (!factor(iteration == 0) || !propose()) return {};
-    if (iteration == 0) at_top = function.values()[0];
-    if (iteration > 0 && has_converged()) {
+  for (iterations_ = 0; iterations_ < kMaxIterations; ++iterations_) {
+    if (!factor(iterations_ == 0) || !propose()) return {};
+    if (iterations_ == 0) at_top = function.values()[0];
+    if (iterations_ > 0 && has_converged()) {
       x_ += step_;
       function.move_to(x_, Order::value);
       const double end = function.values()[0];

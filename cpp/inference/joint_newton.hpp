@@ -22,6 +22,9 @@ class JointNewton {
   // Where the last run ended, in coordinates that are anchored at the top.
   const Vector& x() const { return x_; }
 
+  // Whether it took so few steps that the likelihood is all but quadratic.
+  bool was_quick() const { return iterations_ <= 3; }
+
  private:
   bool factor(bool is_first);
   bool propose();
@@ -31,7 +34,7 @@ class JointNewton {
   Sheet* sheet_ = nullptr;
   estimate::DerivedEvaluator* function_ = nullptr;
   Levels levels_;
-  int direction_ = 1;
+  int direction_ = 1, iterations_ = 0;
   optimize::Evaluation at_, lagrangian_;
   optimize::Curvature curvature_;
   Vector x_, trial_, typical_, weight_ = Vector::Ones(1);

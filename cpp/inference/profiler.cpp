@@ -13,6 +13,14 @@ namespace {
 
 constexpr std::size_t kMostFunctions = 64;  // that keep their storage
 
+// From here on, a likelihood that is all but quadratic is trusted to have no second branch near its top.
+constexpr double kManyObservations = 200;
+
+bool is_estimate_alone(const estimate::Derived& derived) {
+  const estimate::Formulas& formulas = derived.formulas();
+  return formulas.graph[formulas.values[0]].op == graph::Op::parameter;
+}
+
 }  // namespace
 
 void Profiler::begin(estimate::Subject& subject, const Estimate& estimate,
@@ -76,7 +84,8 @@ End Profiler::whole_end(Sheet& sheet, const End& relaxed) {
       start[i] = sides >> k & 1 ? std::ceil(near[i]) : std::floor(near[i]);
     }
     if (!atlas_.slice(sheet, sheet.whole, start, slice) || !(slice.value > levels_.cut)) continue;
-    const End end = end_in(slice, best);
+    const End end = end_in(slice, {at_top(slice), Reach::open});
+    if (end.value == at_top(slice)) found_ = slice.top;
     if (end.reach > Reach::singular) return end;
     if (is_further(end.value, best.value)) best.value = end.value, furthest = found_;
   }
@@ -84,33 +93,53 @@ End Profiler::whole_end(Sheet& sheet, const End& relaxed) {
   return best;
 }
 
-// `best` is the furthest end so far.
-End Profiler::end_in(Sheet& sheet, const End& best) {
-  estimate::DerivedEvaluator& function = function_in(sheet);
+std::optional<double> Profiler::fast_end(Sheet& sheet) {
   // Inequalities that are slack at the top and at the end play no part.
   const bool is_free =
       !sheet.constraints || (std::ranges::count(sheet.constraints->is_inequality, false) == 0 &&
                              atlas_.size() == 1 && !estimate_->multipliers.any());
-  if (sheet.is_regular && is_free) {
-    const std::optional<double> end = newton_.run(sheet, function, levels_, direction_);
-    if (end && meets_constraints(sheet, newton_.x())) {
-      sheet.likelihood->parameters(newton_.x(), found_);
-      found_height_ = levels_.cut;
-      return {*end, Reach::crossing};
+  if (!sheet.is_regular || !is_free) return {};
+  const std::optional<double> end = newton_.run(sheet, function_in(sheet), levels_, direction_);
+  if (!end || !meets_constraints(sheet, newton_.x())) return {};
+  sheet.likelihood->parameters(newton_.x(), found_);
+  found_height_ = levels_.cut;
+  return end;
+}
+
+// `best` is the furthest end so far, and is given back if the sheet does not reach beyond it.
+End Profiler::end_in(Sheet& sheet, const End& best) {
+  End end = best;
+  double lost_at = NAN;  // how far a walk has come that then failed
+  const auto take = [&](const End& found) {
+    if (found.reach == Reach::failed) {
+      if (!is_further(lost_at, walk_.point().quantity)) lost_at = walk_.point().quantity;
+    } else if (found.reach == Reach::higher || outdoes(found, end)) {
+      end = found, found_ = walk_.point().parameters, found_height_ = walk_.point().height;
     }
+  };
+  const std::optional<double> fast = fast_end(sheet);
+  if (fast) {
+    if (outdoes({*fast, Reach::crossing}, end)) end = {*fast, Reach::crossing};
+    const bool is_plain = newton_.was_quick() && sheet.likelihood->observations() >= kManyObservations;
+    if (sheet.approaches.empty() && (is_plain || sheet.rules <= 1)) return end;
   }
-  walk_.begin(sheet, function, levels_, direction_);
-  End end = sheet.has_top ? walk_.from_top() : walk_.beyond(best);
-  // A walk may be lost on its way to a limit that has been dealt with.
-  const bool is_covered = end.reach == Reach::failed && !is_further(walk_.point().quantity, best.value);
-  if (is_covered && sheet.has_top && best.reach == Reach::crossing) {
-    end = walk_.beyond(best);
-  } else if (is_covered && !sheet.has_top && best.reach == Reach::open && std::isfinite(best.value) &&
-             walk_.point().height > levels_.cut && !is_further(at_top(sheet), best.value)) {
-    end = best;
+  walk_.begin(sheet, function_in(sheet), levels_, direction_);
+  if (best.reach == Reach::open && best.value == walk_.range_end()) return best;
+  if (!fast) take(sheet.has_top ? walk_.from_top() : walk_.beyond(best, sheet.start()));
+  const bool is_lost = !std::isnan(lost_at);
+
+  // The highest point for a value of the quantity may lie on another branch than the one that was followed.
+  for (const Vector& start : sheet.other_starts()) {
+    if (end.reach > Reach::open || end.value == direction_ * INFINITY) break;
+    const End found = walk_.beyond(end, start);
+    if (found.reach != Reach::failed || is_further(walk_.point().quantity, end.value)) take(found);
   }
-  found_ = walk_.point().parameters, found_height_ = walk_.point().height;
-  const bool is_relaxed = !sheet.whole.empty() && end.reach <= Reach::open && std::isfinite(end.value);
+  // A walk that was lost on its way to what has been reached otherwise does no harm.
+  const bool falls_short =
+      is_further(lost_at, end.value) || (is_lost && end.value == lost_at && end.reach == Reach::open);
+  if (end.reach != Reach::higher && falls_short && end.value != direction_ * INFINITY) return {};
+  const bool is_relaxed = !sheet.whole.empty() && end.reach <= Reach::open &&
+                          is_further(end.value, best.value) && std::isfinite(end.value);
   return is_relaxed ? whole_end(sheet, end) : end;
 }
 
@@ -126,6 +155,12 @@ End Profiler::end(const Quantity& quantity, int direction) {
     if (!sheet.has_top || !(sheet.value > levels_.cut)) continue;
     if (sheet.value > levels_.ceiling) return mark(sheet, sheet.top, sheet.value), End{NAN, Reach::higher};
     const double value = at_top(sheet);
+    if (std::isnan(value) && is_estimate_alone(function_in(sheet).derived())) {
+      // A parameter that has no meaning there may as well have any value.
+      Sheet& whole = atlas_[atlas_.size() - 1];
+      walk_.begin(whole, function_in(whole), levels_, direction);
+      return {walk_.range_end(), Reach::open};
+    }
     if (std::isnan(value) && sheet.value == levels_.top && sheet.limits == estimate_->limits) {
       return {NAN, Reach::undefined};
     }
@@ -136,9 +171,7 @@ End Profiler::end(const Quantity& quantity, int direction) {
     if (!(sheet.value > levels_.cut) || (sheet.has_top && std::isnan(at_top(sheet)))) continue;
     const End end = end_in(sheet, best);
     if (end.reach > Reach::singular) return mark(sheet, found_, found_height_), end;
-    const bool is_as_far =
-        end.value == best.value && end.reach == Reach::crossing && best.reach == Reach::open;
-    if (is_further(end.value, best.value) || is_as_far) best = end, mark(sheet, found_, found_height_);
+    if (outdoes(end, best)) best = end, mark(sheet, found_, found_height_);
   }
   // An end at one of a parameter's choices is open only if no further choice has been ruled out.
   for (int k = 0; k < atlas_.size() && best.reach == Reach::open; ++k) {

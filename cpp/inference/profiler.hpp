@@ -32,8 +32,13 @@ class Profiler {
   estimate::DerivedEvaluator& function_in(const Sheet& sheet);
   double at_top(Sheet& sheet);
   bool is_further(double value, double than) const { return direction_ * value > direction_ * than; }
+  bool outdoes(const End& end, const End& other) const {
+    return is_further(end.value, other.value) ||
+           (end.value == other.value && end.reach != Reach::open && other.reach == Reach::open);
+  }
   bool meets_constraints(Sheet& sheet, const Vector& x);
   End end_in(Sheet& sheet, const End& best);
+  std::optional<double> fast_end(Sheet& sheet);
   End whole_end(Sheet& sheet, const End& relaxed);
   void mark(const Sheet& sheet, const Vector& parameters, double height);
 

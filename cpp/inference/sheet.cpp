@@ -21,7 +21,7 @@ double value_at(likelihood::Likelihood& likelihood, const Vector& x) {
 }  // namespace
 
 void Sheet::classify() {
-  knows_hessian_ = knows_start_ = false;
+  knows_hessian_ = knows_start_ = knows_others_ = is_at_wall_ = false;
   kinked.clear(), whole.clear(), on_edge.clear();
   for (int i = 0; rows && i < rows->size(); ++i) {
     const likelihood::ParameterSpecification& parameter = rows->parameter_at(i);
@@ -105,15 +105,48 @@ double Sheet::width(Vector x, int i) {
   return first;
 }
 
+// A wall shows in a slope that leads straight out of the support.
+void Sheet::leave_wall(Vector& x, const optimize::Evaluation& at) {
+  for (int i : kinked) {
+    const double step = 0.5 / at.gradient[i], centre = x[i];
+    if (!std::isfinite(step) || !std::isfinite(centre)) continue;
+    x[i] = centre + 1e-6 * step + std::copysign(4 * likelihood->resolution(x, i), step);
+    const bool is_wall = !(value_at(*likelihood, x) > -INFINITY);
+    x[i] = is_wall ? centre - step : centre;
+    is_at_wall_ |= is_wall;
+  }
+}
+
+const std::vector<Vector>& Sheet::other_starts() {
+  if (knows_others_) return other_starts_;
+  knows_others_ = true;
+  other_starts_ = approaches;
+  if (rules > 1 || (rules == 1 && !approaches.empty())) {
+    const double* values = rows->run(likelihood::RowModel::kStarts).data();
+    for (int k = 0; k < rules; ++k)
+      other_starts_.emplace_back(Eigen::Map<const Vector>(values + k * top.size(), top.size()));
+  }
+  for (Vector& other : other_starts_) {
+    other = other.array().isFinite().select(other, start());
+    for (int i : settled) other[i] = top[i];
+  }
+  if (!has_top) std::erase(other_starts_, top);
+  return other_starts_;
+}
+
 const Vector& Sheet::start() {
   if (knows_start_) return start_;
   knows_start_ = true;
   Vector& x = start_x_;
   likelihood->anchor_at(top, has_top, x);
   for (int i : on_edge) step_inside(x, i);
+  optimize::Evaluation at;
+  if (!kinked.empty()) {
+    likelihood->evaluate(x, Order::gradient, at);
+    leave_wall(x, at);
+  }
   likelihood->parameters(x, start_);
   likelihood->anchor_at(start_, true, x);
-  optimize::Evaluation at;
   likelihood->evaluate(x, Order::hessian, at);
   widths_.setZero(x.size());
   for (int i = 0; i < x.size(); ++i) {

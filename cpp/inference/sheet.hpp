@@ -16,6 +16,7 @@ struct Sheet {
   likelihood::RowLikelihood* rows = nullptr;  // the same, if it is one
   std::vector<int> limits;
   std::shared_ptr<const estimate::Constraints> constraints;
+  int rules = 0;             // how many starts the model has
   bool is_singular = false;  // the likelihood is infinite somewhere
 
   double value = -INFINITY;  // the supremum
@@ -26,6 +27,9 @@ struct Sheet {
   std::vector<int> kinked, whole;
   std::vector<int> on_edge;  // at the top; bounds aside
   bool is_regular = false;   // nothing but the settled coordinates is held at the top
+
+  // Parameters near each limit that reaches above the cut.
+  std::vector<Vector> approaches;
 
   // Takes the top from an estimate of this sheet's parameters.
   void set_top(const estimate::Estimate& estimate);
@@ -39,18 +43,27 @@ struct Sheet {
   // Parameters near the top, from which every coordinate can move.
   const Vector& start();
 
+  // Other places where the profile may have a branch: the approaches and, if the model may have several
+  // maxima, its starts.
+  const std::vector<Vector>& other_starts();
+
+  // Whether the top touches an end of the support that the coordinates do not follow. Needs `start`.
+  bool is_at_wall() const { return is_at_wall_; }
+
   // For each coordinate, a move from x that costs about as much as one standard error, if the others stay.
   void deviations(const Vector& x, const optimize::Evaluation& at, Vector& out);
 
  private:
   void classify();
   void step_inside(Vector& x, int i);
+  void leave_wall(Vector& x, const optimize::Evaluation& at);
   double width(Vector x, int i);
 
   Vector origin_;  // where the search for the top began
   Vector start_, start_x_, widths_;
   optimize::Evaluation at_top_;
-  bool knows_hessian_ = false, knows_start_ = false;
+  std::vector<Vector> other_starts_;
+  bool knows_hessian_ = false, knows_start_ = false, knows_others_ = false, is_at_wall_ = false;
 };
 
 }  // namespace wilks::inference

@@ -68,23 +68,34 @@ Verdict Tether::ascend(const Vector& start, bool hold_kinks) {
   return result_.status == Status::unbounded ? Verdict::singular : Verdict::lost;
 }
 
-// A golden-section search over one coordinate, with an ascent in the smooth ones at each value.
-void Tether::search_along(int i, Vector& start) {
+// A golden-section search over the first coordinate. At each value, the same for the others, and at last an
+// ascent in the smooth ones. Returns the highest value, whose parameters it leaves in `start`.
+double Tether::search_along(std::span<const int> nested, Vector& start) {
+  if (nested.empty()) {
+    if (ascend(start, true) != Verdict::maximum) return -INFINITY;
+    for (int k = 0; k < start.size(); ++k) {
+      if (std::ranges::count(result_.held, k) == 0) start[k] = result_.parameters[k];
+    }
+    return result_.value;
+  }
+  const int i = nested[0];
   const likelihood::Coordinate range = inner().coordinate(i);
   Vector trial;
   double best = -INFINITY;
   const auto improves = [&](double value) {
     if (value < std::max(range.lower, range.least) || value > std::min(range.upper, range.most)) return false;
     trial = start, trial[i] = value;
-    if (ascend(trial, true) != Verdict::maximum || !(result_.value > best)) return false;
-    best = result_.value;
-    for (int k = 0; k < start.size(); ++k) {
-      if (k == i || std::ranges::count(result_.held, k) == 0) start[k] = result_.parameters[k];
-    }
+    const double height = search_along(nested.subspan(1), trial);
+    if (!(height > best)) return false;
+    best = height, start = trial;
     return true;
   };
+  double width = deviations_[i] * range.rate(start[i]);
   improves(start[i]);
-  const double width = deviations_[i] * range.rate(start[i]);
+  for (int round = 0; round < 30 && best == -INFINITY; ++round, width *= 2) {
+    if (!improves(start[i] + width)) improves(start[i] - width);
+  }
+  if (best == -INFINITY) return best;
   double ends[2] = {start[i] - width, start[i] + width};
   for (int side = 0; side < 2; ++side) {
     for (int round = 0; round < 100; ++round) {
@@ -99,6 +110,7 @@ void Tether::search_along(int i, Vector& start) {
     const double value = from + 0.381966 * (ends[side] - from);
     improves(value) ? ends[1 - side] = from : ends[side] = value;
   }
+  return best;
 }
 
 // For coordinates that the spring does not feel, the search of an ordinary fit serves.
@@ -114,6 +126,12 @@ void Tether::follow_kinks(const std::vector<int>& kinked, Vector& start) {
 }
 
 Verdict Tether::climb_over_kinks(Vector start) {
+  // Along a wall no coordinate can move alone.
+  if (sheet_->is_at_wall() && slack_ < INFINITY) {
+    const bool is_found = sheet_->kinked.size() <= 2 && search_along(sheet_->kinked, start) > -INFINITY;
+    const Verdict verdict = ascend(start, true);
+    return is_found ? verdict : Verdict::lost;
+  }
   std::vector<int> tied, loose;
   if (slack_ < INFINITY) {
     inner().anchor_at(start, true, x_);
@@ -125,7 +143,7 @@ Verdict Tether::climb_over_kinks(Vector start) {
   }
   double before = -INFINITY;
   for (int round = 0; round < kMaxRounds; ++round) {
-    for (int i : tied) search_along(i, start);
+    for (const int& i : tied) search_along(std::span(&i, 1), start);
     if (!loose.empty()) follow_kinks(loose, start);
     const Verdict verdict = ascend(start, true);
     const bool is_done =
@@ -206,6 +224,8 @@ void Tether::pull(const Vector& start, double aim, double slack, double slope, P
   }
   describe(result_.parameters, from_, out);
   out.height += result_.unreached;
+  out.has_run_away = !sheet_->is_singular && sheet_->rows && inner().is_degenerate(x_);
+  out.is_rough = out.has_run_away || result_.status != Status::converged;
   out.slope = (out.quantity - target_) / slack_ / slack_;
   const bool is_sound = std::isfinite(out.height) && std::isfinite(out.quantity);
   out.verdict = verdict == Verdict::maximum && !is_sound ? Verdict::lost : verdict;

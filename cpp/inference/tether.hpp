@@ -18,6 +18,8 @@ enum class Verdict {
 
 struct Point {
   Verdict verdict = Verdict::lost;
+  bool is_rough = false;      // such a supremum, whose height has fewer digits
+  bool has_run_away = false;  // along a ridge, so far that rounding may soon lift the height
   double quantity = NAN;
   double height = -INFINITY;  // of the log-likelihood
   double slope = 0;           // of the profile
@@ -46,7 +48,7 @@ class Tether final : private likelihood::Likelihood {
   Verdict ascend(const Vector& start, bool hold_kinks);
   bool is_supremum();
   Verdict climb_over_kinks(Vector start);
-  void search_along(int i, Vector& start);
+  double search_along(std::span<const int> nested, Vector& start);
   void follow_kinks(const std::vector<int>& kinked, Vector& start);
 
   likelihood::Likelihood& inner() const { return *sheet_->likelihood; }
@@ -63,7 +65,10 @@ class Tether final : private likelihood::Likelihood {
   void report(const Vector& x, Vector& estimates, Matrix* jacobian) override {
     inner().report(x, estimates, jacobian);
   }
-  bool is_degenerate(const Vector& x) override { return inner().is_degenerate(x); }
+  // Without a singularity, that marks a ridge to a limit, whose height is wanted here.
+  bool is_degenerate(const Vector& x) override {
+    return (sheet_->is_singular || !sheet_->rows) && inner().is_degenerate(x);
+  }
 
   Sheet* sheet_ = nullptr;
   estimate::DerivedEvaluator* function_ = nullptr;

@@ -16,6 +16,7 @@ constexpr int kMaxRetreats = 6;  // to look for a dip that a step may have passe
 constexpr double kSoftness = 0.1;
 
 constexpr double kNearCut = 1e-6;  // one Newton step from here leaves only rounding
+constexpr double kRough = 1e-4;    // the same for a point that is rough
 constexpr double kNoise = 1e-5;    // of heights, where a search has stopped short of a limit
 
 }  // namespace
@@ -31,19 +32,19 @@ void Walk::begin(Sheet& sheet, estimate::DerivedEvaluator& function, const Level
   has_outer_ = false;
 }
 
-// Of a quantity that is one coordinate alone. For others it is not known, and so infinite.
 double Walk::range_end() {
   likelihood::Likelihood& likelihood = *sheet_->likelihood;
   likelihood.anchor_at(sheet_->start(), true, x_);
   function_->move_to(x_, Order::gradient);
   const auto slopes = function_->jacobian().row(0);
   if (!function_->derived().is_linear() || (slopes.array() != 0).count() != 1) return direction_ * INFINITY;
+  const double before = function_->values()[0];
   Eigen::Index i;
   slopes.cwiseAbs().maxCoeff(&i);
   x_[i] = slopes[i] * direction_ * INFINITY;
   function_->move_to(x_, Order::value);
   const double end = function_->values()[0];
-  return ahead(inner_.quantity, end) >= 0 ? end : direction_ * INFINITY;
+  return ahead(before, end) >= 0 ? end : direction_ * INFINITY;
 }
 
 // A search stops a hair short of the end of a range.
@@ -86,7 +87,10 @@ bool Walk::is_endless(bool has_choice) const {
   const auto [change, previous, distance] = plateau_;
   const double margin = inner_.height - levels_.cut;
   if (has_outer_ || previous == INFINITY || change > previous + 1e-9) return false;
-  if (!has_choice) return change < 0.02 * margin && distance > 30 * first_spread_;
+  if (!has_choice) {
+    const double to_come = std::abs(inner_.slope) * ahead(origin_, inner_.quantity);
+    return std::min(change, to_come) < 0.02 * margin && distance > 30 * first_spread_;
+  }
   bool may_meet_bound = sheet_->constraints != nullptr;
   for (int i = 0; i < sheet_->likelihood->size(); ++i) {
     const optimize::Axis axis = sheet_->likelihood->axis(i);
@@ -102,25 +106,33 @@ bool Walk::is_endless(bool has_choice) const {
 std::optional<End> Walk::judge_excess() {
   const Verdict verdict = tether_.climb_freely(*sheet_, trial_.parameters);
   const estimate::Estimate& found = tether_.result();
-  const bool is_singular = verdict == Verdict::singular || (verdict == Verdict::lost && sheet_->is_singular);
-  if (is_singular) return {};
+  // Towards the spike of a kinked likelihood, each observation is a cusp that is higher than the last.
+  const bool is_cusp = !sheet_->kinked.empty() && !found.held.empty();
+  if (verdict == Verdict::singular || (sheet_->is_singular && (verdict == Verdict::lost || is_cusp)))
+    return {};
   const bool has_risen = found.value > trial_.height;
   inner_.parameters = has_risen ? found.parameters : trial_.parameters;
   inner_.height = has_risen ? found.value : trial_.height;
   return End{NAN, Reach::higher};
 }
 
+// A walk that gets no further may be as near the cut as rough points allow.
+End Walk::give_up() const {
+  const double rest = newton_step(inner_);
+  const bool is_there = inner_.verdict == Verdict::maximum && inner_.height - levels_.cut < kRough;
+  return is_there && std::isfinite(rest) ? End{inner_.quantity + direction_ * rest, Reach::crossing} : End{};
+}
+
 std::optional<End> Walk::take_failure(double length) {
+  const bool climbs = trial_.height > inner_.height, is_pole = trial_.verdict == Verdict::singular;
+  has_met_pole_ |= sheet_->is_singular ? climbs || is_pole : climbs && is_pole;
   longest_ = length / 3;
   is_straining_ = false;
   const double least =
       1e-3 * std::min(inner_.spread, has_outer_ ? ahead(inner_.quantity, outer_.quantity) : INFINITY);
   if (++failures_ < kMaxFailures && longest_ > least) return {};
   if (is_endless(false)) return open_end(direction_ * INFINITY, Reach::open);
-  const bool climbs =
-      trial_.height > inner_.height && (sheet_->is_singular || trial_.verdict == Verdict::singular);
-  const bool is_pole = trial_.verdict == Verdict::singular && sheet_->is_singular;
-  return climbs || is_pole ? open_end(direction_ * INFINITY, Reach::singular) : End{};
+  return has_met_pole_ ? open_end(direction_ * INFINITY, Reach::singular) : End{};
 }
 
 // The trial is above the cut, and nothing below it is known.
@@ -160,11 +172,17 @@ std::optional<End> Walk::close_bracket() {
     has_outer_ = false, softness_ = kSoftness, stride_ = 1e-3, inner_.slope = 0;
     return {};
   }
-  if (gap > 1e-3 && width > 1e-6 * first_width_ + 1e-14 * size) return End{};
-  return End{inner_.quantity + direction_ * width * ((inner_.height - levels_.cut) / gap), Reach::crossing};
+  if (gap <= 1e-3)
+    return End{inner_.quantity + direction_ * width * ((inner_.height - levels_.cut) / gap), Reach::crossing};
+  const bool jumps =
+      width < 1e-14 * size || std::abs(outer_.slope) * width < 0.01 * (levels_.cut - outer_.height);
+  return jumps ? End{inner_.quantity, Reach::crossing} : End{};
 }
 
 std::optional<End> Walk::take_trial(double length) {
+  if (trial_.has_run_away && is_endless(false)) return open_end(direction_ * INFINITY, Reach::open);
+  if (trial_.has_run_away && trial_.height > inner_.height + kRough)
+    trial_.verdict = Verdict::lost, trial_.height = NAN;
   const bool is_verified = trial_.verdict == Verdict::maximum;
   if (trial_.height > levels_.ceiling && (is_verified || !(sheet_->constraints || sheet_->is_singular))) {
     if (const std::optional<End> higher = judge_excess()) return higher;
@@ -175,7 +193,7 @@ std::optional<End> Walk::take_trial(double length) {
 
   const double excess = trial_.height - levels_.cut, progress = ahead(inner_.quantity, trial_.quantity);
   const double rest = newton_step(trial_);
-  if (std::abs(excess) < kNearCut &&
+  if (std::abs(excess) < (trial_.is_rough && has_outer_ ? kNoise : kNearCut) &&
       std::abs(rest) < 1e-4 * (trial_.spread + ahead(origin_, trial_.quantity))) {
     std::swap(inner_, trial_);
     return End{inner_.quantity + direction_ * rest, Reach::crossing};
@@ -205,7 +223,7 @@ End Walk::follow() {
   stride_ = std::sqrt(inner_.height - levels_.cut);
   longest_ = miss_ = previous_miss_ = INFINITY, softness_ = kSoftness;
   failures_ = retreats_ = reopenings_ = 0;
-  outer_is_newer_ = is_straining_ = false;
+  outer_is_newer_ = is_straining_ = has_met_pole_ = false;
   plateau_ = {};
   for (int step = 0; step < kMaxSteps; ++step) {
     const double goal = aim(), length = ahead(inner_.quantity, goal);
@@ -217,9 +235,10 @@ End Walk::follow() {
         std::max(std::abs(goal - nearest.quantity), std::min(1 / std::abs(slope), nearest.spread));
     const double slack = softness_ * (slope == 0 ? length : scale);
     tether_.pull((inner_.spread > 0 || !has_outer_ ? inner_ : outer_).start, goal, slack, slope, trial_);
-    if (const std::optional<End> end = take_trial(length)) return *end;
+    if (const std::optional<End> end = take_trial(length))
+      return end->reach == Reach::failed ? give_up() : *end;
   }
-  return {};
+  return give_up();
 }
 
 // The quantity is infinite or level at the top. Looks along each coordinate for a point where it is neither,
@@ -262,7 +281,7 @@ End Walk::enter(const End& end) {
       std::swap(inner_, trial_);
       return follow();
     }
-    if (!is_verified) return std::isfinite(end.value) && !(ahead(end.value, goal) > 0) ? end : End{};
+    if (!is_verified) return inner_.quantity = end.value, End{};
     if (!(ahead(end.value, trial_.quantity) > 0)) break;
     std::swap(outer_, trial_);
     has_outer_ = true;
@@ -278,20 +297,24 @@ End Walk::from_top() {
   return escape() ? enter(here) : here;
 }
 
-End Walk::beyond(const End& end) {
-  tether_.describe(sheet_->start(), sheet_->start(), trial_);
+End Walk::beyond(const End& end, const Vector& start) {
+  tether_.describe(start, start, trial_);
   if (!std::isfinite(trial_.height)) return end;
   if (!std::isfinite(trial_.quantity) || !(trial_.spread > 0)) {
-    inner_.quantity = end.value;
+    inner_.quantity = end.value, inner_.start = start;
     if (!escape()) return end;
   }
   if (end.reach != Reach::crossing) return enter(end);
   outer_ = trial_;
   tether_.pull(outer_.start, end.value, 0.1 * kSoftness * outer_.spread, 0, trial_);
-  // The point has slipped back a little from that end, down the profile's tangent.
-  const double height = trial_.height + trial_.slope * (end.value - trial_.quantity);
-  const bool is_higher = trial_.height > levels_.cut && height > levels_.cut + kNoise;
-  if (!is_higher || trial_.verdict == Verdict::singular || trial_.height > levels_.ceiling) return end;
+  const bool is_verified = trial_.verdict == Verdict::maximum;
+  if (trial_.height > levels_.ceiling) return is_verified ? judge_excess().value_or(end) : end;
+  // The point has slipped back a little from that end. Its own tangent leads there, less the profile's bend.
+  const double gain = trial_.slope * (end.value - trial_.quantity);
+  const double excess = trial_.height + gain - std::abs(gain) / 20 - levels_.cut;
+  const bool is_usable = is_verified || (trial_.verdict == Verdict::lost && !sheet_->is_singular);
+  if (!is_usable || trial_.height < levels_.cut || !(excess > (trial_.is_rough ? kRough : kNearCut)))
+    return end;
   std::swap(inner_, trial_);
   has_outer_ = false;
   return follow();

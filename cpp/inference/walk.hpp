@@ -17,8 +17,11 @@ class Walk {
 
   End from_top();
 
-  // From the furthest end that other sheets have. Gives it back unless this one reaches beyond it.
-  End beyond(const End& end);
+  // Gives the furthest end so far back, unless a branch that is found from the start reaches beyond it.
+  End beyond(const End& end, const Vector& start);
+
+  // Of a quantity that is one coordinate alone. For others it is not known, and so infinite.
+  double range_end();
 
   // The last point that was above the cut or, after Reach::higher, the higher maximum.
   const Point& point() const { return inner_; }
@@ -46,7 +49,7 @@ class Walk {
   std::optional<End> judge_excess();
   bool is_endless(bool has_choice) const;
   End open_end(double value, Reach reach);
-  double range_end();
+  End give_up() const;
   double ahead(double from, double to) const { return direction_ * (to - from); }
 
   Sheet* sheet_ = nullptr;
@@ -57,7 +60,7 @@ class Walk {
   Point inner_, outer_, trial_;
   Vector x_;
 
-  bool has_outer_ = false, outer_is_newer_ = false, is_straining_ = false;
+  bool has_outer_ = false, outer_is_newer_ = false, is_straining_ = false, has_met_pole_ = false;
   double origin_ = 0, first_spread_ = 0, first_width_ = 0;
   double stride_ = 0;                    // the longest step to try, in spreads
   double longest_ = 0;                   // and in the quantity's units, after a failure

@@ -170,6 +170,17 @@ Rewrite simplify(Op op, Expr a, Expr b, Expr c) {
   }
 }
 
+// Rewrites make nodes in turn, as the log of a product does. A long chain of them would exhaust the stack.
+class Nesting {
+ public:
+  Nesting() { ++depth_; }
+  ~Nesting() { --depth_; }
+  bool is_shallow() const { return depth_ <= 250; }
+
+ private:
+  static inline thread_local int depth_ = 0;
+};
+
 }  // namespace
 
 Id make(Graph& graph, Term term) {
@@ -182,7 +193,9 @@ Id make(Graph& graph, Term term) {
     }
   }
   if (term.op == Op::expectation && arg(3).is(0)) return term.args[3];
-  if (const Rewrite simpler = simplify(term.op, arg(0), arg(1), arg(2))) return simpler->id;
+  if (const Nesting nesting; nesting.is_shallow()) {
+    if (const Rewrite simpler = simplify(term.op, arg(0), arg(1), arg(2))) return simpler->id;
+  }
   if ((term.op == Op::add || term.op == Op::multiply) && term.args[0] > term.args[1]) {
     std::swap(term.args[0], term.args[1]);
   }

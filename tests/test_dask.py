@@ -269,6 +269,6 @@ def test_inference_runs_on_the_workers():
         lambda fit: fit.cov("sandwich"),
         lambda fit: fit.cov("expected"),
     ):
-        np.testing.assert_allclose(infer(ours), infer(plain), rtol=1e-6)
+        np.testing.assert_allclose(infer(ours), infer(plain), rtol=1e-6, atol=1e-18)  # one entry is zero
     with pytest.raises(ValueError, match="Dask's workers"):
         ours.cov(cluster="many")

@@ -165,9 +165,12 @@ class _Replicator:
 
     def _edges(self) -> Array | None:
         """Those of the bins, from -inf to inf, if every interval is one. Empty rows may tell of more."""
-        if "exact" in self.scheme.kinds or self.blueprint.law.periodic:
+        law, has_exact = self.blueprint.law, "exact" in self.scheme.kinds
+        if law.periodic or (has_exact and not law.discrete):
             return None
         lower, upper = self.problem.arrays[:2]
+        if has_exact:  # a count is a bin of its own
+            lower = np.where(lower == upper, lower - 1.0, lower)
         edges = np.unique(np.concatenate([lower, upper], dtype=float))
         edges = edges[np.isfinite(edges)]
         # Neighbours may give their common edge with different rounding.

@@ -275,3 +275,9 @@ def test_changed_data_are_noticed():
 def test_mistakes(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         wk.fit_many(wk.Weibull, lifetimes(3, 8), **options)
+
+
+def test_what_no_group_can_do_is_an_error():
+    y = wk.Censored.right(lifetimes(3, 20), observed=np.arange(20) % 2)
+    with pytest.raises(ValueError, match="expected information"):
+        wk.fit_many(wk.Weibull, y, method="scoring", **QUIET)

@@ -59,7 +59,24 @@ class Batch(Protocol):
         """What `fit` returns or raises for this group. `converged` holds its estimates, if it did."""
 
 
-class RowBatch:
+class WithProcedure:
+    """Lets a batch pickle, with its constraints as they were traced."""
+
+    procedure: _core.Procedure
+
+    def __getstate__(self) -> dict[str, Any]:
+        from ..saving.pickles import write_procedure
+
+        return vars(self) | {"procedure": write_procedure(self.procedure)}
+
+    def __setstate__(self: Any, state: dict[str, Any]) -> None:
+        from ..saving.pickles import read_procedure
+
+        vars(self).update(state)
+        self.procedure = read_procedure(state["procedure"], self.shapes)
+
+
+class RowBatch(WithProcedure):
     def __init__(
         self,
         problem: GroupedProblem,

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
 
 from .._censored import Censored, is_scipy_censored
 from .._columns import Array, as_numbers, look_up
-from .._errors import DataError
+from .._errors import DataError, EstimationError
 from .._family import Family
 from .._model import Model
 from .._problem import as_model
@@ -103,6 +104,7 @@ def fit_many(
     batch: Batch = RowBatch(problem, *split_start(start, problem.groups), method, constraints, count)
     with reporting(progress, "groups"):
         fits = Fits(batch, Results(*batch.core().fit(count)), on_failure)
+    _raise_if_unfit_for_all(fits)
     if on_failure != "ignore":
         report_failures(fits, on_failure == "raise")
     return fits
@@ -137,6 +139,14 @@ def split_start(start: Any, groups: Groups) -> tuple[dict[str, Any], dict[str, A
                 f"the start of {name} has shape {np.shape(value)}, but the groups have {groups.shape}"
             )
     return shared, own
+
+
+def _raise_if_unfit_for_all(fits: Fits) -> None:
+    """An error that is not about the data, such as a method that the model rules out, has failed them all."""
+    is_failed = fits.results.status == STATUSES.index("failed")
+    if is_failed.any() and np.isnan(fits.results.loglik).all():
+        with suppress(DataError, EstimationError):
+            fits[int(is_failed.argmax())]
 
 
 def report_failures(fits: Fits, must_raise: bool, stacklevel: int = 3) -> None:

@@ -89,7 +89,7 @@ def _reduce_fit(fit: Fit) -> Any:
         stored = service.StoredEstimate(fit.estimate)
         state["search"] = {name: np.array(getattr(stored, name)) for name in _SEARCH}
         state["search"]["culprits"] = stored.culprits
-        state["call"] = call | _write_procedure(source.procedure) | {"threads": source.threads}
+        state["call"] = call | write_procedure(source.procedure) | {"threads": source.threads}
     state["lack"] = source.lack if isinstance(source, SavedSource) else "they stayed on Dask's workers"
     return load_fit, (state,)
 
@@ -168,7 +168,7 @@ def _refit(fit: Fit, node: Node, constraints: list[Constraint], method: str, thr
     return again
 
 
-def _write_procedure(search: _core.Procedure) -> dict[str, Any]:
+def write_procedure(search: _core.Procedure) -> dict[str, Any]:
     """The constraints as they were traced for the fit, whatever their functions have captured since."""
     method, graph, values, is_inequality = service.describe(search)
     runs = groupby(zip(is_inequality, values, strict=True), key=lambda pair: pair[0])
@@ -176,6 +176,11 @@ def _write_procedure(search: _core.Procedure) -> dict[str, Any]:
         {"at_least": kind, **write_graph(graph, [value for _, value in run])} for kind, run in runs
     ]
     return {"method": METHODS[method], "constraints": constraints}
+
+
+def read_procedure(state: Mapping[str, Any], shapes: Mapping[str, tuple[int, ...]]) -> _core.Procedure:
+    constraints = Node(state, "the pickle", is_pickle=True)["constraints"]
+    return procedure(state["method"], [_read_constraint(one, shapes) for one in constraints], shapes)
 
 
 def _read_constraint(node: Node, shapes: Mapping[str, tuple[int, ...]]) -> Constraint:

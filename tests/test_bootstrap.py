@@ -52,6 +52,9 @@ FITS = {
     "histogram": lambda: wk.fit(
         wk.Weibull, wk.Censored(EDGES[:-1], EDGES[1:]), weights=np.histogram(LIVES, EDGES)[0]
     ),
+    "open class": lambda: wk.fit(
+        wk.Poisson, wk.Censored(np.minimum(k := wk.Poisson(3).rvs(300, rng=0), 4), np.where(k > 4, np.inf, k))
+    ),
     "binned regression": binned_regression,
     "mixture": bimodal,
     "zeros": lambda: wk.fit(wk.ZeroInflated(wk.Weibull), LIVES * (X > -0.5)),

@@ -108,6 +108,18 @@ def test_threads_do_not_matter(case):
     np.testing.assert_array_equal(one.null_distribution, three.null_distribution)
 
 
+def test_rounded_data_are_simulated_on_their_whole_grid():
+    # The same rows, with and without the empty bins.
+    y, grid = np.round(4 * X), np.arange(-40.0, 41)
+    alone = wk.fit(wk.Normal, wk.Censored(y - 0.5, y + 0.5))
+    counts = (y[:, None] == grid).sum(axis=0)
+    listed = wk.fit(wk.Normal, wk.Censored(grid - 0.5, grid + 0.5), weights=counts)
+    one, other = (
+        fit.goodness_of_fit(20_000, rng=k).null_distribution.ad for k, fit in enumerate((alone, listed))
+    )
+    assert stats.ks_2samp(one, other).pvalue > 1e-3
+
+
 def test_wrong_families_are_rejected():
     rng = np.random.default_rng(2)
     life, end, x = rng.lognormal(size=600), rng.exponential(5, 600), rng.normal(size=600)

@@ -12,7 +12,7 @@ import numpy as np
 from . import _core
 from ._blueprint import Blueprint
 from ._cache import CACHE_SIZE
-from ._expr import Expr, Value
+from ._expr import Value
 from ._law import only_where
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def _transform(blueprint: Blueprint, path: tuple[int, ...]) -> _core.resampling.
     return _core.resampling.Transform(shared.estimator, own.trace.graph, list(map(own.trace.id, outputs)))
 
 
-def _columns(blueprint: Blueprint, y: Expr) -> list[Value]:
+def _columns(blueprint: Blueprint, y: Value) -> list[Value]:
     """The share of the window that lies up to y, its log, and the log of the rest."""
     law, p = blueprint.law, blueprint.values
     lower, upper = (None if end is None else end.leaf(y.trace) for end in blueprint.structure.scheme.window)

@@ -61,10 +61,11 @@ def variate_within(law: Law, rng: Variates, p: Values, window: Window) -> Value:
         return law.variate(rng, p)
     if law.periodic:  # an arc need not lie on the turn that plain values do
         return _solve(law, rng.uniform(), p, window)
-    low, high = -inf if lower is None else lower, inf if upper is None else upper
+    low: Value = -inf if lower is None else lower
+    high: Value = inf if upper is None else upper
     plain = law.variate(rng, p)
     is_inside = (plain > low) & (plain <= high)
-    y = np.where(is_inside, plain, _invert(law, only_where(~is_inside, rng.uniform()), p, window))
+    y: Value = np.where(is_inside, plain, _invert(law, only_where(~is_inside, rng.uniform()), p, window))
     # Rounding must not leave the window.
     if lower is not None:
         y = np.where(
@@ -118,14 +119,17 @@ class _IntegralFinder(Trace):
 
 
 def _integrates(law: Law) -> bool:
-    """Whether the law has a density, and needs its integrals for each draw."""
-    if law.discrete or law.has_atom:
+    """Whether the law has a density, and both its draws and its tails need integrals of that."""
+    if law.discrete or law.has_atom or law.periodic:
         return False
-    trace = _IntegralFinder()
-    law.variate(
-        Variates(trace, 0), {name: trace.apply("setting", index=k) for k, name in enumerate(law.domains)}
+    draws, tails = _IntegralFinder(), _IntegralFinder()
+    p, q = (
+        {name: trace.apply("setting", index=k) for k, name in enumerate(law.domains)}
+        for trace in (draws, tails)
     )
-    return trace.has_found
+    law.variate(Variates(draws, 0), p)
+    law.log_tail(tails.apply("column"), q, upper=False)
+    return draws.has_found and tails.has_found
 
 
 def _quantile(law: Law, share: Expr, p: Values, window: Window) -> Value:

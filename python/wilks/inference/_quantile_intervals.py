@@ -23,7 +23,7 @@ def percentiles(values: Array, shares: Array) -> Array:
     )
     with np.errstate(invalid="ignore"):
         between = below + (place - np.floor(place)) * (above - below)
-    return np.where(below == -inf, below, np.where(above == inf, above, between))
+    return np.asarray(np.where(below == -inf, below, np.where(above == inf, above, between)))
 
 
 def corrected_shares(values: Array, estimates: Array, acceleration: Array, share: float) -> Array:
@@ -56,4 +56,5 @@ def accelerations(values: Array, scores: Array) -> Array:
     ranks = np.where(values == values, values.argsort(axis=0).argsort(axis=0) - (counts - 1) / 2, 0)
     linear = scores @ np.linalg.lstsq(scores, ranks, rcond=1e-8)[0]
     spread = np.mean(linear * linear, axis=0)
-    return np.divide(np.mean(linear * linear * linear, axis=0), 6 * spread**1.5, result, where=spread > 0)
+    np.divide(np.mean(linear * linear * linear, axis=0), 6 * spread**1.5, result, where=spread > 0)
+    return result

@@ -14,6 +14,7 @@ from .._errors import DataError
 from .._evaluate import evaluate
 from .._model import _apply
 from .._sampling import sampler_of
+from ._bins import edges_of_bins
 from ._replicates import CannotResampleError, require_local
 
 if TYPE_CHECKING:
@@ -171,14 +172,7 @@ class _Replicator:
         lower, upper = self.problem.arrays[:2]
         if has_exact:  # a count is a bin of its own
             lower = np.where(lower == upper, lower - 1.0, lower)
-        edges = np.unique(np.concatenate([lower, upper], dtype=float))
-        edges = edges[np.isfinite(edges)]
-        # Neighbours may give their common edge with different rounding.
-        precision = 4 * max(np.finfo(np.result_type(end, np.float32)).eps for end in (lower, upper))
-        is_new = np.diff(edges, prepend=-inf) > precision * np.abs(edges)
-        edges = np.concatenate([[-inf], edges[is_new], [inf]])
-        first, last = (np.searchsorted(edges, end, "right") for end in (lower, upper))
-        return edges if (last - first == 1).all() else None
+        return edges_of_bins(lower, upper)
 
     def _cells(self, edges: Array | None) -> list[Array] | None:
         """The responses that can occur and their probabilities, if they are few and the same for all rows."""

@@ -19,6 +19,7 @@ from ._replicates import (
     failures_in_words,
     has_failed,
     replication,
+    require_local,
     warn_of_failures,
 )
 from ._row_replicates import parametric
@@ -120,12 +121,13 @@ def goodness_of_fit(
         If samples like the data cannot be simulated, with the reason.
     """
     source = fit.source
-    if not isinstance(source, RowSource):
-        raise ValueError(
-            f"goodness of fit needs the distribution function of one response; {source.title} has none"
-        )
     try:
+        require_local(source)
         subject_of(fit, "goodness of fit")
+        if not isinstance(source, RowSource):
+            raise ValueError(
+                f"goodness of fit needs the distribution function of one response; {source.title} has none"
+            )
         replicates = parametric(source, estimate_censoring=True)
     except CannotResampleError as reason:
         raise ValueError(f"goodness of fit needs samples like the data, but {reason}") from None

@@ -135,3 +135,10 @@ def test_the_quantile_of_a_count_undoes_its_tails(dist):
 def test_scipy_can_draw_from_converted_counts():
     for dist in (wk.Binomial(0.3, trials=10), wk.BetaBinomial(2, 3, trials=np.array([4, 10]))):
         assert np.all(dist.to_scipy().rvs(random_state=0) <= 10)
+
+
+@pytest.mark.parametrize("power", [-0.5, 0.5])
+def test_a_transformed_value_stays_in_the_range_of_the_transformation(power):
+    y = wk.Transformed(wk.Normal(0, 2), lambda y, *, lam: (y**lam - 1) / lam, lam=power).rvs(5000, rng=0)
+    peer = stats.truncnorm(-1, np.inf, 0, 2) if power > 0 else stats.truncnorm(-np.inf, 1, 0, 2)
+    assert pvalue((y**power - 1) / power, peer) > 1e-4

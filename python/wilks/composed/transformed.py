@@ -16,6 +16,7 @@ from .._family import ByName, Family, Formula
 from .._law import OPEN, Law, Window, only_where, stand_ins
 from .._model import Model
 from .._problem import as_model
+from .._sampling import variate_within
 from .._slots import Slot
 from .._variates import Variates
 from .._wrapper import Wrapper
@@ -166,7 +167,24 @@ class TransformedLaw(Modifier):
         return self._invert(np.where(rises, same, mirrored), p)
 
     def variate(self, rng: Variates, p: Values) -> Value:
-        return self._invert(rng.trace.lift(self.inner.variate(rng, self.to_inner(p))), p)
+        """The inner law may have mass that no value maps to, as below Box and Cox's -1 / lambda."""
+        z = variate_within(self.inner, rng, self.to_inner(p), self._image(OPEN, p))
+        return self._invert(rng.trace.lift(z), p)
+
+    def _image(self, window: Window, p: Values) -> Window:
+        """Where the inner response lies if the value is in the window."""
+        trace = next(iter(p.values())).trace
+
+        def limit_at(end: Expr, inward: int) -> Value:
+            at, near = (
+                self.inner_response(y, p) for y in (end, np.clip(end, -1e300, 1e300) + inward * 1e-300)
+            )
+            return np.where(np.isnan(at), near, at)
+
+        first, last = map(limit_at, map(trace.lift, self.range_within(*window, p)), (1, -1))
+        rises = self._rises(first, p)
+        ends: Value = np.fmax(np.where(rises, first, last), -inf), np.fmin(np.where(rises, last, first), inf)
+        return trace.lift(ends[0]), trace.lift(ends[1])
 
     def _invert(self, z: Expr, p: Values) -> Value:
         sign = 2 * self._rises(z, p) - 1
@@ -176,10 +194,7 @@ class TransformedLaw(Modifier):
         """Left to a composed inner law, which knows of narrow components that one integral would miss."""
         if type(self.inner).expect is Law.expect:
             return Law.expect(self, function, p, window)
-        trace = next(iter(p.values())).trace
-        first, last = (self.inner_response(trace.lift(end), p) for end in self.range_within(*window, p))
-        rises = self._rises(first, p)
-        ends: Value = np.fmax(np.where(rises, first, last), -inf), np.fmin(np.where(rises, last, first), inf)
+        ends = self._image(window, p)
         return self.inner.expect(lambda z: function(self._invert(z, p)), self.to_inner(p), ends)
 
     def starts(self, y: Expr, fixed: Values) -> list[Values]:

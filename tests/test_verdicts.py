@@ -117,3 +117,11 @@ def test_no_point_of_a_semicircle_of_maxima_is_handed_over(y):
 def test_equal_weights_of_any_size_leave_the_estimate(family, weight):
     y = np.random.default_rng(0).standard_t(4, 300)
     assert wk.fit(family, y, weights=np.full(300, weight)).params == pytest.approx(wk.fit(family, y).params)
+
+
+def test_a_maximum_just_inside_an_edge_is_reached():
+    counts = np.arange(30)
+    for share in np.geomspace(5e-6, 1e-4, 30):
+        weights = 500 * ((1 - share) * stats.poisson.pmf(counts, 2) + share * (counts == 0))
+        fit = wk.fit(wk.ZeroInflated(wk.Poisson), counts, weights=weights)
+        assert fit.params == pytest.approx({"mu": 2, "zero_prob": share}, rel=1e-3)

@@ -1,6 +1,7 @@
 #include "optimize/newton.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/watch.hpp"
 
@@ -198,6 +199,7 @@ Stop Newton::run(Objective& objective, Search& search, const Observer& observer,
   objective_ = &objective, search_ = &search;
   begin();
   const double absurd = 1e9 * (std::abs(search.at.value) + observations_);
+  double previous_reach = 0;
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
     propose();
     if (is_maximum() || (curvature_.is_definite() && decrement_ < good_enough && is_short(0.1))) {
@@ -206,7 +208,11 @@ Stop Newton::run(Objective& objective, Search& search, const Observer& observer,
     }
     const Stop standstill = curvature_.is_definite() && !is_short(1e-3) ? Stop::drifting : Stop::flat;
     const bool saddle = quiet_ > 0 && is_saddle();
-    if (quiet_ > (saddle ? kSaddleIterations : kQuietIterations)) return standstill;
+    // A maximum just inside an edge is quiet long before it is reached. Unlike in a drift, the steps shrink.
+    const double reach = search.step.cwiseQuotient(typical_).norm();
+    const bool closes_in = curvature_.is_definite() && reach < 0.9 * std::exchange(previous_reach, reach);
+    const int patience = saddle ? kSaddleIterations : closes_in ? 3 * kQuietIterations : kQuietIterations;
+    if (quiet_ > patience) return standstill;
     if (saddle) {
       search.step = curvature_.weakest_direction();
       if (search.step.dot(search.at.gradient) < 0) search.step = -search.step;

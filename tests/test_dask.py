@@ -1,5 +1,7 @@
 """Fits of Dask collections against the same fits in memory, on Dask's local schedulers."""
 
+import pickle
+
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -266,9 +268,35 @@ def test_inference_runs_on_the_workers():
     for infer in (
         lambda fit: fit.confint("shape"),
         lambda fit: fit.derive(lambda dist: dist.median(), at={"x": 1.0}).confint(),
+        lambda fit: [fit.test({"scale:x": 0.3}, kind=kind).statistic for kind in ("lr", "score")],
         lambda fit: fit.cov("sandwich"),
         lambda fit: fit.cov("expected"),
     ):
         np.testing.assert_allclose(infer(ours), infer(plain), rtol=1e-6, atol=1e-18)  # one entry is zero
     with pytest.raises(ValueError, match="Dask's workers"):
         ours.cov(cluster="many")
+
+
+def test_two_fits_are_compared_by_sums():
+    def fits(data):
+        return [wk.fit(wk.Poisson(wk.Linear(formula)), "count", data=data) for formula in ("x", "x + g")]
+
+    (small, large), plain = fits(LAZY), fits(FRAME)
+    expected = pytest.approx(wk.lr_test(*plain).statistic, abs=1e-8)
+    assert wk.lr_test(small, large).statistic == expected
+    assert wk.lr_test(plain[0], large).statistic == expected
+    with pytest.raises(ValueError, match="their values differ"):
+        wk.lr_test(wk.fit(wk.Poisson, LAZY["w"]), large)
+
+
+def test_a_pickle_holds_no_rows_and_predicts_on_partitions():
+    fit = wk.fit(wk.Poisson(wk.Linear("scale(x) + g", offset=0.0)), "count", data=LAZY)
+    given = wk.fit(wk.Poisson(wk.Linear(LAZY[["x", "u"]], exposure=LAZY["u"])), LAZY["count"])
+    with dask.config.set(scheduler=refuse):
+        for one in (fit, given):
+            assert len(stored := pickle.dumps(one)) < 20_000
+            assert pickle.loads(stored).params == one.params
+    means = LAZY.map_partitions(
+        lambda rows: pd.Series(fit.predict(rows).mean(), rows.index), meta=(None, float)
+    )
+    assert means.sum().compute() == pytest.approx(FRAME["count"].sum())

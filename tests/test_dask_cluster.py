@@ -53,6 +53,18 @@ def test_a_shuffled_frame(client):
     assert_same(fit, wk.fit(wk.Weibull, "life", weights="w", data=FRAME))
 
 
+def test_many_fits(client):
+    model = wk.Weibull(scale=wk.Linear("scale(x) + C(w)", exposure="u"))
+    fits, expected = (wk.fit_many(model, "life", by="g", data=data) for data in (LAZY, FRAME))
+    np.testing.assert_allclose(fits.params["scale:scale(x)"], expected.params["scale:scale(x)"], rtol=1e-9)
+    counts, extra = (FRAME[name].to_numpy().reshape(30, -1) for name in ("count", "w"))
+    lazy, plain = (
+        wk.fit_many(wk.ZeroInflated(wk.Binomial(trials=counts + extra + 1)), y)
+        for y in (da.from_array(counts, (7, -1)), counts)
+    )
+    np.testing.assert_allclose(lazy.params["p"], plain.params["p"], rtol=1e-9)
+
+
 def test_killing_a_worker_changes_nothing(client):
     y = da.random.default_rng(1).standard_t(5, 200_000, chunks=20_000).persist()
     wait(y)

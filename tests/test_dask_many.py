@@ -138,3 +138,27 @@ def test_a_null_key():
     fits = wk.fit_many(wk.Gamma, "life", by="key", data=dd.from_pandas(frame, npartitions=3))
     assert_same(fits, wk.fit_many(wk.Gamma, "life", by="key", data=frame))
     assert np.isnan(fits.keys[-1]) and fits[-1].nobs == (FRAME["w"] == 0).sum()
+
+
+def test_inference():
+    plain = xr.DataArray(GRID, {"year": YEARS}, ("year", "lat", "lon"))
+    model = wk.Gumbel(wk.Linear("year"))
+    with dask.config.set(scheduler=refuse):
+        lazy = wk.fit_many(model, plain.chunk(lat=3), axis="year")
+        assert lazy.confint("scale").low.chunks is not None
+    keyed = (
+        wk.fit_many(wk.Gumbel(wk.Linear("x")), "holes", by="g", data=one, nan_policy="omit")
+        for one in (LAZY, FRAME)
+    )
+    expected = wk.fit_many(model, plain, axis="year")
+    for pair, at in [
+        ((lazy, expected), {"year": [1990, 2030]}),
+        ((lazy.compute(), expected), {"year": 2000}),
+        (tuple(keyed), {"x": [0, 1]}),
+    ]:
+        levels = [fits.derive(lambda dist: dist.isf(0.01), at=at) for fits in pair]
+        np.testing.assert_allclose(*(one.se for one in levels), rtol=1e-6)
+        for ours, theirs in ([one.confint() for one in levels], [fits.confint()["scale"] for fits in pair]):
+            np.testing.assert_allclose(ours, theirs, rtol=1e-6)
+            np.testing.assert_array_equal(ours.reach, theirs.reach)
+            assert getattr(ours.low, "dims", ())[:2] == getattr(theirs.low, "dims", ())[:2]

@@ -45,3 +45,13 @@ def test_errors_are_those_in_memory():
 
 def test_other_families_say_why_not():
     assert "only MultivariateNormal" in message_of(wk.MultivariateT, LAZY[COLUMNS])
+
+
+def test_a_likelihood_ratio():
+    ours, plain = (
+        wk.lr_test(
+            *(wk.fit(wk.MultivariateNormal(mean), COLUMNS, data=data) for mean in ([0, 5, 0.93], None))
+        )
+        for data in (LAZY, FRAME)
+    )
+    assert ours.statistic == pytest.approx(plain.statistic, abs=1e-8)

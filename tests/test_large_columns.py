@@ -32,8 +32,8 @@ def test_every_half_precision_number():
 
 def test_more_rows_than_32_bits_count():
     rows = 2**31 + 1000
-    fit = wk.fit(wk.Poisson, np.broadcast_to(np.uint8(3), rows))
-    assert (fit.nobs, fit.params["mu"]) == (rows, 3)
+    fit = wk.fit(wk.Exponential, np.broadcast_to(np.uint8(3), rows))
+    assert (fit.nobs, fit.params["scale"]) == (rows, 3)
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ from .._result import Fit
 from .._row_source import FittedRows, RowSource
 from .._schemes import Known
 from ..multivariate._fit import MultivariateSource
+from ..partitioned._digests import difference_of_sums
 
 
 class Observations(NamedTuple):
@@ -24,9 +25,11 @@ class Observations(NamedTuple):
 
 def difference(small: Fit, large: Fit, in_form: bool = False) -> str | None:
     """How their data differ, or even their form. Of a function, only the number of terms is known."""
-    a, b = _observations(small), _observations(large)
     if abs(small.nobs - large.nobs) > 1e-6 * large.nobs:
         return f"they have {small.nobs} and {large.nobs} observations"
+    if (small.rounds or large.rounds) and all(hasattr(fit.source, "problem") for fit in (small, large)):
+        return difference_of_sums(small, large)
+    a, b = _observations(small), _observations(large)
     if a is None or b is None:
         return None
     if in_form and (a.form, len(a.used)) != (b.form, len(b.used)):

@@ -11,7 +11,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .._cache import cached_property
+from .._columns import is_lazy
 from .._result import Fit
+from ..inference._profiler import REACHES
+from ..inference.intervals import Interval
+from ..many._fit_many import report_failures
 from ..many._fits import STATUSES, Fits, Results
 from ..many._groups import Groups
 
@@ -81,10 +85,26 @@ class PartitionedFits(Fits):
         return compute(tree)[0]  # type: ignore[no-untyped-call]
 
     def confint(self, *args: Any, **options: Any) -> Any:
-        return self.map(methodcaller("confint", *args, **options))
+        return self.intervals(methodcaller("confint", *args, **options))
+
+    def intervals(self, function: Callable[[Fits], Any]) -> Any:
+        """Like `map`, for an Interval or a dict of them. Their reaches travel as numbers."""
+        found = self.map(partial(_then, partial(_under, self.on_failure, function), _as_numbers))
+        return (
+            {name: _as_interval(one) for name, one in found.items()}
+            if isinstance(found, dict)
+            else _as_interval(found)
+        )
 
     def derive(self, *args: Any, **options: Any) -> Any:
         return PartitionedDerived(self, methodcaller("derive", *args, **options))
+
+
+def reported(batch: PartitionedBatch, results: Results, on_failure: str, stacklevel: int) -> Fits:
+    fits = PartitionedFits(batch, results, on_failure)
+    if on_failure != "ignore":
+        report_failures(fits, on_failure == "raise", stacklevel)
+    return fits
 
 
 class PartitionedDerived:
@@ -106,11 +126,34 @@ class PartitionedDerived:
         return self._estimates[1]
 
     def confint(self, *args: Any, **options: Any) -> Any:
-        return self._fits.map(partial(_then, self._derive, methodcaller("confint", *args, **options)))
+        return self._fits.intervals(partial(_then, self._derive, methodcaller("confint", *args, **options)))
 
 
 def _then(first: Callable[[Fits], Any], second: Callable[[Any], Any], fits: Fits) -> Any:
     return second(first(fits))
+
+
+def _under(on_failure: str, function: Callable[[Fits], Any], fits: Fits) -> Any:
+    return function(Fits(fits.batch, fits.results, on_failure))
+
+
+def _as_numbers(found: Any) -> Any:
+    if isinstance(found, dict):
+        return {name: _as_numbers(one) for name, one in found.items()}
+    return *found, *((np.asarray(reach)[..., None] == REACHES).argmax(axis=-1) for reach in found.reach)
+
+
+def _as_interval(numbers: tuple[Any, ...]) -> Interval:
+    return Interval(numbers[:2], (_in_words(REACHES, "undefined", codes) for codes in numbers[2:]))
+
+
+def _in_words(words: tuple[str, ...], missing: str, codes: Any) -> Any:
+    """For an array of any kind."""
+    if hasattr(codes, "dims"):
+        return codes.copy(data=_in_words(words, missing, codes.data))
+    if is_lazy(codes):
+        return codes.map_blocks(partial(_in_words, words, missing), meta=np.array(words))
+    return np.array(words)[np.nan_to_num(codes, nan=words.index(missing)).astype(int)]
 
 
 def as_results(fields: tuple[Any, ...], groups: Groups) -> Results:
@@ -123,15 +166,15 @@ def as_results(fields: tuple[Any, ...], groups: Groups) -> Results:
 class LazyFits(PartitionedFits):
     """The fits along an axis of a Dask array. Every array of results is a Dask array, until `compute`."""
 
-    def __init__(self, batch: PartitionedBatch, report: Callable[[Fits], None]) -> None:
-        self.batch, self._report = batch, report
+    def __init__(self, batch: PartitionedBatch, on_failure: str) -> None:
+        self.batch, self.on_failure = batch, on_failure
         self._fields = Results(*batch.map(results_of))
 
     def compute(self) -> Fits:
         """Fit all groups, and return the same `Fits` with its results in memory."""
-        fits = PartitionedFits(self.batch, as_results(self._computed(tuple(self._fields)), self.batch.groups))
-        self._report(fits)
-        return fits
+        return reported(
+            self.batch, as_results(self._computed(tuple(self._fields)), self.batch.groups), self.on_failure, 4
+        )
 
     @cached_property
     def _in_memory(self) -> Fits:
@@ -164,8 +207,7 @@ class LazyFits(PartitionedFits):
 
     @cached_property
     def status(self) -> Any:
-        codes: Any = self._fields.status
-        return self._labelled(codes.map_blocks(_in_words, meta=np.array(STATUSES)), "status")
+        return self._labelled(_in_words(STATUSES, "failed", self._fields.status), "status")
 
     @property
     def ok(self) -> Any:
@@ -185,7 +227,3 @@ class LazyFits(PartitionedFits):
     def __repr__(self) -> str:
         grid = " x ".join(map(str, self.shape))
         return f"{self.batch.title}: {len(self):,} lazy fits ({grid}); compute() runs them"
-
-
-def _in_words(codes: Any) -> Any:
-    return np.array(STATUSES)[codes.astype(int)]

@@ -12,7 +12,7 @@ from .._columns import LazyDataError, is_lazy, look_up
 from .._curves import Curve
 from .._model import Model
 from .._problem import _is_number
-from .._slots import Param
+from .._slots import FREE, Param
 from ..regression import Linear
 
 _MOST_KEYS = 32  # a longer list holds the keys themselves, not their columns
@@ -24,6 +24,15 @@ class Given(NamedTuple):
     data: Any
     weights: Any
     truncation: Any
+
+    def __reduce__(self) -> Any:
+        """The pickle of a model holds what a user may put into a slot, and not what stands in for it here."""
+        slots = {
+            name: vars(slot) if isinstance(slot, Linear) else slot
+            for name, slot in self.model.slots.items()
+            if not isinstance(slot, Param | Curve | float | str)
+        }
+        return _restored, (tuple(self.with_slots(dict.fromkeys(slots, FREE))), slots)
 
     def replaced(self, replace: Callable[[str, Any], Any]) -> Given:
         """With ``replace(role, source)`` for each source. For a name, that goes into a new `data`."""
@@ -91,6 +100,16 @@ class Given(NamedTuple):
         data = self.y.coords if self.data is None and hasattr(type(self.y), "dims") else self.data
         sources = [*keys, *(source for _, source in self._replace(data=data).by_row())]
         return hasattr(type(data), "map_partitions") or any(is_lazy(_found(one, data)) for one in sources)
+
+
+def _restored(fields: tuple[Any, ...], slots: dict[str, Any]) -> Given:
+    def linear(state: dict[str, Any]) -> Linear:
+        vars(slot := object.__new__(Linear)).update(state)
+        return slot
+
+    return Given(*fields).with_slots(
+        {name: linear(one) if isinstance(one, dict) else one for name, one in slots.items()}
+    )
 
 
 def column_in(data: Any, role: str, source: Any) -> Any:

@@ -74,11 +74,11 @@ class GridBatch(PartitionedBatch):
 
         # Made-up values show the form of the results, and any mistake in the arguments, at once.
         dummies = [_dummy((len(array), *[1] * len(self.groups.shape))) for array in self._arrays]
-        self._example = self._job(*dummies, on_failure="ignore")
-        self.describe_as(self._example.batch)
-        _refuse_learning(
-            self._example, [name for names in _formulas_varying(template).values() for name in names]
-        )
+        example = self._job(*dummies, on_failure="ignore")
+        # Without an estimate, it gives inference nothing to compute or to warn of.
+        self._example = Fits(example.batch, example.results._replace(loglik=np.full(1, np.nan)))
+        self.describe_as(example.batch)
+        _refuse_learning(example, [name for names in _formulas_varying(template).values() for name in names])
 
     def _part_for(self, role: str, source: Any) -> Any:
         """What is the same for all groups stays as it is, unless it is lazy."""

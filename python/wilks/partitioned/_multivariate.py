@@ -58,7 +58,7 @@ class PartitionedRows(Rows):
     """Each method that would read rows has the workers call it on theirs."""
 
     def __init__(self, table: RemoteTable, labels: list[str], nan_policy: str) -> None:
-        self._table, self.nan_policy = table, nan_policy
+        self.table, self.nan_policy = table, nan_policy
         self._local = partial(_local_rows, table.layout, labels, nan_policy)
         self.columns = list(map(Column, labels, table))
         self.weights = self.columns.pop() if table.layout.weights >= 0 else None
@@ -70,10 +70,10 @@ class PartitionedRows(Rows):
 
     @property
     def rounds(self) -> int:
-        return self._table.partitions.rounds
+        return self.table.partitions.rounds
 
     def _run(self, method: Callable[[Rows], Any], merge: Callable[[list[Any]], Any]) -> Any:
-        return self._table.partitions.run(partial(_on_rows, self._local, method), merge)
+        return self.table.partitions.run(partial(_on_rows, self._local, method), merge)
 
     def used(self) -> Array:
         _core.partitioned.refuse_rows()

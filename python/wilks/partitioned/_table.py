@@ -82,9 +82,6 @@ class RemoteTable(tuple[Any, ...]):
         table.remote = _core.partitioned.Remote(_Carrier(partitions, layout))
         return table
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return RemoteTable, (self.partitions, self.layout)
-
     def summarise(
         self, trace: Trace, summaries: Sequence[Value], settings: Sequence[float] = ()
     ) -> list[float]:

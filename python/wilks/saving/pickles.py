@@ -74,7 +74,7 @@ def load_slot(state: Mapping[str, Any]) -> Any:
 def _reduce_fit(fit: Fit) -> Any:
     source: Any = fit.source
     call: dict[str, Any] | None = None
-    if isinstance(source, RowSource) and isinstance(source.problem.arrays, tuple):
+    if isinstance(source, RowSource) and not fit.rounds:
         call = {"rows": write_rows(source, fit.estimate)}
     elif isinstance(source, MultivariateSource) and not source.rounds:
         call = {"sample": _write_sample(source)}

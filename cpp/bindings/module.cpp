@@ -1,4 +1,5 @@
 #include "bindings/bindings.hpp"
+#include "bindings/multivariate.hpp"
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled core of wilks. Private: its interface changes freely.";
@@ -18,5 +19,6 @@ PYBIND11_MODULE(_core, module) {
   wilks::bindings::bind_resampling(module.def_submodule("resampling"));
   wilks::bindings::bind_empirical(module.def_submodule("empirical"));
   wilks::bindings::bind_many(module.def_submodule("many"));
+  wilks::bindings::bind_replicas(module.def_submodule("replicas"));
   wilks::bindings::bind_partitioned(module.def_submodule("partitioned"));
 }

@@ -52,6 +52,13 @@ std::unique_ptr<SampleSubject> subject_at(const Family& family, Sample sample, c
   return subject;
 }
 
+Result search(SampleSubject& subject, const std::optional<Vector>& start, const Procedure& procedure) {
+  const Unlocked unlocked;
+  if (start && start->size() != subject.likelihood().size())
+    throw py::value_error("wrong number of parameters");
+  return subject.search(start.value_or(Vector()), procedure);
+}
+
 class CheckedNatural {
  public:
   CheckedNatural(const Family& family, const Sample& sample, const Slots& slots)
@@ -111,9 +118,13 @@ void bind_multivariate(py::module_& module) {
       .def_property_readonly("correlation", &correlation);
 
   py::class_<SampleSubject, estimate::Subject>(module, "MultivariateSubject")
-      .def("locate", &SampleSubject::locate);
+      .def("locate", &SampleSubject::locate)
+      .def("search", &search);
+  py::class_<Model>(module, "MultivariateModel");
   py::class_<Family>(module, "MultivariateFamily")
       .def("fit", &fit)
+      .def("model", [](const Family& family, const Slots& slots,
+                       bool marginalize) { return Model{family.subject, family.ranks, slots, marginalize}; })
       .def("subject", &subject_at, py::keep_alive<0, 2>());
   module.attr("MULTIVARIATE_NORMAL") = Family{normal_subject, natural_normal, {1, 2}};
   module.attr("MULTIVARIATE_T") = Family{student_subject, natural_student, {0, 1, 2}};

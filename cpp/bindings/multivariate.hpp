@@ -5,5 +5,6 @@
 namespace wilks::bindings {
 
 void bind_matrix_kernels(py::module_& module);
+void bind_replicas(py::module_ module);
 
 }  // namespace wilks::bindings

@@ -10,6 +10,7 @@ class BlackBoxSubject : public Subject {
  public:
   explicit BlackBoxSubject(likelihood::BlackBox& box) : box_(box) {}
 
+  likelihood::BlackBox& box() { return box_; }
   likelihood::BlackBoxLikelihood& likelihood(std::span<const int> limits = {}) final;
 
   // What is left open starts where the box does. Without a term for each observation, their number is NaN.

@@ -7,7 +7,7 @@ namespace wilks::inference {
 
 void for_each_replicate(const Resampling& resampling, const Replication& replication,
                         const std::function<void(std::int64_t, estimate::Subject&, int)>& visit) {
-  const int threads = engine::thread_count(replication.threads);
+  const int threads = resampling.allows_threads() ? engine::thread_count(replication.threads) : 1;
   std::vector<std::unique_ptr<Resampling::Seat>> seats(threads);
   engine::expect(replication.count);
   engine::parallel_for(replication.count, threads, [&](std::int64_t index, int seat) {

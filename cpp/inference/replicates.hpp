@@ -25,6 +25,8 @@ class Resampling {
 
   // Whether the `parameters` of an estimate from the original data mean the same to a replicate.
   virtual bool keeps_parameters() const { return true; }
+
+  virtual bool allows_threads() const { return true; }
 };
 
 struct Replication {

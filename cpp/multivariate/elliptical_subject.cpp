@@ -53,16 +53,19 @@ class EllipticalSubject final : public SampleSubject {
 
   Result fit(const std::vector<Slot>& slots, const Procedure& procedure) override {
     const auto fit_family = is_normal() ? fit_normal : fit_student;
-    Result result = fit_family(sample_, slots, procedure);
+    Sample sample = sample_;  // each search places the origin anew
+    Result result = fit_family(sample, slots, procedure);
     if (!result.is_maximum()) return result;
-    result.origin = sample_.origin;
+    result.origin = sample.origin;
     const Layout layout = layout_at(result.limits);
     if (origin_.size() == 0) {
       resume(result);
       result.parameters =
           layout.parameters(frame_.df, Vector::Zero(layout.d), Matrix::Identity(layout.d, layout.d));
     } else {
+      result.ellipse.centre += sample.origin - origin_;
       result.parameters = multivariate::locate(layout, frame_, result.ellipse);
+      result.ellipse = frame_, result.origin = origin_;
     }
     return result;
   }

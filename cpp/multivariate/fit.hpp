@@ -49,9 +49,10 @@ struct Result : estimate::Estimate {
   std::vector<int> columns;
   // Stands in for the correlation of a closed form, which is far larger than the estimates.
   std::function<Matrix()> form_correlation;
-  // The maximum of a normal or a t, and the origin that its sample had.
+  // What the parameters are counted from: for a normal or a t, an ellipse about an origin, and else a cell.
   Ellipse ellipse;
   Vector origin;
+  int cell = 0;
 
   Result counted(std::int64_t its_rows, double its_observations) && {
     rows = its_rows, observations = its_observations;

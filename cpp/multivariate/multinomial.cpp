@@ -98,6 +98,8 @@ class MultinomialLikelihood final : public likelihood::Likelihood {
     for (int i = 0; i < size(); ++i) all[cell_of(i)] = odds[i];
     return all / all.sum();
   }
+  int fullest() const { return fullest_; }
+  void count_from(int cell) { fullest_ = cell; }
   int cell_of(int coordinate) const { return coordinate + (coordinate >= fullest_); }
   double observations() const override { return total_; }
 
@@ -279,6 +281,14 @@ class NaturalMultinomial final : public Natural {
   int last_;
 };
 
+std::vector<int> zeros_of(const Vector& odds) {
+  std::vector<int> zeros;
+  for (int i = 0; i < odds.size(); ++i) {
+    if (odds[i] == 0) zeros.push_back(i);
+  }
+  return zeros;
+}
+
 Result closed_form(const Counts& counts, const MultinomialLikelihood& likelihood) {
   const double total = counts.cells.sum();
   const Eigen::ArrayXd p = counts.cells / total, rest = (total - counts.cells.array()) / total;
@@ -287,9 +297,7 @@ Result closed_form(const Counts& counts, const MultinomialLikelihood& likelihood
   Result result = exact_result(is_inside.all() ? Status::converged : Status::boundary, counts.highest, p,
                                is_inside.select((p * rest / total).sqrt(), NAN));
   result.parameters = likelihood.odds_of(counts.cells);
-  for (int i = 0; i < likelihood.size(); ++i) {
-    if (result.parameters[i] == 0) result.held.push_back(i);
-  }
+  result.held = zeros_of(result.parameters);
   result.form_correlation = [root_odds] {
     Matrix correlation = -root_odds * root_odds.transpose();
     correlation.diagonal().setOnes();
@@ -330,12 +338,22 @@ class MultinomialSubject final : public SampleSubject {
     return fixed_.emplace(counts_.value(slots_[0].value), likelihood_.observations());
   }
 
+  void resume(const Result& result) override { likelihood_.count_from(result.cell); }
+
   Vector locate(const std::vector<Slot>& point) override { return likelihood_.odds_of(point[0].value); }
 
  private:
   Result fit(const std::vector<Slot>& slots, const Procedure& procedure) override {
     if (!counts_.is_valid()) return no_estimate(Status::invalid, 0);
-    return fit_probabilities(counts_, likelihood_, slots[0], procedure).counted(counts_.rows, counts_.weight);
+    // A search needs the fullest cell of its own counts.
+    MultinomialLikelihood own(sample_, counts_);
+    Result result = fit_probabilities(counts_, own, slots[0], procedure);
+    result.cell = likelihood_.fullest();
+    if (result.is_maximum() && !slots[0].is_fixed && own.fullest() != result.cell) {
+      result.parameters = likelihood_.odds_of(result.estimates);
+      result.held = zeros_of(result.parameters);
+    }
+    return std::move(result).counted(counts_.rows, counts_.weight);
   }
 
   std::vector<Slot> slots_at(const Vector& odds) override { return {{likelihood_.shares_of(odds)}}; }

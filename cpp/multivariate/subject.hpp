@@ -35,7 +35,7 @@ class SampleSubject : public estimate::Subject {
     return result_ = fit(has_start ? slots_at(start) : slots_, procedure);
   }
 
-  // Gives parameters the meaning that they have in a maximum that another subject found on this sample.
+  // Gives parameters the meaning that they have in a maximum that another subject found.
   virtual void resume(const Result&) {}
 
   // The parameters of the whole model, from a value for each slot that is free.
@@ -61,5 +61,18 @@ std::unique_ptr<SampleSubject> normal_subject(Sample sample, std::vector<Slot> s
 std::unique_ptr<SampleSubject> student_subject(Sample sample, std::vector<Slot> slots);
 std::unique_ptr<SampleSubject> dirichlet_subject(Sample sample, std::vector<Slot> slots);
 std::unique_ptr<SampleSubject> multinomial_subject(Sample sample, std::vector<Slot> slots);
+
+// A family with its slots, for samples that are yet to come.
+struct Model {
+  decltype(normal_subject)* subject = nullptr;
+  std::vector<int> ranks;  // whether each slot is a number, a vector or a matrix
+  std::vector<Slot> slots;
+  bool marginalize = false;
+
+  std::unique_ptr<SampleSubject> on(engine::Table table, int threads) const {
+    table.omit_missing |= marginalize;
+    return subject({std::move(table), marginalize, threads}, slots);
+  }
+};
 
 }  // namespace wilks::multivariate

@@ -14,6 +14,7 @@ from ._errors import EstimationError
 from ._procedure import Method, procedure
 from ._result import Fit
 from ._verdicts import verified
+from .inference._replicates import CannotResampleError, Kind, reweighting
 
 
 def maximize(
@@ -180,6 +181,13 @@ class FunctionSource:
         quietly = np.errstate(all="ignore")
         gradient = None if self.gradient is None else quietly(self.gradient)
         return _core.FunctionSubject(quietly(self.f), gradient, self.shapes, self.start, self.bounds)
+
+    def resampling(self, kind: Kind, clusters: Array | None = None) -> _core.resampling.Resampling:
+        if kind == "parametric":
+            raise CannotResampleError("a function gives no distribution to draw from")
+        if np.isnan(count := self.estimate.observations):
+            raise CannotResampleError("f returns one number; return a term for each observation instead")
+        return _core.replicas.redraw_terms(self.subject(), reweighting(np.ones(int(count)), clusters))
 
     def scores(self) -> Array:
         """The derivatives of each observation's term at the estimate, a row each."""

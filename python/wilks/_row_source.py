@@ -16,7 +16,7 @@ from ._model import Model
 from ._problem import Problem
 from ._schemes import Known
 from .inference._replicates import Kind
-from .inference._row_replicates import by_rows, parametric
+from .inference._row_replicates import by_clusters, by_rows, parametric
 from .regression._diagnosis import diagnose
 from .regression._new_rows import NewRows
 from .regression._residuals import quantile_residuals
@@ -66,7 +66,9 @@ class RowSource:
         table = problem.arrays, problem.settings, problem.weights, problem.omit, self.threads
         return _core.RowSubject(problem.blueprint.estimator, *table, designs)
 
-    def resampling(self, kind: Kind) -> _core.resampling.Resampling:
+    def resampling(self, kind: Kind, clusters: Array | None = None) -> _core.resampling.Resampling:
+        if clusters is not None:
+            return by_clusters(self, clusters).resampling
         return (by_rows(self) if kind == "rows" else parametric(self)).resampling
 
     def _distribution(self, rows: FittedRows | NewRows) -> Model:

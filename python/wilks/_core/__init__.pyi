@@ -11,6 +11,7 @@ from . import hypotheses as hypotheses
 from . import many as many
 from . import partitioned as partitioned
 from . import profile as profile
+from . import replicas as replicas
 from . import resampling as resampling
 from . import service as service
 
@@ -259,7 +260,10 @@ class MultivariateEstimate(Estimate):
 class MultivariateSubject(Subject):
     def locate(self, point: Sequence[MultivariateSlot], /) -> _Doubles: ...
 
+class MultivariateModel: ...
+
 class MultivariateFamily:
+    def model(self, slots: Sequence[MultivariateSlot], marginalize: bool, /) -> MultivariateModel: ...
     def fit(
         self, sample: MultivariateSample, slots: Sequence[MultivariateSlot], procedure: Procedure, /
     ) -> MultivariateEstimate: ...

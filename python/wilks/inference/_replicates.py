@@ -14,6 +14,7 @@ import numpy as np
 
 from .. import _core
 from .._columns import Array
+from .._errors import DataError
 from .._procedure import thread_count
 from .._variates import seed_of
 
@@ -35,13 +36,43 @@ def require_local(source: object) -> None:
         raise CannotResampleError("its rows stay on Dask's workers; compute them, and fit them in memory")
 
 
-def resampling_of(fit: Fit, kind: Kind) -> _core.resampling.Resampling:
-    """Replicates of a fit's data. A source offers them through its method ``resampling(kind)``."""
-    offer = getattr(fit.source, "resampling", None)
-    if offer is None:
-        raise CannotResampleError(f"the data of {fit.source.title} are hidden inside its function")
-    resampling: _core.resampling.Resampling = offer(kind)
+def resampling_of(fit: Fit, kind: Kind, clusters: Array | None = None) -> _core.resampling.Resampling:
+    """Replicates of a fit's data. `clusters` has a key for each row, negative where it is missing."""
+    source: Any = fit.source
+    resampling: _core.resampling.Resampling = source.resampling(kind, clusters)
     return resampling
+
+
+def require_observations(count: float) -> None:
+    if count < 1.5:
+        raise CannotResampleError(
+            f"there is nothing to draw from {count:g} observation(s); weights are frequencies"
+        )
+
+
+def cluster_places(keys: Array, count: int, rows: Array | None) -> Array:
+    """Numbers from 0 the clusters of some of `count` rows, or of all."""
+    if len(keys) != count:
+        raise DataError(f"cluster has {len(keys):,} labels, but the fit has {count:,} rows")
+    found, places = np.unique(keys if rows is None else keys[rows], return_inverse=True)
+    if found[0] < 0:
+        raise DataError(
+            f"cluster has no label in row {places.argmin() if rows is None else rows[places.argmin()]}"
+        )
+    if len(found) < 2:
+        raise DataError("cluster has one label for all rows, which leaves nothing to draw from")
+    return places
+
+
+def reweighting(frequencies: Array, clusters: Array | None) -> _core.replicas.Reweighting:
+    """Draws rows, or whole clusters, for a model that keeps its rows in place."""
+    places = np.zeros(0 if clusters is None else len(frequencies), np.int64)
+    if clusters is None:
+        require_observations(frequencies.sum())
+    else:
+        rows = np.flatnonzero(frequencies)
+        places[rows] = cluster_places(clusters, len(frequencies), rows)
+    return _core.replicas.Reweighting(frequencies, places)
 
 
 def replication(fit: Fit, n: int, rng: Any, threads: int | None) -> _core.resampling.Replication:

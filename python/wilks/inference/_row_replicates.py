@@ -10,12 +10,11 @@ import numpy as np
 from .. import _core
 from .._blueprint import Blueprint
 from .._columns import Array
-from .._errors import DataError
 from .._evaluate import evaluate
 from .._model import _apply
 from .._sampling import sampler_of
 from ._bins import edges_of_bins
-from ._replicates import CannotResampleError, require_local
+from ._replicates import CannotResampleError, cluster_places, require_local, require_observations
 
 if TYPE_CHECKING:
     from .._row_source import RowSource
@@ -93,23 +92,12 @@ class _Replicator:
         return self._replicates(_core.resampling.Redrawing(self._stock(), shares, self.observations, ()))
 
     def by_clusters(self, keys: Array) -> Replicates:
-        if len(keys) != (rows := len(self.problem.arrays[0])):
-            raise DataError(f"cluster has {len(keys):,} labels, but the fit has {rows:,} rows")
-        found, places = np.unique(keys if self.rows is None else keys[self.rows], return_inverse=True)
-        if found[0] < 0:
-            row = places.argmin() if self.rows is None else self.rows[places.argmin()]
-            raise DataError(f"cluster has no label in row {row}")
-        if len(found) < 2:
-            raise DataError("cluster has one label for all rows, which leaves nothing to draw from")
-        return self._replicates(
-            _core.resampling.Redrawing(self._stock(), np.ones(len(found)), len(found), places)
-        )
+        places = cluster_places(keys, len(self.problem.arrays[0]), self.rows)
+        count = places.max() + 1
+        return self._replicates(_core.resampling.Redrawing(self._stock(), np.ones(count), count, places))
 
     def by_rows(self) -> Replicates:
-        if self.observations < 1.5:
-            raise CannotResampleError(
-                f"there is nothing to draw from {self.observations:g} observation(s); weights are frequencies"
-            )
+        require_observations(self.observations)
         return self._redraw(self._weights)
 
     def parametric(self, estimate_censoring: bool, may_tally: bool) -> Replicates:

@@ -220,6 +220,8 @@ class RowRestriction(Restriction):
 def restriction_of(fit: Fit, nulls: Sequence[Any]) -> Restriction:
     if fit.status not in ("converged", "boundary"):
         raise ValueError(f"a test needs a maximum, but this search ended as {fit.status}")
+    if refuse := getattr(fit.source, "refuse", None):  # it was saved without its data and its bounds
+        refuse("a test")
     if not nulls:
         raise TypeError("test needs a null: a wk.Equal, or a mapping such as {'shape': 1}")
     null = Null(fit, nulls)

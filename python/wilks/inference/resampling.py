@@ -29,7 +29,6 @@ from ._replicates import (
     resampling_of,
     warn_of_failures,
 )
-from ._row_replicates import by_clusters
 from ._subject import subject_of
 from .intervals import Alternative, Ends, Target, intervals_by, parameter_target
 
@@ -334,9 +333,7 @@ def _choose(fit: Fit, kind: Kind | None, cluster: Any) -> tuple[str, _core.resam
         fit.clusters if cluster is None else read_clusters(cluster, getattr(fit.source, "problem", None))[1]
     )
     if keys is not None and kind != "parametric":
-        if not isinstance(fit.source, RowSource):
-            raise CannotResampleError("whole clusters can be drawn only for a univariate model")
-        return "clusters", by_clusters(fit.source, keys).resampling
+        return "clusters", resampling_of(fit, "rows", keys)
     if kind is None and fit.cov_kind != "sandwich":
         try:
             return "parametric", resampling_of(fit, "parametric")

@@ -23,6 +23,7 @@ from ._batch import Batch, RowBatch
 from ._fits import STATUSES, Fits, Results
 from ._groups import Grid, Groups, Ragged, is_xarray, numbers_of
 from ._inference import FailureWarning
+from ._multivariate import MultivariateBatch
 from ._problem import GridProblem, GroupedProblem
 
 
@@ -50,7 +51,8 @@ def fit_many(
     model : family or model
         As for `fit`.
     y : array-like, str or Censored
-        An array of any shape, or with `by`, a column. It may be a name in `data`.
+        An array of any shape, or with `by`, a column. It may be a name in `data`. For a multivariate model,
+        its last axis holds the columns, or it lists their names.
     axis : int or str, optional
         The axis along which a group's rows lie, by default the last; for an xarray, also its name. Any other
         column is then a vector along that axis, or an array that broadcasts against `y`.
@@ -84,30 +86,38 @@ def fit_many(
         raise TypeError("pass axis= for an array or by= for a table, but not both")
     if is_scipy_censored(y):
         raise DataError("CensoredData reorders its rows, so they cannot be grouped; use wk.Censored")
-    if is_multivariate(model):
-        raise TypeError("fit_many takes univariate models; fit each group of a multivariate one with wk.fit")
     count = thread_count(threads)
-    if (given := Given(as_model(model), y, data, weights, truncation)).is_lazy(by):
+    options: dict[str, Any] = {"constraints": constraints, "method": method, "nan_policy": nan_policy}
+    batch: Batch
+    if is_multivariate(model):
+        if truncation is not None:
+            raise ValueError("truncation is for univariate models")
+        batch = MultivariateBatch(model, y, axis, by, data, weights, start, options, count)
+    elif (given := Given(as_model(model), y, data, weights, truncation)).is_lazy(by):
         from ..partitioned._many import fit_partitions  # which calls this function for each partition
 
-        options = {"constraints": constraints, "method": method, "nan_policy": nan_policy, "threads": threads}
-        return fit_partitions(given, axis, by, start, on_failure, options)
-    problem: GroupedProblem
-    if by is not None:
-        data = _or_coordinates(data, y)
-        problem = GroupedProblem(Ragged(by, data, count), model, y, data, weights, truncation, nan_policy)
+        return fit_partitions(given, axis, by, start, on_failure, options | {"threads": threads})
     else:
-        response = _response(y, data)
-        data = _or_coordinates(data, response)
-        grid = Grid(response, -1 if axis is None else axis)
-        problem = GridProblem(grid, model, y, data, weights, truncation, nan_policy)
-    batch: Batch = RowBatch(problem, *split_start(start, problem.groups), method, constraints, count)
+        problem = _problem(model, y, axis, by, data, count, weights, truncation, nan_policy)
+        batch = RowBatch(problem, *split_start(start, problem.groups), method, constraints, count)
     with reporting(progress, "groups"):
         fits = Fits(batch, Results(*batch.core().fit(count)), on_failure)
     _raise_if_unfit_for_all(fits)
     if on_failure != "ignore":
         report_failures(fits, on_failure == "raise")
     return fits
+
+
+def _problem(
+    model: Any, y: Any, axis: Any, by: Any, data: Any, threads: int, *options: Any
+) -> GroupedProblem:
+    if by is not None:
+        data = _or_coordinates(data, y)
+        return GroupedProblem(Ragged(by, data, threads), model, y, data, *options)
+    response = _response(y, data)
+    return GridProblem(
+        Grid(response, -1 if axis is None else axis), model, y, _or_coordinates(data, response), *options
+    )
 
 
 def _or_coordinates(data: Any, response: Any) -> Any:

@@ -7,11 +7,14 @@ from typing import Any
 
 from .. import _core
 from .._cache import cached_property
+from .._columns import Array
 from .._procedure import procedure
 from .._result import Fit
 from .._verdicts import in_words, verified
+from ..inference._replicates import Kind
 from ._model import MultivariateModel
 from ._problem import Problem, problem_of
+from ._replicates import by_rows, parametric
 
 
 def fit_multivariate(
@@ -78,6 +81,9 @@ class MultivariateSource:
 
     def subject(self) -> _core.MultivariateSubject:
         return self.model.core.subject(self.rows.sample, self.problem.slots_at({}), self.estimate)
+
+    def resampling(self, kind: Kind, clusters: Array | None = None) -> _core.resampling.Resampling:
+        return by_rows(self, clusters) if kind == "rows" else parametric(self)
 
     def diagnosis(self) -> str | None:
         labels = [self.rows.columns[j].label for j in self.estimate.columns]

@@ -17,40 +17,24 @@ from ._model import MultivariateModel
 from ._rows import Rows, read_columns
 
 
-class Problem:
-    def __init__(
-        self, model: Any, y: Any, data: Any, weights: Any, nan_policy: str, threads: int | None
-    ) -> None:
+class Slots:
+    """A model for so many columns."""
+
+    def __init__(self, model: Any, nan_policy: str, dimension: int) -> None:
         self.model: MultivariateModel = model() if isinstance(model, type) else model
-        family = type(self.model).__name__
-        policies = ("raise", "omit", "marginalize")[: 2 + self.model.marginalizes]
-        if nan_policy not in policies:
-            raise ValueError(f"nan_policy must be one of {policies} for {family}, not {nan_policy!r}")
-        self.data, self.y = data, y  # for columns that are named later, such as clusters
-        self.threads = thread_count(threads)
-        self.rows = self._read_rows(y, data, weights, nan_policy)
-        self.dimension = len(self.rows.columns)
-        if self.dimension < self.model.least_dimension:
-            raise DataError(f"y has one column, but {family} needs one for each of at least two categories")
+        self.dimension, self.nan_policy = dimension, nan_policy
+        if dimension < self.model.least_dimension:
+            raise DataError(
+                f"y has one column, but {type(self.model).__name__} needs one for each of at least two "
+                "categories"
+            )
         self.free = {
             name: kind for name, kind in self.model.kinds.items() if isinstance(self.model.slots[name], Param)
         }
-        self.shapes = {name: (self.dimension,) * kind.rank for name, kind in self.free.items()}
-        self.model.check(self.rows)
+        self.shapes = {name: (dimension,) * kind.rank for name, kind in self.free.items()}
 
-    def _read_rows(self, y: Any, data: Any, weights: Any, nan_policy: str) -> Rows:
-        columns = read_columns(y, data, vector_is_row=self.model.discrete)
-        frequencies = None if weights is None else read_column(weights, data, "weights")
-        return Rows(columns, frequencies, nan_policy, self.threads)
-
-    def fixing(self, values: Mapping[str, Array]) -> Problem:
-        """The same rows under the model with these slots fixed."""
-        smaller = copy(self)
-        smaller.model = copy(self.model)
-        smaller.model.slots = {**self.model.slots, **values}
-        smaller.free = {name: kind for name, kind in self.free.items() if name not in values}
-        smaller.shapes = {name: self.shapes[name] for name in smaller.free}
-        return smaller
+    def core_model(self, start: Mapping[str, Any] | None = None) -> _core.MultivariateModel:
+        return self.model.core.model(self.slots(start), self.nan_policy == "marginalize")
 
     def entry_names(self) -> list[str]:
         return [entry for name, kind in self.free.items() for entry in kind.entry_names(name, self.dimension)]
@@ -79,6 +63,40 @@ class Problem:
     def param(self, name: str) -> Param:
         slot = self.model.slots[name]
         return slot if isinstance(slot, Param) else FREE
+
+
+def check_policy(model: Any, nan_policy: str) -> None:
+    policies = ("raise", "omit", "marginalize")[: 2 + model.marginalizes]
+    if nan_policy not in policies:
+        family = (model if isinstance(model, type) else type(model)).__name__
+        raise ValueError(f"nan_policy must be one of {policies} for {family}, not {nan_policy!r}")
+
+
+class Problem(Slots):
+    def __init__(
+        self, model: Any, y: Any, data: Any, weights: Any, nan_policy: str, threads: int | None
+    ) -> None:
+        check_policy(model, nan_policy)
+        self.model = model() if isinstance(model, type) else model
+        self.data, self.y = data, y  # for columns that are named later, such as clusters
+        self.threads = thread_count(threads)
+        self.rows = self._read_rows(y, data, weights, nan_policy)
+        super().__init__(self.model, nan_policy, len(self.rows.columns))
+        self.model.check(self.rows)
+
+    def _read_rows(self, y: Any, data: Any, weights: Any, nan_policy: str) -> Rows:
+        columns = read_columns(y, data, vector_is_row=self.model.discrete)
+        frequencies = None if weights is None else read_column(weights, data, "weights")
+        return Rows(columns, frequencies, nan_policy, self.threads)
+
+    def fixing(self, values: Mapping[str, Array]) -> Problem:
+        """The same rows under the model with these slots fixed."""
+        smaller = copy(self)
+        smaller.model = copy(self.model)
+        smaller.model.slots = {**self.model.slots, **values}
+        smaller.free = {name: kind for name, kind in self.free.items() if name not in values}
+        smaller.shapes = {name: self.shapes[name] for name in smaller.free}
+        return smaller
 
     def data_error(self) -> DataError:
         return self.model.data_error(self.rows) or self.rows.unusable()

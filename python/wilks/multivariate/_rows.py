@@ -123,6 +123,8 @@ def read_columns(y: Any, data: Any, vector_is_row: bool) -> list[Column]:
 
 def _named_columns(y: Any, data: Any) -> list[Column] | None:
     """The columns of a table, or those of `data` that `y` lists."""
+    if isinstance(y, list) and y and isinstance(y[0], Column):  # those of a group
+        return y
     if hasattr(y, "iloc") and y.ndim == 2:  # pandas allows any labels, and the same one twice
         return [_labelled(name, values) for name, values in y.items()]
     names = y if isinstance(y, Mapping) else getattr(getattr(y, "dtype", None), "names", None)

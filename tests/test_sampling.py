@@ -25,7 +25,7 @@ def pvalue(y, peer):
         *(wk.Gamma(shape, 2) for shape in (0.02, 0.7, 1, 30, 1e12)),
         *(wk.Beta(a, b) for a, b in ((0.2, 0.3), (2, 500), (1e6, 1e6))),
         *(wk.StudentT(df, 1, 2) for df in (0.3, 4, 1e9)),
-        *(wk.Poisson(mu) for mu in (0.05, 9.9, 10, 47.3, 1e9)),
+        *(wk.Poisson(mu) for mu in (0.05, 9.9, 10, 47.3, 255, 300, 1e9)),
         *(wk.Binomial(p, trials=n) for p, n in ((0.3, 1), (0.5, 19), (0.5, 20), (0.93, 400), (3e-9, 10**9))),
         *(wk.VonMises(1, kappa) for kappa in (1e-3, 2, 1e5)),
         *(wk.InverseGaussian(2, shape) for shape in (0.01, 500)),
@@ -65,6 +65,20 @@ def test_windows_of_counts(lower, upper):
     shares = np.exp(logs - logs.max())
     assert np.isin(y, k).all()
     assert stats.binomtest(int((y == k[0]).sum()), len(y), shares[0] / shares.sum()).pvalue > 1e-4
+
+
+@pytest.mark.parametrize(
+    "dist",
+    [
+        *map(wk.Poisson, (0.05, 9.9, 10, 47.3)),
+        *(wk.Binomial(p, trials=n) for p, n in ((0.5, 19), (0.5, 20), (0.93, 400))),
+    ],
+    ids=repr,
+)
+def test_counts_that_share_no_table(dist):
+    name, value = next(iter(dist.params.items()))
+    wobbling = type(dist)(**dist.params | {name: value * (1 + 1e-12 * (np.arange(DRAWS) % 2))})
+    assert pvalue(wobbling.rvs(rng=1), dist.to_scipy()) > 1e-4
 
 
 def test_each_row_has_its_own_parameters():

@@ -166,6 +166,45 @@ void fill(Random& random, double* out, const double* const* args, int n) {
   }
 }
 
+// Inversion in a table, for rows that share a narrow distribution of counts. See count_up for `ratio`.
+template <class Ratio>
+void fill_from_table(Random& random, double* out, int n, double mode, Ratio ratio) {
+  constexpr int kMost = 512;  // more than 20 deviations
+  constexpr double kNegligible = 0x1p-64;
+  double first = mode, mass = 1, sums[kMost], total = 0;
+  while (first > 0 && mass > kNegligible) mass /= ratio(first--);
+  unsigned size = 0;
+  for (; size < kMost && (first + size <= mode || mass > kNegligible); mass *= ratio(first + ++size))
+    sums[size] = total += mass;
+  std::fill(sums + size, sums + std::bit_ceil(size), INFINITY);
+  for (int i = 0; i < n; ++i) out[i] = random.uniform() * total;
+  // All rows halve their ranges together, without a branch.
+  unsigned places[engine::kBlockRows] = {};
+  for (unsigned half = std::bit_ceil(size) / 2; half > 0; half /= 2) {
+    for (int i = 0; i < n; ++i) places[i] += half * (sums[places[i] + half - 1] < out[i]);
+  }
+  for (int i = 0; i < n; ++i) out[i] = first + places[i];
+}
+
+bool suits_a_table(const double* const* args, int arity, int n, double variance) {
+  const auto is_constant = [&](const double* arg) { return std::equal(arg + 1, arg + n, arg); };
+  return n >= 64 && variance > 1e-6 && variance < n && std::all_of(args, args + arity, is_constant);
+}
+
+void fill_poisson(Random& random, double* out, const double* const* args, int n) {
+  const double mean = args[0][0];
+  if (!suits_a_table(args, 1, n, mean)) return fill<Poisson, 0>(random, out, args, n);
+  fill_from_table(random, out, n, std::floor(mean), [&](double k) { return mean / k; });
+}
+
+void fill_binomial(Random& random, double* out, const double* const* args, int n) {
+  const double trials = args[0][0], p = args[1][0], odds = p / (1 - p);
+  if (!(trials > 0 && trials < 0x1p52) || !suits_a_table(args, 2, n, trials * p * (1 - p)))
+    return fill<Binomial, 0, 1>(random, out, args, n);
+  const double mode = std::min(trials, std::floor((trials + 1) * p));
+  fill_from_table(random, out, n, mode, [&](double k) { return odds * (trials + 1 - k) / k; });
+}
+
 void fill_uniform(Random& random, double* out, const double* const*, int n) {
   Random local = random;  // stays in registers
   for (int i = 0; i < n; ++i) out[i] = local.uniform();
@@ -197,10 +236,9 @@ void fill_gamma(Random& random, double* out, const double* const* args, int n) {
   }
 }
 
-constexpr Variate kVariates[] = {
-    {"uniform", 0, fill_uniform},     {"gamma", 1, fill_gamma},
-    {"poisson", 1, fill<Poisson, 0>}, {"binomial", 2, fill<Binomial, 0, 1>},
-    {"zipf", 1, fill<Zipf, 0>},       {"von_mises", 1, fill<VonMisesTangent, 0>}};
+constexpr Variate kVariates[] = {{"uniform", 0, fill_uniform}, {"gamma", 1, fill_gamma},
+                                 {"poisson", 1, fill_poisson}, {"binomial", 2, fill_binomial},
+                                 {"zipf", 1, fill<Zipf, 0>},   {"von_mises", 1, fill<VonMisesTangent, 0>}};
 
 }  // namespace
 

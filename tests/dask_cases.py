@@ -56,8 +56,7 @@ def assert_same(fit, expected):
     assert (fit.nobs, fit.loglik) == pytest.approx((expected.nobs, expected.loglik), rel=1e-12)
     for name, value in expected.params.items():
         np.testing.assert_allclose(fit.params[name], value, rtol=1e-10, atol=1e-11)
-        # The last Hessian is taken a step before the end, which depends on the path.
-        np.testing.assert_allclose(fit.se[name], expected.se[name], rtol=1e-6)
+        np.testing.assert_allclose(fit.se[name], expected.se[name], rtol=1e-10)
 
 
 def both(model, y, frame=FRAME, collection=LAZY, **options):

@@ -162,3 +162,8 @@ def test_inference():
             np.testing.assert_allclose(ours, theirs, rtol=1e-6)
             np.testing.assert_array_equal(ours.reach, theirs.reach)
             assert getattr(ours.low, "dims", ())[:2] == getattr(theirs.low, "dims", ())[:2]
+
+
+def test_a_multivariate_family_collects_nothing():
+    with dask.config.set(scheduler=refuse), pytest.raises(wk.DataError, match="would have to collect"):
+        wk.fit_many(wk.MultivariateNormal, FRAME[["x", "t"]], by=LAZY["g"])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._columns import Array, column_names, look_up, source_of
+from .._columns import Array, column_names, look_up, refuse_lazy, source_of
 from .._core import many
 from .._errors import DataError
 from ..regression._matrix import is_table
@@ -48,6 +48,8 @@ def key_columns(by: Any, data: Any) -> tuple[dict[str, Any], list[tuple[str, Any
         names = list(column_names(by))
         return {name: by[name] for name in names}, [source_of(name, by) for name in names]
     parts = by if _lists_columns(by, data) else [by]
+    for part in parts:
+        refuse_lazy(part, "by")
     columns, sources = {}, []
     for k, part in enumerate(parts):
         own = part if isinstance(part, str) else getattr(part, "name", None)

@@ -42,6 +42,7 @@ class Coded(NamedTuple):
 
 def key_columns(by: Any, data: Any) -> tuple[dict[str, Any], list[tuple[str, Any]]]:
     """The columns that `by` is or names, and the objects that may carry their indexes."""
+    refuse_lazy(by, "by")
     if type(by).__module__.startswith("polars") and hasattr(getattr(by, "dtype", None), "fields"):
         by = by.struct.unnest()
     if is_table(by):

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -128,6 +130,8 @@ def test_clusters():
     boot = fit.with_cov(cluster=groups).bootstrap(4000, rng=0)
     assert boot.se["mu"] == pytest.approx(y.reshape(60, 5).mean(axis=1).std() / np.sqrt(60), rel=0.04)
     assert np.array_equal(boot.values, fit.bootstrap(4000, rng=0, cluster=groups).values)
+    loaded = pickle.loads(pickle.dumps(boot.fit))
+    np.testing.assert_allclose(loaded.bootstrap(10, rng=0).values, boot.values[:10])
     with pytest.raises(wk.DataError, match="no label in row 3"):
         fit.bootstrap(cluster=np.where(np.arange(300) == 3, np.nan, groups))
 

@@ -334,6 +334,8 @@ def _choose(fit: Fit, kind: Kind | None, cluster: Any) -> tuple[str, _core.resam
     )
     if keys is not None and kind != "parametric":
         return "clusters", resampling_of(fit, "rows", keys)
+    if kind is None and fit.cov_kind == "clustered":
+        raise CannotResampleError("it has lost its clusters; pass cluster= again")
     if kind is None and fit.cov_kind != "sandwich":
         try:
             return "parametric", resampling_of(fit, "parametric")

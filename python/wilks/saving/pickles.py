@@ -89,6 +89,7 @@ def _reduce_fit(fit: Fit) -> Any:
         stored = service.StoredEstimate(fit.estimate)
         state["search"] = {name: np.array(getattr(stored, name)) for name in _SEARCH}
         state["search"]["culprits"] = stored.culprits
+        state["clusters"] = fit.clusters
         state["call"] = call | write_procedure(source.procedure) | {"threads": source.threads}
     state["lack"] = source.lack if isinstance(source, SavedSource) else "they stayed on Dask's workers"
     return load_fit, (state,)
@@ -101,6 +102,7 @@ def load_fit(state: Mapping[str, Any]) -> Fit:
     assert isinstance(saved, SavedSource)
     if call is None:
         return fit
+    fit.clusters = state.get("clusters")
     constraints = [_read_constraint(one, saved.shapes) for one in node["call"]["constraints"]]
     if "sample" in call:
         saved.lack = "they had changed by the time that this fit was pickled"
@@ -164,6 +166,7 @@ def _refit(fit: Fit, node: Node, constraints: list[Constraint], method: str, thr
         return None
     if fit.cov_kind != "observed":
         again.cov_kind, again.estimate = fit.cov_kind, service.StoredEstimate(again.estimate)
+        again.clusters = fit.clusters
         again.estimate.errors, again.estimate.correlation = fit.estimate.errors, fit.estimate.correlation
     return again
 

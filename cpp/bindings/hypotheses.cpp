@@ -43,7 +43,7 @@ std::pair<double, int> score(Subject& subject, const Vector& parameters, const s
 // The highest value on each replicate, or NaN. Under a null, a ridge has one as well as a peak does.
 Vector maxima(const Resampling& resampling, const Estimate& original, const Procedure& procedure,
               const Replication& replication) {
-  const Vector start = warm_start(resampling, original);
+  const Vector start = warm_start(original);
   Vector values(replication.count);
   for_each_replicate(resampling, replication, [&](std::int64_t index, Subject& subject, int) {
     const Estimate& found = subject.search(start, {.constraints = procedure.constraints});

@@ -65,13 +65,12 @@ double value_of(const Quantity& quantity, estimate::Subject& subject, const Esti
 
 Refits bootstrap(const Resampling& resampling, const Estimate& original, const estimate::Procedure& procedure,
                  const Wanted& wanted, const Replication& replication) {
-  const Vector start = warm_start(resampling, original);
+  const Vector start = warm_start(original);
   const estimate::Procedure automatic{.constraints = procedure.constraints};
-  Refits refits{
-      Matrix::Constant(original.estimates.size(), replication.count, NAN),
-      Matrix::Constant(std::ssize(wanted.quantities), replication.count, NAN),
-      Matrix::Zero(resampling.keeps_parameters() ? original.parameters.size() : 0, replication.count),
-      std::vector<Status>(replication.count)};
+  Refits refits{Matrix::Constant(original.estimates.size(), replication.count, NAN),
+                Matrix::Constant(std::ssize(wanted.quantities), replication.count, NAN),
+                Matrix::Zero(original.parameters.size(), replication.count),
+                std::vector<Status>(replication.count)};
   std::vector<Scratch> scratch(engine::kMaxThreads);
   for_each_replicate(resampling, replication, [&](std::int64_t index, estimate::Subject& subject, int seat) {
     const Estimate& refit = subject.search(start, automatic);

@@ -18,7 +18,7 @@ struct Refits {
   // and a coefficient that runs away is infinite.
   estimate::Matrix estimates;
   estimate::Matrix quantities;
-  estimate::Matrix scores;  // at the original estimate; no rows unless the resampling keeps the parameters
+  estimate::Matrix scores;  // at the original estimate
   std::vector<estimate::Status> statuses;
 };
 

@@ -58,7 +58,7 @@ Distances::Statistics distances(estimate::Subject& subject, const estimate::Esti
 NullDistances null_distances(const Resampling& resampling, const estimate::Estimate& original,
                              const estimate::Procedure& procedure, const Transforms& transforms,
                              const Replication& replication) {
-  const estimate::Vector start = warm_start(resampling, original);
+  const estimate::Vector start = warm_start(original);
   const estimate::Procedure automatic{.constraints = procedure.constraints};
   NullDistances result{estimate::Matrix::Constant(3, replication.count, NAN),
                        std::vector<estimate::Status>(replication.count)};

@@ -18,8 +18,8 @@ void for_each_replicate(const Resampling& resampling, const Replication& replica
   });
 }
 
-estimate::Vector warm_start(const Resampling& resampling, const estimate::Estimate& estimate) {
-  if (!resampling.keeps_parameters() || !estimate.limits.empty()) return {};
+estimate::Vector warm_start(const estimate::Estimate& estimate) {
+  if (!estimate.limits.empty()) return {};
   estimate::Vector start = estimate.parameters;
   for (int i : estimate.held) start[i] = NAN;
   return start.array().isNaN().all() ? estimate::Vector() : start;

@@ -17,14 +17,12 @@ class Resampling {
     virtual ~Seat() = default;
 
     // The model on new data, which depend on `random` alone. Valid until the next call.
+    // Its parameters mean what they do in an estimate from the original data.
     virtual estimate::Subject& next(sampling::Random& random) = 0;
   };
 
   virtual ~Resampling() = default;
   virtual std::unique_ptr<Seat> seat() const = 0;
-
-  // Whether the `parameters` of an estimate from the original data mean the same to a replicate.
-  virtual bool keeps_parameters() const { return true; }
 
   virtual bool allows_threads() const { return true; }
 };
@@ -41,6 +39,6 @@ void for_each_replicate(const Resampling& resampling, const Replication& replica
                         const std::function<void(std::int64_t index, estimate::Subject&, int seat)>& visit);
 
 // Where to start on a replicate: at the estimate, except that the starting rules see to what is on an edge.
-estimate::Vector warm_start(const Resampling& resampling, const estimate::Estimate& estimate);
+estimate::Vector warm_start(const estimate::Estimate& estimate);
 
 }  // namespace wilks::inference

@@ -111,7 +111,9 @@ def label_of(source: Any, role: str) -> str:
 
 def read_column(source: Any, data: Any, role: str) -> Column:
     """The vector that `source` is, or names in `data`."""
-    label = role if type(source) is np.ndarray else label_of(source, role)
+    if type(source) is np.ndarray and source.ndim == 1 and source.dtype in _READABLE:
+        return Column(role, source)
+    label = label_of(source, role)
     if isinstance(source, str):
         source = look_up(source, data, role)
     values = as_numbers(source, label, True)
@@ -171,10 +173,8 @@ def check_indexes(sources: list[tuple[str, Any]]) -> None:
 
 def check_lengths(columns: list[Column]) -> None:
     first = columns[0]
-    if len(first.values) == 0:
+    if not (rows := len(first.values)):
         raise DataError(f"{first.label} is empty: there is nothing to fit")
     for other in columns:
-        if len(other.values) != len(first.values):
-            raise DataError(
-                f"{other.label} has {len(other.values)} rows, but {first.label} has {len(first.values)}"
-            )
+        if len(other.values) != rows:
+            raise DataError(f"{other.label} has {len(other.values)} rows, but {first.label} has {rows}")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._blueprint import blueprint_of
+from ._blueprint import Blueprint, blueprint_of
 from ._cache import CACHE_SIZE
 from ._censored import Censored, from_scipy, is_scipy_censored
 from ._columns import Array, Column, check_indexes, check_lengths, read_column, source_of
@@ -21,9 +21,10 @@ from ._errors import DataError
 from ._expr import Value
 from ._family import Family
 from ._fillings import Filling, Predicted, Regressed, Structure
+from ._law import Law
 from ._model import Model
 from ._schemes import EXACT, Known, Scheme
-from ._slots import Param, checked_value
+from ._slots import FREE, Param, checked_value
 from .regression import Linear
 from .regression._covariates import Covariates
 from .regression._links import link_for
@@ -44,6 +45,19 @@ def as_model(model: Model | type[Family]) -> Model:
     raise TypeError(
         f"the model must be a family such as wk.Normal, or one made by @wk.family, not {type(model).__name__}"
     )
+
+
+def _estimable(law: Law, name: str, slot: Param) -> Param:
+    if law.domains[name].known:
+        raise TypeError(f"{law.name} needs {name}=: a number, an array or the name of a column")
+    return slot
+
+
+@lru_cache(CACHE_SIZE)
+def _bare_blueprint(law: Law, scheme: Scheme, columns: int, weights: int) -> Blueprint:
+    """Going through the slots each time would take a sixth of a small fit."""
+    fillings = tuple(_estimable(law, name, FREE) for name in law.domains)
+    return blueprint_of(Structure(law, fillings, scheme, columns, weights))
 
 
 def _is_number(source: Any) -> bool:
@@ -76,7 +90,8 @@ class Problem:
     ) -> None:
         if nan_policy not in ("raise", "omit"):
             raise ValueError(f"nan_policy must be 'raise' or 'omit', not {nan_policy!r}")
-        self.model = model = as_model(model)
+        self.model = as_model(model)
+        self._is_bare = self.model is not model  # a family alone, which leaves every slot open
         self.data, self.y = data, y  # for columns that are named later, such as clusters
         self.omit = nan_policy == "omit"
         self.columns: list[Column] = []
@@ -86,7 +101,10 @@ class Problem:
         scheme = self._read_response(y, data)
         if truncation is not None:
             scheme = scheme._replace(window=self._read_window(truncation, data))
-        fillings = tuple([self._fill(name, slot, data) for name, slot in model.slots.items()])
+        is_familiar = self._is_bare and self.model.law.pure
+        fillings = (
+            () if is_familiar else tuple([self._fill(*slot, data) for slot in self.model.slots.items()])
+        )
         self.weights = -1 if weights is None else self._add(self._read(weights, data, "weights"))
         if (len(self.columns) > 2 or self.covariates) and is_scipy_censored(y):
             raise DataError(
@@ -96,7 +114,11 @@ class Problem:
         if len(self._sources) > 1:
             check_indexes(self._sources)
         self.arrays = tuple([column.values for column in self.columns])
-        self.blueprint = blueprint_of(Structure(model.law, fillings, scheme, len(self.columns), self.weights))
+        self.blueprint = (
+            _bare_blueprint(self.model.law, scheme, len(self.arrays), self.weights)
+            if is_familiar
+            else blueprint_of(Structure(self.model.law, fillings, scheme, len(self.arrays), self.weights))
+        )
         self.shapes = self.blueprint.shapes
         if self.covariates:
             self._build_matrices()
@@ -172,11 +194,7 @@ class Problem:
 
     def _fill(self, name: str, slot: Any, data: Any) -> Filling:
         if isinstance(slot, Param):
-            if self.model.law.domains[name].known:
-                raise TypeError(
-                    f"{self.model.law.name} needs {name}=: a number, an array or the name of a column"
-                )
-            return slot
+            return _estimable(self.model.law, name, slot)
         if isinstance(slot, Curve):
             return Predicted(
                 slot, tuple(self._known(column, data, f"{name}'s argument") for column in slot.columns)
@@ -219,7 +237,7 @@ class Problem:
         if type(y) is not np.ndarray and is_scipy_censored(y):
             y = from_scipy(y)
         if not isinstance(y, Censored):
-            self._add(self._read(y, data, "y"))
+            self.columns.append(self._read(y, data, "y"))
             return EXACT
         (first_role, first), (second_role, second) = y.parts.items()
         if y.form in ("below", "above"):
@@ -249,6 +267,8 @@ class Problem:
 
     def start(self, start: Mapping[str, float] | None) -> Array | None:
         """The user's starting values, with NaN for the parameters that have none. Needs the designs."""
+        if start is None and self._is_bare:
+            return None
         free = self.blueprint.free
         given = {}
         for name, param in free.items():

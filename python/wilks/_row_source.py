@@ -33,15 +33,12 @@ class RowSource:
         self.threads = threads
         self.problem = problem
         self.estimate = estimate
-        self.omitted_rows = problem.omitted_rows(estimate.observations)
+        self.shapes = problem.shapes
+        self.omitted_rows = problem.omitted_rows(estimate.observations) if problem.omit else 0
 
     @property
     def title(self) -> str:
         return repr(self.problem.model).removesuffix("()")
-
-    @property
-    def shapes(self) -> Mapping[str, tuple[int, ...]]:
-        return self.problem.shapes
 
     @property
     def parameter_count(self) -> int:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def verified(fit: Fit) -> Fit:
-    if fit.status not in ("converged", "boundary"):
+    if fit.estimate.status not in ("converged", "boundary"):
         raise EstimationError(f"{fit.source.title}: {fit.status}. {explain(fit)}", fit)
     return fit
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/watch.hpp"
 #include "estimate/constraints.hpp"
 
 namespace wilks::inference {
@@ -108,6 +109,7 @@ std::optional<double> Profiler::fast_end(Sheet& sheet) {
 
 // `best` is the furthest end so far, and is given back if the sheet does not reach beyond it.
 End Profiler::end_in(Sheet& sheet, const End& best) {
+  engine::checkpoint();
   End end = best;
   double lost_at = NAN;  // how far a walk has come that then failed
   const auto take = [&](const End& found) {
@@ -130,7 +132,8 @@ End Profiler::end_in(Sheet& sheet, const End& best) {
 
   // The highest point for a value of the quantity may lie on another branch than the one that was followed.
   for (const Vector& start : sheet.other_starts()) {
-    if (end.reach > Reach::open || end.value == direction_ * INFINITY) break;
+    if (end.reach > Reach::open || end.value == direction_ * INFINITY || end.value == walk_.range_end())
+      break;
     const End found = walk_.beyond(end, start);
     if (found.reach != Reach::failed || is_further(walk_.point().quantity, end.value)) take(found);
   }
@@ -159,7 +162,7 @@ End Profiler::end(const Quantity& quantity, int direction) {
       // A parameter that has no meaning there may as well have any value.
       Sheet& whole = atlas_[atlas_.size() - 1];
       walk_.begin(whole, function_in(whole), levels_, direction);
-      return {walk_.range_end(), Reach::open};
+      if (walk_.range_end()) return {*walk_.range_end(), Reach::open};
     }
     if (std::isnan(value) && sheet.value == levels_.top && sheet.limits == estimate_->limits) {
       return {NAN, Reach::undefined};

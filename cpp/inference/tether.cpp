@@ -55,11 +55,11 @@ bool Tether::is_supremum() {
   return at_.gradient.dot(normal_) < kSpent && curvature_.weakest() > -1e-6;
 }
 
-Verdict Tether::ascend(const Vector& start, bool hold_kinks) {
+Verdict Tether::ascend(const Vector& start, const std::vector<int>& kinked) {
   options_.procedure.constraints = sheet_->constraints;
   options_.from_maximum = true;
   options_.kinked = sheet_->settled;
-  if (hold_kinks) options_.kinked.insert(options_.kinked.end(), sheet_->kinked.begin(), sheet_->kinked.end());
+  options_.kinked.insert(options_.kinked.end(), kinked.begin(), kinked.end());
   ascent_.run(*this, start, options_, result_);
   if (result_.is_maximum()) return Verdict::maximum;
   if (!(result_.value > -INFINITY)) return Verdict::lost;
@@ -72,7 +72,7 @@ Verdict Tether::ascend(const Vector& start, bool hold_kinks) {
 // ascent in the smooth ones. Returns the highest value, whose parameters it leaves in `start`.
 double Tether::search_along(std::span<const int> nested, Vector& start) {
   if (nested.empty()) {
-    if (ascend(start, true) != Verdict::maximum) return -INFINITY;
+    if (ascend(start, sheet_->kinked) != Verdict::maximum) return -INFINITY;
     for (int k = 0; k < start.size(); ++k) {
       if (std::ranges::count(result_.held, k) == 0) start[k] = result_.parameters[k];
     }
@@ -125,11 +125,30 @@ void Tether::follow_kinks(const std::vector<int>& kinked, Vector& start) {
   if (found.is_maximum()) start = found.parameters;
 }
 
+// Those whose slope jumps here, or is not known to be smooth.
+std::vector<int> Tether::at_kinks(const Vector& parameters) {
+  std::vector<int> found = sheet_->kinked;
+  if (slack_ == INFINITY) return found;
+  inner().anchor_at(parameters, true, x_);
+  std::erase_if(found, [&](int i) {
+    const double centre = x_[i], step = 1e-7 * deviations_[i] + 4 * resolution(x_, i);
+    double jump = 0;
+    for (int side : {-1, 1}) {
+      x_[i] = centre + side * step;
+      inner().evaluate(x_, Order::gradient, at_);
+      jump += side * at_.gradient[i];
+    }
+    x_[i] = centre;
+    return std::abs(jump) * deviations_[i] < 1e-4;
+  });
+  return found;
+}
+
 Verdict Tether::climb_over_kinks(Vector start) {
   // Along a wall no coordinate can move alone.
   if (sheet_->is_at_wall() && slack_ < INFINITY) {
     const bool is_found = sheet_->kinked.size() <= 2 && search_along(sheet_->kinked, start) > -INFINITY;
-    const Verdict verdict = ascend(start, true);
+    const Verdict verdict = ascend(start, sheet_->kinked);
     return is_found ? verdict : Verdict::lost;
   }
   std::vector<int> tied, loose;
@@ -145,7 +164,15 @@ Verdict Tether::climb_over_kinks(Vector start) {
   for (int round = 0; round < kMaxRounds; ++round) {
     for (const int& i : tied) search_along(std::span(&i, 1), start);
     if (!loose.empty()) follow_kinks(loose, start);
-    const Verdict verdict = ascend(start, true);
+    const std::vector<int> held = at_kinks(start);
+    Verdict verdict = ascend(start, held);
+    // A search that has run into a kink has still gained, and the next round goes on from there.
+    if (held.size() < sheet_->kinked.size() && !result_.is_maximum()) {
+      const bool has_gained =
+          result_.value > before && result_.parameters.allFinite() && verdict != Verdict::singular;
+      if (has_gained) start = result_.parameters;
+      verdict = ascend(start, sheet_->kinked);
+    }
     const bool is_done =
         (loose.empty() && tied.size() == 1) || result_.value < before + 1e-11 + 1e-15 * std::abs(before);
     if (verdict != Verdict::maximum || is_done) return verdict;
@@ -158,7 +185,7 @@ Verdict Tether::climb_over_kinks(Vector start) {
 }
 
 Verdict Tether::climb(const Vector& start) {
-  const Verdict smooth = ascend(start, false);
+  const Verdict smooth = ascend(start, {});
   if (sheet_->kinked.empty() || (smooth == Verdict::maximum && result_.is_maximum())) return smooth;
   return climb_over_kinks(start);
 }

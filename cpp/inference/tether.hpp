@@ -45,10 +45,11 @@ class Tether final : private likelihood::Likelihood {
 
  private:
   Verdict climb(const Vector& start);
-  Verdict ascend(const Vector& start, bool hold_kinks);
+  Verdict ascend(const Vector& start, const std::vector<int>& kinked);
   bool is_supremum();
   Verdict climb_over_kinks(Vector start);
   double search_along(std::span<const int> nested, Vector& start);
+  std::vector<int> at_kinks(const Vector& parameters);
   void follow_kinks(const std::vector<int>& kinked, Vector& start);
 
   likelihood::Likelihood& inner() const { return *sheet_->likelihood; }

@@ -25,6 +25,7 @@ void Walk::begin(Sheet& sheet, estimate::DerivedEvaluator& function, const Level
   sheet_ = &sheet, function_ = &function, levels_ = levels, direction_ = direction;
   // Whole numbers count as real ones here, and so the top may be passed.
   if (!sheet.whole.empty()) levels_.ceiling = INFINITY;
+  range_end_ = find_range_end();
   tether_.attach(sheet, function);
   tether_.describe(sheet.top, sheet.start(), inner_);
   inner_.verdict = Verdict::maximum, inner_.slope = 0;
@@ -32,24 +33,29 @@ void Walk::begin(Sheet& sheet, estimate::DerivedEvaluator& function, const Level
   has_outer_ = false;
 }
 
-double Walk::range_end() {
+std::optional<double> Walk::find_range_end() {
   likelihood::Likelihood& likelihood = *sheet_->likelihood;
   likelihood.anchor_at(sheet_->start(), true, x_);
   function_->move_to(x_, Order::gradient);
   const auto slopes = function_->jacobian().row(0);
-  if (!function_->derived().is_linear() || (slopes.array() != 0).count() != 1) return direction_ * INFINITY;
-  const double before = function_->values()[0];
+  if (!function_->derived().is_linear() || (slopes.array() != 0).count() != 1) return {};
   Eigen::Index i;
   slopes.cwiseAbs().maxCoeff(&i);
+  const likelihood::Coordinate& range = likelihood.coordinate(static_cast<int>(i));
+  const double before = function_->values()[0], from = range.value(x_[i]),
+               rate = slopes[i] / range.rate(from);
   x_[i] = slopes[i] * direction_ * INFINITY;
   function_->move_to(x_, Order::value);
-  const double end = function_->values()[0];
-  return ahead(before, end) >= 0 ? end : direction_ * INFINITY;
+  // The estimates of a mixture change places on the way.
+  const double end = function_->values()[0], straight = before + rate * (range.value(x_[i]) - from);
+  const bool is_straight = end == straight || std::abs(end - straight) < 1e-9 * std::abs(end - before);
+  return is_straight ? std::optional(end) : std::nullopt;
 }
 
 // A search stops a hair short of the end of a range.
 End Walk::open_end(double value, Reach reach) {
-  const double range = range_end(), hair = 1e-6 * std::abs(value - origin_) + 1e-9 * first_spread_;
+  const double range = range_end_.value_or(direction_ * INFINITY),
+               hair = 1e-6 * std::abs(value - origin_) + 1e-9 * first_spread_;
   if (std::isinf(value) || ahead(value, range) < hair) return {range, reach};
   return {std::abs(value) < hair ? 0 : value, reach};
 }
@@ -116,8 +122,17 @@ std::optional<End> Walk::judge_excess() {
   return End{NAN, Reach::higher};
 }
 
-// A walk that gets no further may be as near the cut as rough points allow.
+// Whether the profile is below the cut just beyond the inner point, but for a share of its distance from
+// that.
+bool Walk::is_at_jump(double share) const {
+  const double width = ahead(inner_.quantity, outer_.quantity);
+  return std::abs(outer_.slope) * width < share * (levels_.cut - outer_.height) &&
+         width < share * (first_width_ + first_spread_);
+}
+
+// A walk that gets no further may be at a jump, or as near the cut as rough points allow.
 End Walk::give_up() const {
+  if (has_outer_ && is_at_jump(1e-3)) return {inner_.quantity, Reach::crossing};
   const double rest = newton_step(inner_);
   const bool is_there = inner_.verdict == Verdict::maximum && inner_.height - levels_.cut < kRough;
   return is_there && std::isfinite(rest) ? End{inner_.quantity + direction_ * rest, Reach::crossing} : End{};
@@ -139,6 +154,10 @@ std::optional<End> Walk::take_failure(double length) {
 std::optional<End> Walk::step_inside(double length) {
   const double progress = ahead(inner_.quantity, trial_.quantity), change = trial_.height - inner_.height;
   const double before = ahead(origin_, inner_.quantity), distance = before + progress;
+  if (trial_.quantity == range_end_) {
+    std::swap(inner_, trial_);
+    return End{inner_.quantity, Reach::open};
+  }
   const bool turns = change > kNoise || direction_ * trial_.slope * progress > kNoise;
   if (turns && direction_ * inner_.slope < 0 && retreats_++ < kMaxRetreats) {
     longest_ = std::min(length, progress > 0 ? progress : length) / 2;
@@ -164,7 +183,8 @@ std::optional<End> Walk::step_inside(double length) {
 
 std::optional<End> Walk::close_bracket() {
   const double width = ahead(inner_.quantity, outer_.quantity), size = std::abs(inner_.quantity);
-  const bool is_narrow = width < 1e-11 * first_width_ && (size == 0 || width < 1e-3 * size);
+  const bool is_narrow =
+      (width < 1e-11 * first_width_ && (size == 0 || width < 1e-3 * size)) || is_at_jump(1e-7);
   if (!is_narrow && width > 1e-15 * size && softness_ > 1e-9) return {};
   const double gap = inner_.height - outer_.height;
   // The profile seems to jump, but the outer point may have come from a leap onto a lower branch.
@@ -174,9 +194,7 @@ std::optional<End> Walk::close_bracket() {
   }
   if (gap <= 1e-3)
     return End{inner_.quantity + direction_ * width * ((inner_.height - levels_.cut) / gap), Reach::crossing};
-  const bool jumps =
-      width < 1e-14 * size || std::abs(outer_.slope) * width < 0.01 * (levels_.cut - outer_.height);
-  return jumps ? End{inner_.quantity, Reach::crossing} : End{};
+  return width < 1e-14 * size || is_at_jump(0.01) ? End{inner_.quantity, Reach::crossing} : End{};
 }
 
 std::optional<End> Walk::take_trial(double length) {

@@ -20,8 +20,8 @@ class Walk {
   // Gives the furthest end so far back, unless a branch that is found from the start reaches beyond it.
   End beyond(const End& end, const Vector& start);
 
-  // Of a quantity that is one coordinate alone. For others it is not known, and so infinite.
-  double range_end();
+  // It is known for a quantity that follows one parameter alone.
+  std::optional<double> range_end() const { return range_end_; }
 
   // The last point that was above the cut or, after Reach::higher, the higher maximum.
   const Point& point() const { return inner_; }
@@ -50,6 +50,8 @@ class Walk {
   bool is_endless(bool has_choice) const;
   End open_end(double value, Reach reach);
   End give_up() const;
+  bool is_at_jump(double share) const;
+  std::optional<double> find_range_end();
   double ahead(double from, double to) const { return direction_ * (to - from); }
 
   Sheet* sheet_ = nullptr;
@@ -59,6 +61,7 @@ class Walk {
   Tether tether_;
   Point inner_, outer_, trial_;
   Vector x_;
+  std::optional<double> range_end_;
 
   bool has_outer_ = false, outer_is_newer_ = false, is_straining_ = false, has_met_pole_ = false;
   double origin_ = 0, first_spread_ = 0, first_width_ = 0;

@@ -23,7 +23,7 @@ def one_model(k):
 
 @pytest.mark.parametrize(("work", "count"), [(one_call, 10**6), (one_model, 10**4)], ids=["calls", "models"])
 def test_memory_is_flat(work, count, rows):
-    for k in range(-1000, 0):  # fills the caches
+    for k in range(-3000, 0):  # fills the caches, and the collector's oldest generation
         work(k)
     before = megabytes("VmRSS")
     for k in range(rows(count)):

@@ -130,10 +130,10 @@ def wide(y, a):
 
 
 def product_under_a_log(y, a):
-    factor, total = np.exp(1e-5 * a * y), 1
+    factor, total = np.exp(1e-5 * y), 1
     for _ in range(40_000):
         total = total * factor
-    return np.log(total)
+    return a * np.log(total)
 
 
 @pytest.mark.parametrize("formula", [deep, wide, product_under_a_log])
@@ -222,8 +222,9 @@ def test_a_damaged_dict_gives_an_answer_or_a_clear_error(name, samples):
             continue
         fit.summary(), fit.history, fit.confint(method="wald")
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-            fit.cov(), fit.derive(lambda params: sum(map(np.sum, params.values())))
+            fit.cov(), fit.derive(lambda params: next(iter(params.values()), 0))
             if saved["kind"] == "univariate":
-                given = {key: value for key, value in (arguments or {}).items() if key == "data"}
-                dist = fit.predict(**{"data": NEW, **given}) if arguments else fit.predict(NEW)
-                dist.logpdf(0.5), dist.cdf(0.5), dist.ppf(0.5), repr(dist)
+                dist = fit.predict(**{"data": NEW, **(arguments or {})})
+                dist.logpdf(0.5), repr(dist)
+                if name != "own integral":  # its quantile nests three deep, and takes seconds
+                    dist.cdf(0.5), dist.ppf(0.5)

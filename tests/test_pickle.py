@@ -186,3 +186,13 @@ def test_the_fit_of_a_group():
 def test_a_comparison():
     table = wk.compare(Y, [wk.Gamma, wk.Normal])
     assert repr(restored(table)) == repr(table)
+
+
+def test_a_clustered_fit_still_resamples_its_clusters():
+    fit = wk.fit(wk.Gamma, "y", data=DATA).with_cov(cluster=np.arange(len(Y)) // 5)
+    assert restored(fit).bootstrap(20, rng=0).se == fit.bootstrap(20, rng=0).se
+
+
+def test_many_fits():
+    fits = wk.fit_many(wk.Gamma, "y", by="g", data=DATA, constraints=[wk.AtLeast(lambda shape: shape - 9)])
+    assert restored(fits)[1].summary() == fits[1].summary()

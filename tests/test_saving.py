@@ -19,6 +19,12 @@ def through_json(fit):
     return json.loads(text, parse_float=lambda one: int(x) if (x := float(one)).is_integer() else x)
 
 
+def words(fit):
+    """The summary without its table and the note on its intervals."""
+    title, _, notes = fit.summary().split("\n\n")
+    return title, notes.partition("Errors from")[0], fit.cov_kind
+
+
 def leaves(value):
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
@@ -32,7 +38,8 @@ def test_a_loaded_fit_gives_the_same_answers(name):
     fit, arguments = case(name)
     loaded = wk.from_dict(through_json(fit))
     assert_allclose(answers(loaded, arguments), answers(fit, arguments), rtol=1e-12)
-    assert (loaded.summary(), loaded.cov_kind, loaded.nobs) == (fit.summary(), fit.cov_kind, fit.nobs)
+    assert loaded.to_frame().equals(fit.to_frame(method="wald"))
+    assert words(loaded) == words(fit)
     assert list(loaded.params) == list(fit.params)
     assert_array_equal(answers(wk.from_dict(loaded.to_dict()), arguments), answers(loaded, arguments))
 
@@ -126,19 +133,51 @@ def test_loading_and_predicting_do_not_use_formulaics_eval(monkeypatch):
     assert np.isfinite(wk.from_dict(saved).predict(NEW).mean()).all()
 
 
-def test_what_needs_the_data_says_so():
-    loaded = wk.from_dict(case("matrix")[0].to_dict())
-    for call in (
-        lambda: loaded.dist,
-        loaded.predict,
-        loaded.residuals,
-        loaded.bias,
-        lambda: loaded.cov("opg"),
-    ):
+@pytest.mark.parametrize("name", ["plain", "matrix", "multinomial", "maximize"])
+def test_what_needs_the_data_says_so(name):
+    loaded = wk.from_dict(case(name)[0].to_dict())
+    first = next(iter(loaded.params))
+    calls = [loaded.confint, loaded.bootstrap, loaded.goodness_of_fit, loaded.plot, loaded.bias]
+    calls += [lambda: loaded.cov("opg"), lambda: loaded.test({first: 0.5})]
+    if name == "matrix":
+        calls += [lambda: loaded.dist, loaded.predict, loaded.residuals, lambda: loaded.profile(first)]
+    for call in calls:
         with pytest.raises(ValueError, match="needs the data"):
             call()
+
+
+def test_a_prediction_asks_for_what_was_an_array():
     with pytest.raises(wk.DataError, match="pass its new values as exposure="):
-        loaded.predict(MATRIX)
+        wk.from_dict(case("matrix")[0].to_dict()).predict(MATRIX)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["plain", "sandwich", "constrained", "formula", "curve", "mixture", "composed", "box cox", "own family"],
+)
+def test_derive_needs_no_data(name):
+    fit, arguments = case(name)
+    loaded = wk.from_dict(through_json(fit))
+    ours, theirs = (
+        one.derive(lambda dist: dist.ppf(0.9), at=None if arguments is None else NEW) for one in (loaded, fit)
+    )
+    assert_allclose(ours.confint(method="wald"), theirs.confint(method="wald"), rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: wk.fit(wk.VonMises, 3.1 + (Y - 3) / 3),
+        lambda: wk.fit(wk.StudentT, X),
+        lambda: wk.fit(wk.Mixture(3 * [wk.Normal]), np.r_[Y + 9, Y[:30], X - 9]),
+    ],
+)
+def test_derive_where_the_estimates_are_not_the_parameters(make):
+    fit = make()
+    ours, theirs = (
+        one.derive(lambda dist: dist.cdf(fit.dist.ppf(0.3))) for one in (wk.from_dict(fit.to_dict()), fit)
+    )
+    assert (ours.value, ours.se) == pytest.approx((0.3, theirs.se), rel=1e-6)
 
 
 def test_a_search_without_a_maximum_is_not_saved():

@@ -57,7 +57,8 @@ y = np.random.default_rng(0).weibull(2, 300_000)
 likelihood = wk.likelihood(wk.Weibull, y)
 def work(k):
     own = wk.family(a=wk.positive, support=(0, np.inf))(lambda y, a: np.log(a) - a * y + k)
-    return likelihood.value([2, 1]), wk.fit(own, y[:50]).dist.logpdf(1) - k, likelihood.information([2, 1])[0, 0]
+    density = wk.fit(own, y[:50]).dist.logpdf(1) - k
+    return likelihood.value([2, 1]), density, likelihood.information([2, 1])[0, 0]
 expected, stop = work(0), threading.Event()
 def busy():
     for k in iter(lambda: np.random.rand(), None):
@@ -81,7 +82,8 @@ def work(y, **options):
     while True: wk.fit(wk.Weibull, y, **options)
 threading.Thread(target=work, args=[np.arange(1.0, 5000)], daemon=True).start()
 endless = np.broadcast_to(1.5, 10**10)
-threading.Thread(target=work, args=[endless], kwargs={"progress": lambda *counts: time.sleep(0.01)}, daemon=True).start()
+options = {"progress": lambda *counts: time.sleep(0.01)}
+threading.Thread(target=work, args=[endless], kwargs=options, daemon=True).start()
 class Slow:
     def __del__(self, sleep=time.sleep): sleep(0.1)
 slow = Slow()
@@ -154,13 +156,16 @@ def test_idle_threads_sleep():
 @needs_linux
 def test_memory_is_flat_over_calls_and_over_models():
     script = """
-import numpy as np, wilks as wk
+import gc, numpy as np, wilks as wk
+gc.freeze()
 resident = lambda: int(open("/proc/self/statm").read().split()[1]) * 4096
 y = np.arange(1.0, 20)
 def call(k):
     wk.fit(wk.Weibull, y).se
 def model(k):
-    wk.fit(wk.family(a=wk.positive, support=(0, np.inf))(lambda y, a: np.log(a) - a * y + k), y).dist.logpdf(1)
+    if k % 50 == 0: gc.collect()  # a family is a class, which only the collector frees
+    own = wk.family(a=wk.positive, support=(0, np.inf))(lambda y, a: np.log(a) - a * y + k)
+    wk.fit(own, y).dist.logpdf(1)
 for work, warm, count in ((call, 1000, 50_000), (model, 600, 900)):
     for k in range(warm + count):
         if k == warm: before = resident()
@@ -169,4 +174,4 @@ for work, warm, count in ((call, 1000, 50_000), (model, 600, 900)):
 """
     a_call, a_model = map(float, run_script(script).split())
     assert a_call < 8  # bytes: less than any allocation
-    assert a_model < 1000  # of the 50,000 that one takes
+    assert a_model < 1000  # far less than one model takes

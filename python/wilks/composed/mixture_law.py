@@ -259,7 +259,9 @@ class MixtureLaw(Composite):
         if not given:
             return values
         left, missing = self.remainder - sum(given.values()), len(self.free) - len(given)
-        if not all(share > 0 for share in given.values()) or (left <= 0 if missing else abs(left) > 1e-3):
+        if type(left) is not Expr and (
+            not all(share > 0 for share in given.values()) or (left <= 0 if missing else abs(left) > 1e-3)
+        ):
             raise ValueError(
                 f"the starts of the fractions must be > 0, and all add up to 1, not {list(given.values())}"
             )

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from math import inf, isclose, isinf
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import _core
-from .._cache import cached
+from .._cache import cached, cached_property
 from .._columns import Array, as_numbers
 from .._constraints import Equal
 from .._core import hypotheses as core

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from copy import copy
-from functools import cached_property
 from math import inf, isinf
 from typing import Any
 
 import numpy as np
 
 from .. import _core
+from .._cache import cached_property
 from .._columns import Array
 from .._core import hypotheses as core
 from .._errors import EstimationError

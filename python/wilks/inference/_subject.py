@@ -11,12 +11,17 @@ if TYPE_CHECKING:
     from .._result import Fit
 
 
+def require_data(fit: Fit, purpose: str) -> None:
+    """Raises if the fit was saved without them."""
+    if refuse := getattr(fit.source, "refuse", None):
+        refuse(purpose)
+
+
 def subject_of(fit: Fit, purpose: str) -> _core.Subject:
     """A subject for the calling thread alone. `purpose` is what needs it, such as "a profile interval"."""
     if fit.status not in ("converged", "boundary"):
         raise ValueError(f"{purpose} needs a maximum, but this search ended as {fit.status}")
-    if refuse := getattr(fit.source, "refuse", None):  # the fit was saved without its data
-        refuse(purpose)
+    require_data(fit, purpose)
     subject = fit.source.subject()
     if not subject.is_current(fit.estimate):
         raise DataError(

@@ -67,10 +67,15 @@ def _distributions(fit: Fit, at: Any, given: Mapping[str, Any]) -> Distributions
             )
         params = fit.params
         own = {name: value for name, value in source.values.items() if name not in source.covariates}
-        if any(params.get(name) != value for name, value in own.items()):
-            source.refuse("dist, for a model whose estimates are not its parameters,")
+        leaves = {name: trace.estimate(name) for name in params}
+        if source.limit is None:
+            leaves = source.law.unreport(leaves)
+        else:
+            leaves = {name: leaves[name] for name, value in own.items() if params.get(name) == value}
+        if own.keys() - leaves.keys():
+            source.refuse("dist, at a limit whose parameters are not among the estimates,")
         rows = Rows(source.model, source.covariates, at, given)
-        yield (), rows.distribution(source.law, {name: trace.estimate(name) for name in own}, trace)
+        yield (), rows.distribution(source.law, {name: leaves[name] for name in own}, trace)
 
     return without_data
 

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from formulaic import ModelSpec, SimpleFormula
-from formulaic.errors import FormulaicError
 from formulaic.materializers import FormulaMaterializer
 from formulaic.parser.types import Factor, Term
 from formulaic.utils.code import format_expr
@@ -213,6 +212,8 @@ class SavedFormula(Formula):
                 result = _SavedMaterializer(variables, {}, **options).get_model_matrix(specification)
         except DataError:
             raise
-        except (FormulaicError, ValueError, TypeError, LookupError, ArithmeticError, SyntaxError) as error:
+        except (
+            Exception
+        ) as error:  # formulaic and pandas have many kinds for terms and levels that do not fit
             raise DataError(f"the formula {self.text!r} cannot be evaluated: {error}") from error
         return result.__wrapped__, None

@@ -18,8 +18,8 @@ MAX_TEXT = 100_000
 _NOT_FINITE = {"nan": nan, "inf": inf, "-inf": -inf}
 
 
-class UnreadableError(ValueError):
-    """Its message says where."""
+class NewerFormatError(ValueError):
+    pass
 
 
 def as_json(value: Any) -> Any:
@@ -39,7 +39,7 @@ def check_size(value: Any) -> None:
     for _ in range(MAX_NESTING):
         parts = [item.values() if isinstance(item, Mapping) else item for item in level]
         if (count := count + sum(map(len, parts))) > MAX_VALUES:
-            raise UnreadableError(f"it has more than {MAX_VALUES:,} values")
+            raise ValueError(f"it has more than {MAX_VALUES:,} values")
         level = [
             item
             for part in parts
@@ -49,7 +49,7 @@ def check_size(value: Any) -> None:
         ]
         if not level:
             return
-    raise UnreadableError(f"it is nested more than {MAX_NESTING} deep")
+    raise ValueError(f"it is nested more than {MAX_NESTING} deep")
 
 
 class Node:
@@ -61,7 +61,7 @@ class Node:
     def fail(self, rule: str) -> NoReturn:
         is_plain = isinstance(self.value, str | float | None) or _is_whole(self.value)
         found = f"{self.value!r:.60}" if is_plain else f"this {type(self.value).__name__}"
-        raise UnreadableError(f"{self.path} must be {rule}, not {found}")
+        raise ValueError(f"{self.path} must be {rule}, not {found}")
 
     def _child(self, key: str | int) -> Node:
         return Node(self.value[key], f"{self.path}[{key!r:.60}]", self.is_pickle)
@@ -76,7 +76,7 @@ class Node:
 
     def __getitem__(self, key: str) -> Node:
         if key not in self:
-            raise UnreadableError(f"{self.path} lacks {key!r}")
+            raise ValueError(f"{self.path} lacks {key!r}")
         return self._child(key)
 
     def __iter__(self) -> Iterator[Node]:
@@ -152,7 +152,7 @@ class Node:
 
     def check_version(self) -> None:
         if (version := self["version"].whole(1)) > VERSION:
-            raise ValueError(
+            raise NewerFormatError(
                 f"this was saved in format version {version}, and this release of wilks reads up to version "
                 f"{VERSION}: upgrade wilks"
             )

@@ -54,6 +54,7 @@ def write_record(fit: Fit, is_pickle: bool, with_rows: bool = False) -> dict[str
         "status": fit.status,
         "remark": estimate.remark if is_maximum else explain(fit),
         "edges": [names[index] for index, _ in estimate.culprits],
+        "is_interior": not StoredEstimate(estimate).held,
         "limit": source.limit,
         "estimates": [
             {
@@ -165,6 +166,7 @@ def _read_estimate(node: Node, sizes: list[int], edges: int) -> StoredEstimate:
     estimate.remark, estimate.iterations = node["remark"].text(), node["iterations"].whole()
     estimate.loglik, estimate.observations = node["loglik"].number(), node["nobs"].number()
     estimate.active_constraints = node["active_constraints"].whole()
+    estimate.held = [] if node["is_interior"].flag() else [0]  # which ones matters only with the data
     estimate.multipliers = node["multipliers"].numbers()
     estimate.history = history = node["history"].numbers().tolist()
     if not node.is_pickle:

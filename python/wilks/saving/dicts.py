@@ -54,16 +54,18 @@ def from_dict(saved: Mapping[str, Any]) -> Fit:
     ValueError
         If it is damaged, or of a newer format than this release reads.
     """
-    from ._plain import Node
+    from ._plain import NewerFormatError, Node
     from ._records import FORMAT
 
     if not isinstance(saved, Mapping):
         raise TypeError(f"from_dict takes a dict, such as json.loads gives, not {type(saved).__name__}")
     if not isinstance(name := saved.get("format"), str) or name != FORMAT:
         raise ValueError(f"this is no saved fit of wilks: its 'format' is not {FORMAT!r}")
-    Node(saved, "the dict", is_pickle=False).check_version()
     try:
+        Node(saved, "dict", is_pickle=False).check_version()
         return _read(saved)
+    except NewerFormatError:
+        raise
     except (ValueError, TypeError) as error:  # those of the models' own checks too
         raise ValueError(f"the saved fit is damaged: {error}") from None
 

@@ -91,6 +91,7 @@ def _reduce_fit(fit: Fit) -> Any:
         state["search"]["culprits"] = stored.culprits
         state["clusters"] = fit.clusters
         state["call"] = call | write_procedure(source.procedure) | {"threads": source.threads}
+        state["clusters"] = fit.clusters
     state["lack"] = source.lack if isinstance(source, SavedSource) else "they stayed on Dask's workers"
     return load_fit, (state,)
 

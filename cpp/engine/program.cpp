@@ -138,7 +138,8 @@ class Compiler {
   Operand new_register() {
     if (free_.empty()) {
       if (used_ == kMaxRegisters)
-        throw std::length_error("the model is too large: too many terms for each row");
+        throw std::length_error("the model is too large: a row needs over " + std::to_string(kMaxRegisters) +
+                                " values at once");
       program_.registers = std::max(program_.registers, ++used_);
       return program_.columns + used_ - 1;
     }

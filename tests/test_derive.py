@@ -172,6 +172,8 @@ def test_profiles_with_kinks_and_edges():
     assert_allclose(
         found.loglik, -N * (1 + np.log(2 * np.abs(Y - found.values[:, None]).mean(axis=1))), rtol=1e-7
     )
+    found = wk.fit(wk.Bernoulli, np.zeros(N)).profile("p", [0, 0.5, 1])
+    assert_allclose(found.loglik, [0, N * np.log(0.5), -np.inf])
     found = wk.fit(wk.Uniform, Y).profile("high", Y.max() + np.array([-0.1, 0, 1]))
     assert_allclose(found.loglik, [-np.inf, -N * np.log(np.ptp(Y)), -N * np.log(np.ptp(Y) + 1)], rtol=1e-8)
 

@@ -240,6 +240,18 @@ def test_finite_sets():
     assert_allclose(fit.confint("scale"), (low, high), rtol=1e-8)
 
 
+def test_an_angle_passes_the_end_of_its_turn():
+    y = np.random.default_rng(7).vonmises(0, 2, 30)
+    middle = wk.fit(wk.VonMises, y)
+    shift = 3.1 - middle.params["mu"]
+    turned = wk.fit(wk.VonMises, (y + shift + np.pi) % (2 * np.pi) - np.pi).confint("mu")
+    assert turned.high > np.pi
+    assert_allclose(turned, np.array(middle.confint("mu")) + shift)
+    flat = wk.fit(wk.VonMises, [-2, 0.1, 2, 3, 1])
+    assert_allclose(flat.confint("mu"), flat.params["mu"] + np.array([-np.pi, np.pi]))
+    assert flat.confint("mu").is_open == (True, True)
+
+
 def test_constraints():
     fit = wk.fit(wk.Gamma, POSITIVE, constraints=[wk.Equal(lambda shape, scale: shape * scale - 6)])
     heights = [stats.gamma.logpdf(POSITIVE, end, 0, 6 / end).sum() for end in fit.confint("shape")]

@@ -130,6 +130,11 @@ void DerivedEvaluator::read_inputs(const Vector& x, Vector& inputs, Matrix* jaco
   likelihood_->report(x, inputs, jacobian);
   const Eigen::Index first = derived_.estimates_, count = x.size();
   if (inputs.size() != first) throw std::logic_error("traced for other estimates");
+  for (const auto& [k, i, offset] : angles_) {
+    const likelihood::Coordinate& coordinate = likelihood_->coordinate(i);
+    inputs[k] = coordinate.value(x[i]) + offset;
+    if (jacobian) jacobian->row(k).setZero(), (*jacobian)(k, i) = coordinate.unit;
+  }
   if (!derived_.reads_parameters_) return;
   inputs.conservativeResize(first + count);
   if (jacobian) jacobian->conservativeResizeLike(Matrix::Zero(first + count, count));

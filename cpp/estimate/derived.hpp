@@ -51,6 +51,12 @@ class Derived {
   std::unique_ptr<engine::Program> program_;  // a plan for each Order
 };
 
+// An estimate that is an angle, and is reported within one turn. Unwrapped, it is a parameter plus an offset.
+struct Angle {
+  int estimate, coordinate;
+  double offset;
+};
+
 // Belongs to one thread, and keeps its storage between points.
 class DerivedEvaluator {
  public:
@@ -58,7 +64,11 @@ class DerivedEvaluator {
   DerivedEvaluator(const DerivedEvaluator&) = delete;
 
   const Derived& derived() const { return derived_; }
-  void attach(likelihood::Likelihood& likelihood) { likelihood_ = &likelihood; }
+
+  // The angles are then read unwrapped, so that the values do not jump.
+  void attach(likelihood::Likelihood& likelihood, const std::vector<Angle>& angles) {
+    likelihood_ = &likelihood, angles_ = angles;
+  }
 
   Vector values_at(const double* estimates);
 
@@ -83,6 +93,7 @@ class DerivedEvaluator {
 
   const Derived& derived_;
   likelihood::Likelihood* likelihood_;
+  std::vector<Angle> angles_;
   engine::Table no_rows_;
   engine::Evaluator evaluator_;
   Vector x_, estimates_, values_, slopes_, rounding_, curvature_errors_;

@@ -1,5 +1,7 @@
 #include "inference/atlas.hpp"
 
+#include <numbers>
+
 #include "estimate/constraints.hpp"
 #include "graph/expr.hpp"
 
@@ -23,6 +25,28 @@ std::shared_ptr<estimate::Constraints> near_limit(const Vector& estimates) {
       estimate::Constraints{{graph, std::span(&gap, 1), int(estimates.size())}, {false}, {"the limit"}});
 }
 
+// An angle follows its parameter one to one, and is back at its value after a turn.
+void find_angles(Sheet& sheet) {
+  constexpr double kTurn = 2 * std::numbers::pi, kStep = 1e-3;
+  const auto report = [&](int i, double step) {
+    Vector parameters = sheet.top;
+    parameters[i] += step;
+    const std::span<const double> values = sheet.rows->run(likelihood::RowModel::kReport, &parameters);
+    return Vector(Eigen::Map<const Vector>(values.data(), std::ssize(values)));
+  };
+  for (int i = 0; i < sheet.top.size(); ++i) {
+    if (sheet.rows->is_coefficient(i) || !sheet.rows->coordinate(i).is_real()) continue;
+    const Vector here = report(i, 0), near = report(i, kStep), around = report(i, kTurn);
+    for (int k = 0; k < here.size(); ++k) {
+      const bool follows = std::abs(std::remainder(near[k] - here[k] - kStep, kTurn)) < 1e-9;
+      const double offset = here[k] - sheet.top[i];
+      // The estimates of a mixture may have changed places.
+      const bool returns = !((around.array() - here[k] - kTurn).abs() < 1e-6).any();
+      if (follows && returns) sheet.angles.push_back({k, i, offset});
+    }
+  }
+}
+
 }  // namespace
 
 Sheet& Atlas::add(likelihood::Likelihood& likelihood) {
@@ -35,6 +59,7 @@ Sheet& Atlas::add(likelihood::Likelihood& likelihood) {
   sheet.rules = 0;
   sheet.is_singular = false;
   sheet.approaches.clear();
+  sheet.angles.clear();
   sheet.settled.clear();
   return sheet;
 }
@@ -109,6 +134,7 @@ int Atlas::survey_rows(Fitter& fitter, const Estimate& estimate, std::size_t dep
   sheet.is_singular = model.singular;
   sheet.approaches = std::move(approaches);
   top_limit < 0 ? sheet.set_top(estimate) : sheet.set_approach(sheet.approaches[to_top], estimate.value);
+  if (!model.reported.empty()) find_angles(sheet);
   add_choices(index);
   return index;
 }

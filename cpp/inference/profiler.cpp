@@ -36,7 +36,7 @@ estimate::DerivedEvaluator& Profiler::function_in(const Sheet& sheet) {
   const std::shared_ptr<const estimate::Derived>& derived = quantity_->at(sheet.limits);
   estimate::DerivedEvaluator& function =
       functions_.try_emplace(derived, *derived, *sheet.likelihood).first->second;
-  function.attach(*sheet.likelihood);
+  function.attach(*sheet.likelihood, sheet.angles);
   return function;
 }
 
@@ -54,7 +54,7 @@ double Profiler::at_top(Sheet& sheet) {
 }
 
 void Profiler::mark(const Sheet& sheet, const Vector& parameters, double height) {
-  marked_ = sheet.likelihood, parameters_ = parameters, height_ = height;
+  marked_ = sheet.likelihood, marked_angles_ = sheet.angles, parameters_ = parameters, height_ = height;
 }
 
 Vector Profiler::estimates() {
@@ -62,6 +62,7 @@ Vector Profiler::estimates() {
   Vector estimates;
   marked_->anchor_at(parameters_, true, x_);
   marked_->report(x_, estimates, nullptr);
+  for (const auto& [k, i, offset] : marked_angles_) estimates[k] = parameters_[i] + offset;
   return estimates;
 }
 

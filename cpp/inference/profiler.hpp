@@ -54,6 +54,7 @@ class Profiler {
   double found_height_ = NAN;
 
   likelihood::Likelihood* marked_ = nullptr;
+  std::vector<estimate::Angle> marked_angles_;
   Vector parameters_;
   double height_ = NAN;
 };

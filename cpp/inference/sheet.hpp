@@ -2,6 +2,7 @@
 // value for each parameter from a finite set. A confidence set is the union of its parts in all sheets.
 #pragma once
 
+#include "estimate/derived.hpp"
 #include "estimate/estimate.hpp"
 #include "estimate/procedure.hpp"
 #include "likelihood/row_likelihood.hpp"
@@ -27,6 +28,8 @@ struct Sheet {
   std::vector<int> kinked, whole;
   std::vector<int> on_edge;  // at the top; bounds aside
   bool is_regular = false;   // nothing but the settled coordinates is held at the top
+
+  std::vector<estimate::Angle> angles;
 
   // Parameters near each limit that reaches above the cut.
   std::vector<Vector> approaches;

@@ -1,6 +1,7 @@
 #include "inference/walk.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <utility>
 
 namespace wilks::inference {
@@ -44,6 +45,9 @@ std::optional<double> Walk::find_range_end() {
   const likelihood::Coordinate& range = likelihood.coordinate(static_cast<int>(i));
   const double before = function_->values()[0], from = range.value(x_[i]),
                rate = slopes[i] / range.rate(from);
+  if (std::ranges::count(sheet_->angles, i, &estimate::Angle::coordinate) > 0) {
+    return before + direction_ * std::abs(rate) * std::numbers::pi;
+  }
   x_[i] = slopes[i] * direction_ * INFINITY;
   function_->move_to(x_, Order::value);
   // The estimates of a mixture change places on the way.
@@ -84,6 +88,9 @@ double Walk::aim() {
   } else {
     length = is_straining_ ? 4 * inner_.spread : std::fmin(stride_ * inner_.spread, newton_step(inner_));
   }
+  // Past its half turn, an angle would come back to the top.
+  if (range_end_ && !sheet_->angles.empty())
+    length = std::min(length, ahead(from, *range_end_) + 0.1 * inner_.spread);
   const double next = std::nextafter(from, direction_ * INFINITY);
   return from + direction_ * std::max(std::min(length, longest_), ahead(from, next));
 }
@@ -154,9 +161,9 @@ std::optional<End> Walk::take_failure(double length) {
 std::optional<End> Walk::step_inside(double length) {
   const double progress = ahead(inner_.quantity, trial_.quantity), change = trial_.height - inner_.height;
   const double before = ahead(origin_, inner_.quantity), distance = before + progress;
-  if (trial_.quantity == range_end_) {
+  if (range_end_ && ahead(*range_end_, trial_.quantity) >= 0) {
     std::swap(inner_, trial_);
-    return End{inner_.quantity, Reach::open};
+    return End{*range_end_, Reach::open};
   }
   const bool turns = change > kNoise || direction_ * trial_.slope * progress > kNoise;
   if (turns && direction_ * inner_.slope < 0 && retreats_++ < kMaxRetreats) {
@@ -357,7 +364,9 @@ bool Walk::trace(std::span<const double> values, std::span<const int> order, dou
         break;
       }
       std::swap(outer_, trial_);
-      if (std::abs(miss) > tolerance || (std::abs(outer_.slope * miss) > 1e-4 && round < 6)) continue;
+      const bool is_exact =
+          std::abs(outer_.slope * miss) < 1e-4 || std::abs(miss) < 1e-15 * std::abs(values[k]);
+      if (std::abs(miss) > tolerance || !is_exact) continue;
       heights[k] = std::max(heights[k], outer_.height + outer_.slope * miss);
       if (outer_.spread > 0) std::swap(inner_, outer_);
       break;

@@ -92,7 +92,7 @@ def distributions_of(problem: Any, at: Any, given: Mapping[str, Any]) -> Distrib
 
 def _shape_of(result: Value) -> tuple[int, ...]:
     if isinstance(result, np.ndarray):
-        return result.shape
+        return tuple(result.shape)
     if not isinstance(result, list | tuple):
         return ()
     shapes = set(map(_shape_of, result))

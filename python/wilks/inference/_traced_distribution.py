@@ -52,7 +52,8 @@ class TracedDistribution(Model):
         arrays = (np.asarray(arg) if hasattr(arg, "iloc") or isinstance(arg, range) else arg for arg in args)
         return self._each(lambda model, *rest: model._evaluate(method, *rest), *arrays)
 
-    _density = _evaluate
+    def _density(self, method: str, x: Any) -> Any:
+        return self._evaluate(method, x)
 
     def expect(self, function: Callable[[Any], Any] = lambda y: y) -> Any:
         return self._each(lambda model: model.expect(function))

@@ -127,6 +127,11 @@ def test_other_terms_are_refused_on_loading_and_never_run(term, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_transform_of_several_columns_stands_alone():
+    with pytest.raises(ValueError, match=r"poly\(\) inside another expression"):
+        regression("scale(poly(x, 2))").to_dict()
+
+
 def test_loading_and_predicting_do_not_use_formulaics_eval(monkeypatch):
     saved = case("splines")[0].to_dict()
     monkeypatch.delattr("formulaic.materializers.base.stateful_eval")
@@ -201,6 +206,13 @@ def test_a_search_without_a_maximum_is_not_saved():
 def test_a_damaged_or_newer_dict_is_refused(change, message):
     with pytest.raises(ValueError, match=message):
         wk.from_dict(case("plain")[0].to_dict() | change)
+
+
+def test_a_mixture_that_names_an_unknown_slot_is_refused():
+    saved = case("mixture")[0].to_dict()
+    saved["model"]["law"]["components"][1]["free"] = ["other"]
+    with pytest.raises(ValueError, match="the same slots"):
+        wk.from_dict(saved)
 
 
 def test_size_and_nesting_have_limits():

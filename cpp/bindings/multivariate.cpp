@@ -39,7 +39,7 @@ struct Family {
 
 Result fit(const Family& family, Sample sample, const Slots& slots, const Procedure& procedure) {
   family.check(sample, slots, false);
-  const Unlocked unlocked;
+  const Unlocked unlocked(Unlocked::kFit);
   return std::move(family.subject(std::move(sample), slots)->search({}, procedure));
 }
 

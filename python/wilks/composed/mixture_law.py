@@ -259,7 +259,7 @@ class MixtureLaw(Composite):
         if not given:
             return values
         left, missing = self.remainder - sum(given.values()), len(self.free) - len(given)
-        if type(left) is not Expr and (
+        if not isinstance(left, Expr) and (
             not all(share > 0 for share in given.values()) or (left <= 0 if missing else abs(left) > 1e-3)
         ):
             raise ValueError(

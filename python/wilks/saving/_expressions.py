@@ -123,6 +123,8 @@ class Expression:
             case ast.Call(_, args, []) if _ELEMENTWISE.get(self._function(node), (0, -1))[1] == len(args):
                 parts = args
             case ast.Call(_, [first, *_]) if (name := self._function(node)) in _OF_ONE_COLUMN:
+                if node is not self._tree and LEARNING.get(name) != _SCALE:  # the columns would multiply
+                    raise ValueError(f"the term {self.text!r:.100} has {name}() inside another expression")
                 parts = [first]
                 args, keywords = self._options(node, 1)
                 sizes = [] if name not in ("poly", "bs") else [*args[:1], *args[2:3], keywords.get("degree")]

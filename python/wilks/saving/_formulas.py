@@ -125,8 +125,6 @@ def _read_level(node: Node) -> Any:
 
 def _write_state(call: ast.Call, transforms: Mapping[str, Any]) -> dict[str, Any]:
     state = transforms.get(format_expr(call).replace('"', r'\\\\"'), {})  # formulaic's key
-    if state and sorted(state) != list(LEARNING[ast.unparse(call.func)]):
-        raise ValueError(f"{ast.unparse(call)} transforms several columns at once; pickle the fit")
     return {
         key: [one[k] for k in range(len(one))] if isinstance(one, dict) else one for key, one in state.items()
     }

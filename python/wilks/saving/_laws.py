@@ -132,12 +132,12 @@ def _read_mixture(node: Node, depth: int) -> MixtureLaw:
     adds_up = law.remainder >= 0 if law.free else isclose(law.remainder, 0, abs_tol=1e-9)
     if not adds_up or any((part.fraction or 0) < 0 for part in parts):
         node["components"].fail("components whose fractions add up to 1")
-    if any(
-        list(part.law.inner.domains) != list(group[0].law.inner.domains)
-        for group in law.groups
-        for part in group
-    ):
-        node["components"].fail("components that have the same slots if they are alike")
+    for group in law.groups:
+        slots = group[0].law.inner.domains.keys()
+        if any(
+            one.law.inner.domains.keys() != slots or {*one.estimated, *one.by_row} - slots for one in group
+        ):
+            node["components"].fail("components that have the same slots if they are alike")
     return law
 
 

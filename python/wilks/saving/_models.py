@@ -121,7 +121,9 @@ def _read_multivariate(node: Node) -> MultivariateModel:
     model: MultivariateModel = family(**slots, **trials)
     # The constructor may have normalised them once more.
     model.slots |= {
-        name: slot for name, slot in slots.items() if np.shape(slot) == np.shape(model.slots[name])
+        name: slot
+        for name, slot in slots.items()
+        if np.shape(slot) == getattr(model.slots[name], "shape", ())
     }
     return model
 

@@ -92,6 +92,13 @@ def test_at_a_limit_that_the_estimates_do_not_show():
     assert normal.high - 1e-9 < high < normal.high + 0.2
 
 
+def test_on_an_edge_where_the_formula_is_undefined():
+    y = wk.ExGaussian(0, 1, 1.5).rvs(20, rng=6)
+    near, far = (wk.fit(wk.ExGaussian, y + offset).derive(lambda dist: dist.ppf(0.9)) for offset in (0, 1e8))
+    assert far.value - 1e8 == pytest.approx(y.min() + np.log(10) * (y - y.min()).mean(), rel=1e-5)
+    assert_allclose(np.array(far.confint()) - 1e8, near.confint(), rtol=1e-4)
+
+
 def test_covariates():
     rng = np.random.default_rng(3)
     data = {"x": rng.normal(size=50), "years": rng.uniform(1, 2, 50)}

@@ -46,7 +46,8 @@ double Profiler::at_top(Sheet& sheet) {
   const bool is_estimate = sheet.value == estimate_->value && sheet.limits == estimate_->limits &&
                            sheet.top == estimate_->parameters;
   if (is_estimate && !sheet.on_edge.empty() && !function.derived().reads_parameters()) {
-    return function.values_at(estimate_->estimates.data())[0];
+    const double value = function.values_at(estimate_->estimates.data())[0];
+    if (!std::isnan(value) || estimate_->estimates.hasNaN()) return value;
   }
   sheet.likelihood->anchor_at(sheet.top, true, x_);
   function.move_to(x_, Order::value);

@@ -104,6 +104,11 @@ Measure measure(const Quantity& quantity, const Estimate& estimate, const Matrix
   }
   Matrix slopes;
   const double value = derived.values_at(estimate.estimates, slopes)[0];
+  // A formula may be undefined on the edge itself, which the parameters stop short of.
+  if (std::isnan(value) && subject && !estimate.held.empty() && !estimate.estimates.hasNaN()) {
+    return measure_by_parameters(derived, estimate, correlation, subject->likelihood(estimate.limits),
+                                 is_observed);
+  }
   // Inside the space, an estimate lacks an error only if equalities pin it.
   const bool is_inside = estimate.status == estimate::Status::converged && estimate.held.empty();
   Vector shares = slopes.row(0);

@@ -109,8 +109,9 @@ def derive(fit: Fit, g: Callable[..., Any], at: Any = None, **given: Any) -> Der
     if (at is not None or given) and callable(g) and not EstimateTrace(shapes).asks_for(g, "dist"):
         raise TypeError(f"{next(iter(given), 'at')}= sets the rows of dist, but g has no such argument")
     quantities = trace_quantities(g, shapes, _distributions(fit, at, given))
-    needs_subject = any(one.reads_parameters(estimate.limits) for one in quantities.flat)
-    subject = subject_of(fit, "this function of dist") if needs_subject else None
+    is_on_edge = fit.status == "boundary" and not estimate.limits and hasattr(fit.source, "problem")
+    needs_subject = is_on_edge or any(one.reads_parameters(estimate.limits) for one in quantities.flat)
+    subject = subject_of(fit, "this function") if needs_subject else None
     correlation = np.asarray(estimate.correlation)
     found = _core.profile.measure(quantities.flat, estimate, correlation, subject, fit.cov_kind == "observed")
     return Derived(fit, Target(quantities, found[0], found[1]))

@@ -215,6 +215,13 @@ def test_a_mixture_that_names_an_unknown_slot_is_refused():
         wk.from_dict(saved)
 
 
+def test_a_curve_with_a_nameless_argument_is_refused():
+    saved = case("curve")[0].to_dict()
+    saved["model"]["slots"]["mu"]["columns"] = [""]
+    with pytest.raises(ValueError, match="must be names"):
+        wk.from_dict(saved)
+
+
 def test_size_and_nesting_have_limits():
     saved, shared, cycle = case("plain")[0].to_dict(), [0.0] * 5000, []
     cycle.append(cycle)

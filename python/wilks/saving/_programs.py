@@ -121,6 +121,10 @@ class Function:
         keywords: Mapping[str, Any],
     ) -> None:
         """`keywords` maps to the defaults, with None for none."""
+        if not all(own.isidentifier() for own in (*positional, *keywords)):
+            raise ValueError(
+                f"the arguments of {name:.60} must be names, not {[*positional, *keywords]!r:.100}"
+            )
         self.__name__, self._compute, self._keywords = name, compute, list(keywords)
         self.__signature__ = Signature(
             [Parameter(own, Parameter.POSITIONAL_ONLY) for own in positional]

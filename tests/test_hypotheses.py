@@ -166,6 +166,15 @@ def test_a_kink_has_a_ratio_but_no_wald_test():
         fit.test({"loc": 1}, kind="wald")
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_direction_has_no_ends(kind):
+    angles = stats.vonmises(2).rvs(100, random_state=1)
+    expected = wk.fit(wk.VonMises, angles).test({"mu": 0.2}, kind=kind).statistic
+    turned = wk.fit(wk.VonMises, (angles + 3 + np.pi) % (2 * np.pi) - np.pi)
+    for mu in (3.2, 3.2 - 2 * np.pi):
+        assert turned.test({"mu": mu}, kind=kind).statistic == pytest.approx(expected, rel=1e-6)
+
+
 def test_users_families_and_functions():
     @wk.family(mu=wk.real, sigma=wk.positive)
     def Gauss(y, mu, sigma):
@@ -178,6 +187,10 @@ def test_users_families_and_functions():
         if kind == "score":  # a function has only the observed information
             expected /= 1 - 2 * expected / len(Y)
         assert result.statistic == pytest.approx(expected, rel=1e-5)
+    named = wk.maximize(lambda mu, sigma: stats.norm.logpdf(Y, mu, sigma), {"mu": 0.0, "sigma": 1.0})
+    for kind in KINDS:
+        expected = function.test(wk.Equal(lambda theta: theta[0] - 0.5), kind=kind).statistic
+        assert named.test({"mu": 0.5}, kind=kind).statistic == pytest.approx(expected, rel=1e-5)
     point = function.test({"theta": [0, 2]})
     assert (point.df, point.statistic) == (
         2,

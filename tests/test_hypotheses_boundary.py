@@ -163,6 +163,7 @@ HARD = {
         wk.Equal(lambda params: params["0.mu"] - params["1.mu"]),
     ),
     "a curve": (wk.Normal(mu=decay), Y + 2 * np.exp(-X), {"data": {"x": X}}, {"a": 0}),
+    "no direction": (wk.VonMises, Y, {}, {"kappa": 0}),
     "a support": (wk.Uniform, X, {}, {"high": 3.1}),
     "a threshold": (wk.Shifted(wk.Weibull), 1 + RNG.weibull(2, 80), {}, {"loc": 0}),
     "a finite set": (wk.Gamma(shape=wk.Param(choices=[1, 2, 3])), 0.1 + X, {}, {"shape": 1}),
@@ -175,3 +176,25 @@ def test_hard_nulls_ask_for_the_bootstrap(case, kind):
     model, y, options, null = HARD[case]
     with pytest.raises(ValueError, match="bootstrap"):
         wk.fit(model, y, **options).test(null, kind=kind)
+
+
+@pytest.mark.parametrize("null", [{"share": 0}, {"centre": 0}])
+def test_a_function_may_lose_a_parameter_too(null):
+    y = np.r_[HEAVY, Y + 4]
+
+    def f(share, centre):
+        return np.log((1 - share) * stats.norm.pdf(y) + share * stats.norm.pdf(y, centre))
+
+    with pytest.raises(ValueError, match="without meaning"):
+        wk.maximize(f, {"share": 0.3, "centre": 2.0}, bounds={"share": (0, 1)}).test(null)
+
+
+def test_a_score_that_vanishes_to_first_order_is_refused():
+    for model, y, null in [
+        (wk.Rice, np.hypot(HEAVY[:50] + 2, Y), {"nu": 0}),
+        (wk.ExGaussian, Y + stats.expon.rvs(size=50, random_state=1), {"tau": 0}),
+    ]:
+        fit = wk.fit(model, y)
+        assert fit.test(null).boundary
+        with pytest.raises(ValueError, match="positive definite"):
+            fit.test(null, kind="score")

@@ -2,9 +2,11 @@
 #include <pybind11/stl.h>
 
 #include "bindings/unlocked.hpp"
+#include "inference/idleness.hpp"
 #include "inference/independence.hpp"
 #include "inference/replicates.hpp"
 #include "inference/score_test.hpp"
+#include "inference/wald_test.hpp"
 
 namespace wilks::bindings {
 
@@ -65,6 +67,8 @@ void bind_hypotheses(py::module_ module) {
   module.def("held", [](const Estimate& estimate) { return estimate.held; });
   module.def("linearise", &linearise);
   module.def("independent", &independent);
+  module.def("holds_idle_parameter", &holds_idle_parameter, py::call_guard<Unlocked>());
+  module.def("wald", &wald_statistic);
   module.def("score", &score);
   module.def("maxima", &maxima, py::call_guard<Unlocked>());
 }

@@ -32,8 +32,12 @@ Matrix observed_information(const Likelihood& likelihood, const Vector& x, const
   return information;
 }
 
-// NaN if the information is not positive definite.
-double statistic_at(Likelihood& likelihood, const NullPoint& null, ScoreInformation kind) {
+struct Statistic {
+  double value = NAN;  // if the information is not positive definite
+  double pivot = NAN;  // the least of its Cholesky factor, at a unit diagonal
+};
+
+Statistic statistic_at(Likelihood& likelihood, const NullPoint& null, ScoreInformation kind) {
   Vector x, estimates;
   Matrix whole, jacobian;
   optimize::Evaluation at;
@@ -61,7 +65,8 @@ double statistic_at(Likelihood& likelihood, const NullPoint& null, ScoreInformat
   for (auto normal : normals.colwise()) normal.normalize();
   information += normals * normals.transpose();
   const Eigen::LLT<Matrix> factor(information);
-  if (factor.info() != Eigen::Success || !(factor.matrixLLT().diagonal().array() > 1e-6).all()) return NAN;
+  const double pivot = factor.matrixLLT().diagonal().minCoeff<Eigen::PropagateNaN>();
+  if (factor.info() != Eigen::Success || !(pivot > 1e-6)) return {};
 
   Span across;
   for (const auto normal : normals.colwise()) across.add(factor.matrixL().solve(Vector(normal)));
@@ -72,25 +77,27 @@ double statistic_at(Likelihood& likelihood, const NullPoint& null, ScoreInformat
         across.rest(factor.matrixL().solve(Vector(slopes * null.inward))).stableNormalized();
     const double length = score.norm();
     score -= std::min(0.0, score.dot(inward)) * inward;
-    if (score.norm() < 1e-10 * length) return 0;
+    if (score.norm() < 1e-10 * length) return {0, pivot};
   }
-  return score.squaredNorm();
+  return {score.squaredNorm(), pivot};
 }
 
 // On an edge both the score and its variance vanish. Their ratio has a limit, which it nears in proportion to
-// the distance.
+// the distance, unless the score is that of other parameters to first order: then the pivot falls too.
 double statistic_towards(Likelihood& likelihood, NullPoint null, int i, ScoreInformation kind) {
   const Coordinate& coordinate = likelihood.coordinate(i);
   const double edge = null.parameters[i], inward = edge == coordinate.lower ? 1 : -1;
-  double distance = 1e-3 * std::min(1.0, coordinate.upper - coordinate.lower), last = NAN;
+  double distance = 1e-3 * std::min(1.0, coordinate.upper - coordinate.lower);
+  double last = NAN, last_pivot = NAN;
   for (int step = 0; step < kMaxApproaches; ++step, distance /= 10) {
     null.parameters[i] = std::isinf(edge) ? -inward / distance : edge + inward * distance;
-    const double statistic = statistic_at(likelihood, null, kind);
+    const auto [statistic, pivot] = statistic_at(likelihood, null, kind);
+    if (std::isnan(statistic) || (pivot < 0.5 * last_pivot && pivot < 1e-3)) break;
     // A zero may be a score that has yet to change its sign.
     const bool is_steady =
         statistic > 0 ? std::abs(statistic - last) < 1e-3 * (statistic + 1e-3) : last == 0 && step > 2;
-    if (is_steady && statistic >= 0) return std::max(0.0, statistic + (statistic - last) / 9);
-    last = statistic;
+    if (is_steady && pivot > 0.9 * last_pivot) return std::max(0.0, statistic + (statistic - last) / 9);
+    last = statistic, last_pivot = pivot;
   }
   return NAN;
 }
@@ -113,7 +120,7 @@ Score score_test(Likelihood& likelihood, NullPoint null, ScoreInformation inform
     // Near an edge, the Hessian is the difference of far larger terms.
     if (is_chosen ? kind != information : kind == observed && approached >= 0) continue;
     try {
-      const double statistic = approached < 0 ? statistic_at(likelihood, null, kind)
+      const double statistic = approached < 0 ? statistic_at(likelihood, null, kind).value
                                               : statistic_towards(likelihood, null, approached, kind);
       if (std::isfinite(statistic)) return {statistic, kind};
     } catch (const std::invalid_argument&) {

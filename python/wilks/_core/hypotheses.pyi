@@ -1,5 +1,7 @@
 from collections.abc import Sequence
 
+from numpy.typing import ArrayLike
+
 from . import Constraints, Estimate, Procedure, Subject, _Doubles
 from .resampling import Replication, Resampling
 
@@ -11,6 +13,10 @@ def linearise(constraints: Constraints, point: _Doubles, /) -> tuple[_Doubles, _
 def independent(
     constraints: Constraints, point: _Doubles, scales: _Doubles, /
 ) -> tuple[list[int], _Doubles, int, int]: ...
+def holds_idle_parameter(subject: Subject, estimate: Estimate, /) -> bool: ...
+def wald(
+    gaps: ArrayLike, slopes: _Doubles, involved: Sequence[int], errors: _Doubles, correlation: _Doubles, /
+) -> float: ...
 def score(
     subject: Subject,
     parameters: _Doubles,

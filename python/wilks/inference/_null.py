@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from math import inf, isclose, isinf
+from math import inf, isclose, isfinite, isinf, remainder, tau
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -49,7 +49,9 @@ class Null:
             self._read(null, f"nulls[{k}]")
         self.stated = dict(self.values)  # with those that follow from the others
 
-        self.point = np.nan_to_num(fit.estimate.estimates, nan=1.0, posinf=_FAR, neginf=-_FAR)
+        self.point = fit.estimate.estimates.copy()  # becomes one that meets the null
+        if fit.status != "converged":
+            self.point = np.nan_to_num(self.point, nan=1.0, posinf=_FAR, neginf=-_FAR)
         self.own_rank = 0  # of the fit's equalities
         self.gradients = np.empty((0, self.space.size))  # of the formulas
         self.forced: dict[int, float] = {}  # the estimates that the null puts on an edge
@@ -71,6 +73,8 @@ class Null:
 
     @property
     def involved(self) -> set[int]:
+        if not self.formulas:
+            return set(self.stated)
         return self.stated.keys() | set(np.flatnonzero(self.gradients.any(axis=0)).tolist())
 
     @cached_property
@@ -130,6 +134,15 @@ class Null:
                 f"the null has {name!r}, which is not a free parameter; those are "
                 f"{in_words(list(space.shapes)) or 'none'}"
             )
+        if (
+            type(value) in (int, float)
+            and not space.shapes[name]
+            and not isinstance(source, MultivariateSource)
+        ):
+            self._set(space.firsts[name], float(value))
+            self.words.append(f"{name} = {value:.10g}")
+            self.is_whole = False
+            return
         values = np.asarray(as_numbers(value, f"the null value of {name}"), float)
         places = space.places(name)
         if isinstance(source, MultivariateSource):
@@ -149,6 +162,8 @@ class Null:
         self.words.append(f"{name} = {float(values):.10g}" if values.ndim == 0 else f"{name} as given")
 
     def _set(self, index: int, value: float) -> None:
+        if index in self.space.angles and isfinite(value):
+            value = remainder(value, tau)
         low, high = self.space.lows[index], self.space.highs[index]
         if not low <= value <= high:
             raise ValueError(
@@ -204,7 +219,8 @@ class Null:
 
     def _place_values(self) -> None:
         space = self.space
-        self.point[list(self.values)] = list(self.values.values())
+        for index, value in self.values.items():
+            self.point[index] = value
         for cells, _ in space.sums:
             self.values.pop(cells[self.point[cells].argmax()], None)
         self.forced = {

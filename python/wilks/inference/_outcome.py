@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from math import inf
 
-from ..families import Gamma
-
 
 @dataclass(frozen=True, repr=False)
 class HypothesisTest:
@@ -57,9 +55,11 @@ _TITLES = {
 
 
 def _tail(statistic: float, df: int) -> float:
+    from scipy.special import chdtrc
+
     if statistic <= 0:
         return 1.0
-    return 0.0 if df == 0 or statistic == inf else float(Gamma(df / 2, 2).sf(statistic))
+    return 0.0 if df == 0 or statistic == inf else float(chdtrc(df, statistic))
 
 
 def by_chi_square(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from copy import copy
-from math import inf, isinf
+from math import inf, isinf, prod
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from .._cache import cached_property
 from .._columns import Array
 from .._core import hypotheses as core
 from .._errors import EstimationError
+from .._maximize import FunctionSource
 from .._result import Fit
 from .._verdicts import explain, in_words
 from ..multivariate._fit import MultivariateSource
@@ -33,7 +34,7 @@ class Restriction:
         self.df, self.edges = null.rank, null.edges
         self.settled = set(null.forced)  # the estimates that are on an edge because of the null
         self.obstacle: str | None = None  # to the chi-square, as far as that is known without a search
-        if irregular := sorted(null.involved & self.space.irregular):
+        if irregular := self.space.irregular and sorted(null.involved & self.space.irregular):
             names = in_words([self.space.label(k) for k in irregular])
             self.obstacle = f"{names} sets an end of the support, or takes only some values"
         self.prepare()
@@ -87,10 +88,18 @@ class Restriction:
         """With those that a maximum shows: that under the null, or failing it the fit's own."""
         if self.obstacle or best is None:
             return self.obstacle
+        if best.status == "converged" and not self.edges:
+            return None
         estimates, params = self.null.point.copy(), best.params
         for name, value in params.items():
             estimates[self.space.places(name)] = value
         if best.status == "unidentified" or set(np.flatnonzero(np.isnan(estimates)).tolist()) - self.settled:
+            return MEANINGLESS
+        if (
+            self.may_lose_parameters
+            and best.status == "boundary"
+            and core.holds_idle_parameter(best.source.subject(), best.estimate)
+        ):
             return MEANINGLESS
         if self.space.has_cells:
             return None
@@ -166,6 +175,42 @@ class ArrayRestriction(Restriction):
             return parameters, np.flatnonzero(parameters == 0).tolist()
         is_held = "df" in self.space.shapes and not self.edges and self.space.on_edge(parameters[0])[0]
         return parameters, [0] if is_held else []
+
+
+class FunctionRestriction(Restriction):
+    """A function. Whole arguments are fixed in its calls, so that those they disable have no effect."""
+
+    def search(self) -> Fit | None:
+        null, space, source = self.null, self.space, self.fit.source
+        assert isinstance(source, FunctionSource)
+        self.free = np.setdiff1d(np.arange(space.size), list(null.values))
+        shapes = {name: space.shapes[name] for name in map(space.name_of, self.free)}
+        is_whole = len(self.free) == sum(map(prod, shapes.values()))
+        if null.own or null.formulas or not shapes or not is_whole:
+            return super().search()
+        self.subject  # noqa: B018  (checks the data)
+        fixed = {name: null.point[space.places(name)] for name in space.shapes.keys() - shapes.keys()}
+
+        def f(**rest: Any) -> Any:
+            return source.f(**rest, **{name: value.copy() for name, value in fixed.items()})
+
+        start, procedure = null.point[self.free], null.procedure(null.values)
+        bounds = space.lows[self.free], space.highs[self.free]
+        smaller = restated(
+            self.fit, self.fit.estimate, f=f, gradient=None, shapes=shapes, start=start, bounds=bounds
+        )
+        with np.errstate(all="ignore"):
+            if not np.isfinite(np.sum(f(**{name: null.point[space.places(name)] for name in shapes}))):
+                return super().search()
+        return restated(smaller, smaller.source.subject().search(None, procedure))
+
+    def whole_point(self, best: Fit) -> tuple[Array, list[int]]:
+        parameters, held = super().whole_point(best)
+        if len(parameters) == self.space.size:
+            return parameters, held
+        whole = self.null.point.copy()
+        whole[self.free] = parameters
+        return whole, self.free[held].tolist()
 
 
 def restated(fit: Fit, estimate: _core.Estimate, **changes: Any) -> Fit:

@@ -20,7 +20,7 @@ from .._row_source import RowSource
 from ..composed.mixture_law import MixtureLaw
 from ..multivariate._fit import MultivariateSource
 from ._null import Null
-from ._restriction import MEANINGLESS, ArrayRestriction, Restriction, restated
+from ._restriction import MEANINGLESS, ArrayRestriction, FunctionRestriction, Restriction, restated
 from ._space import irregular_names
 
 
@@ -57,7 +57,10 @@ class RowRestriction(Restriction):
         is_own = name in whole.free and name not in whole.regressed and name in whole.reported
         return (
             is_own
-            and whole.trace.id(whole.reported[name]) == whole.leaves[name].id
+            and (
+                whole.trace.id(whole.reported[name]) == whole.leaves[name].id
+                or (name == "mu" and whole.law.periodic)
+            )
             and all(name in model.free for model in self.models)
         )
 
@@ -142,7 +145,12 @@ class RowRestriction(Restriction):
     @property
     def may_lose_parameters(self) -> bool:
         is_curve = any(isinstance(filling, Predicted) for filling in self.whole.fillings.values())
-        return is_curve or not self.whole.law.pure or any("." in name for name in self.whole.free)
+        return (
+            is_curve
+            or self.edges > 0
+            or not self.whole.law.pure
+            or any("." in name for name in self.whole.free)
+        )
 
     @property
     def is_singular(self) -> bool:
@@ -153,13 +161,13 @@ class RowRestriction(Restriction):
         )
         return super().is_singular or is_declared
 
-    def obstacle_at(self, best: Fit | None) -> str | None:
-        params = {} if best is None else best.params
-        gone = [name for name, value in params.items() if name.endswith(".fraction") and value == 0]
-        for name in (name for name in gone if self.space.firsts[name] not in self.settled):
-            if sum(other.startswith(name.removesuffix("fraction")) for other in params) > 1:
-                return MEANINGLESS
-        return super().obstacle_at(best)
+    def score(self, best: Fit, information: int) -> tuple[float, int]:
+        if self.is_singular and not any(map(isinf, self.values.values())):
+            raise ValueError(
+                "the score test needs an information matrix that is positive definite at the null, and at "
+                "this limit it is not; use kind='lr'"
+            )
+        return super().score(best, information)
 
     def search(self) -> Fit | None:
         procedure = self.null.procedure(self.done)
@@ -191,7 +199,7 @@ class RowRestriction(Restriction):
         )
         found = subject.search(start, procedure)
         is_settled = not problem.blueprint.free or bool(self.null.forced.keys() & self.done)
-        if found.status == "invalid" or (is_settled and not found.loglik > -inf and not found.remark):
+        if found.status == "invalid" or (is_settled and found.loglik == -inf and not found.remark):
             return None
         return restated(self.fit, found, problem=problem, procedure=procedure)
 
@@ -229,4 +237,4 @@ def restriction_of(fit: Fit, nulls: Sequence[Any]) -> Restriction:
         raise ValueError("the null restricts nothing: the model, with its constraints, meets it anyway")
     if isinstance(fit.source, RowSource):
         return RowRestriction(null)
-    return ArrayRestriction(null) if isinstance(fit.source, MultivariateSource) else Restriction(null)
+    return ArrayRestriction(null) if isinstance(fit.source, MultivariateSource) else FunctionRestriction(null)

@@ -14,6 +14,7 @@ from .._core import Edge
 from .._maximize import FunctionSource
 from .._row_source import RowSource
 from ..multivariate._fit import MultivariateSource
+from ._angles import angles_of
 
 if TYPE_CHECKING:
     from .._result import Fit
@@ -42,6 +43,7 @@ class Space:
         self.sums: list[tuple[list[int], float]] = []  # estimates whose total the model fixes
         self.symmetric: set[str] = set()
         self.has_cells = False  # a probability of zero then leaves nothing random about its count
+        self.angles = angles_of(fit)
         source = fit.source
         if isinstance(source, RowSource):
             self._read_slots(source, fit.estimate.estimates)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import isfinite, isnan, remainder, tau
+
 import numpy as np
 
 from .._core import hypotheses as core
@@ -16,35 +18,29 @@ def wald_statistic(under: Restriction) -> float:
     estimates, errors = estimate.estimates, estimate.errors
     if space.has_cells and any(estimates[k] > 0 for k, end in null.forced.items() if end == 0):
         return np.inf
+    involved = sorted(null.values)
+    angles = [row for row, index in enumerate(involved) if index in space.angles]
     if null.formulas:
         constraints = null.constraints()
         assert constraints is not None
         gaps, slopes = core.linearise(constraints, estimates)
-        involved = np.flatnonzero(slopes.any(axis=0))
+        involved = np.flatnonzero(slopes.any(axis=0)).tolist()
         slopes = slopes[:, involved]
     else:
-        involved = np.array(list(null.values))
-        gaps, slopes = estimates[involved] - list(null.values.values()), np.eye(len(involved))
+        gaps, slopes = np.array([estimates[k] - null.values[k] for k in involved]), np.eye(len(involved))
+    for row in angles:
+        gaps[row] = remainder(gaps[row], tau)
 
     # An estimate that an edge or a constraint holds does not vary. One at a kink does, by an unknown amount.
-    is_held = np.isnan(errors[involved])
-    slopes = np.where(is_held, 0, slopes * errors[involved])
-    lengths = np.abs(slopes).max(axis=1)
-    counts = (lengths > 0) | (gaps != 0)
-    is_explained = null.own is not None or space.on_edge(estimates)[involved[is_held]].all()
-    if not (is_explained and (lengths[counts] > 0).all() and np.isfinite(gaps).all()):
-        names = in_words([space.label(k) for k in involved[is_held]])
-        raise ValueError(
-            f"Wald's test needs standard errors, and there is none for {names or 'this null'}; use kind='lr'"
-        )
-    if not counts.any():
-        return 0.0
-    slopes, gaps = slopes[counts] / lengths[counts, None], gaps[counts] / lengths[counts]
-    correlation = np.nan_to_num(estimate.correlation[involved[:, None], involved])
-    variances, axes = np.linalg.eigh(slopes @ correlation @ slopes.T)
-    if not variances[0] > 1e-13 * variances[-1]:
-        raise ValueError(
-            f"the {under.fit.cov_kind} covariance of these {len(gaps)} restrictions is singular, as with too "
-            "few clusters; test fewer at once"
-        )
-    return float((gaps @ axes) ** 2 @ (1 / variances))
+    held = [k for k in involved if isnan(errors[k])]
+    is_explained = not held or null.own is not None or space.on_edge(estimates)[held].all()
+    statistic = core.wald(gaps, slopes, involved, errors, estimate.correlation)
+    if is_explained and isfinite(statistic):
+        return statistic
+    if held:
+        names = in_words([space.label(k) for k in held])
+        raise ValueError(f"Wald's test needs standard errors, and there is none for {names}; use kind='lr'")
+    raise ValueError(
+        f"the {under.fit.cov_kind} covariance of these {len(gaps)} restriction(s) is singular, as with too "
+        "few clusters; test fewer at once"
+    )

@@ -15,6 +15,7 @@ from .._cache import cached_property
 from .._columns import Array
 from .._progress import Progress, reporting
 from .._row_source import RowSource
+from ._angles import angles_of
 from ._clusters import read_clusters
 from ._quantile_intervals import accelerations, corrected_shares, percentiles
 from ._quantities import positions_of
@@ -321,7 +322,7 @@ def _run(
         ) from None
     with reporting(progress, "replicates"):
         values, derived, scores, codes = _core.resampling.bootstrap(
-            resampling, fit.estimate, fit.source.procedure, _angles(fit), quantities, plan
+            resampling, fit.estimate, fit.source.procedure, angles_of(fit), quantities, plan
         )
     statuses = STATUSES[codes]
     warn_of_failures(statuses, "what they leave open is missing from the errors and intervals")
@@ -342,10 +343,3 @@ def _choose(fit: Fit, kind: Kind | None, cluster: Any) -> tuple[str, _core.resam
         except CannotResampleError:
             pass
     return kind or "rows", resampling_of(fit, kind or "rows")
-
-
-def _angles(fit: Fit) -> list[int]:
-    """Directions are reported in (-pi, pi], which would tear apart replicates on both sides of pi."""
-    if not isinstance(fit.source, RowSource) or not fit.source.problem.model.law.periodic:
-        return []
-    return [k for k, name in enumerate(fit.source.shapes) if name.rpartition(".")[2] == "mu"]

@@ -89,7 +89,7 @@ void bind_service(py::module_ module) {
   py::register_local_exception_translator([](std::exception_ptr error) {
     try {
       std::rethrow_exception(error);
-    } catch (const engine::Interrupted&) {
+    } catch (const watch::Interrupted&) {
       if (!PyErr_Occurred()) PyErr_SetNone(PyExc_KeyboardInterrupt);
     }
   });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bindings/bindings.hpp"
-#include "engine/watch.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::bindings {
 
@@ -9,7 +9,7 @@ struct Meter;
 
 // The scope of any long call. The GIL is released, Ctrl-C ends the call at its next checkpoint, and its
 // counts go to the `reporting` block around it in Python.
-class Unlocked final : engine::Watch {
+class Unlocked final : watch::Watch {
  public:
   // Outside such a block, a fit that turns out long still shows a bar on a terminal.
   enum Kind { kPlain, kFit };

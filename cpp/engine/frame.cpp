@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/watch.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::engine {
 
@@ -55,7 +55,7 @@ void Frame::run_scalars(const std::vector<Step>& steps) {
 }
 
 const double* const* Frame::run_rows(const Pass& pass, int n, const double* weights, double* totals) {
-  tick();
+  watch::tick();
   for (const Step& step : pass.steps) {
     const double *a = at(step.args[0]), *b = at(step.args[1]), *c = at(step.args[2]);
     switch (step.kind) {

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "engine/remote.hpp"
-#include "engine/watch.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::engine {
 namespace {
@@ -90,7 +90,7 @@ void pad(double* out, int n) {
 
 void Block::load(const Table& table, std::int64_t index) {
   if (index == index_) return;
-  if (index > 0) tick();
+  if (index > 0) watch::tick();
   index_ = index;
   if (columns_.size() != table.columns.size()) {
     columns_.resize(table.columns.size());

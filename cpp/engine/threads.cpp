@@ -13,7 +13,7 @@
 #include <thread>
 #include <vector>
 
-#include "engine/watch.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::engine {
 namespace {
@@ -22,7 +22,7 @@ struct Job {
   const std::function<void(std::int64_t, int)>& task;
   std::int64_t count;
   int seats;
-  Watch* watch = Watch::current();
+  watch::Watch* watcher = watch::Watch::current();
   int seats_taken = 1;
   std::atomic<std::int64_t> next = 0;
   std::atomic<int> helpers = 0;
@@ -32,7 +32,7 @@ struct Job {
   void work(int seat) noexcept {
     try {
       for (std::int64_t index; (index = next++) < count;) {
-        checkpoint();
+        watch::checkpoint();
         task(index, seat);
       }
     } catch (...) {
@@ -67,7 +67,7 @@ class Pool {
     lock.lock();
     while (!finished_.wait_for(lock, std::chrono::milliseconds(10), [&] { return job.helpers == 0; })) {
       lock.unlock();
-      attend();
+      watch::attend();
       lock.lock();
     }
   }
@@ -97,7 +97,7 @@ class Pool {
       ++job.helpers;
       lock.unlock();
       {
-        const Watch::Guest guest(job.watch);
+        const watch::Watch::Guest guest(job.watcher);
         job.work(seat);
       }
       lock.lock();
@@ -141,7 +141,7 @@ int thread_count(int requested) {
 void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t, int)>& task) {
   Job job{task, count, static_cast<int>(std::min<std::int64_t>(threads, count))};
   job.seats > 1 ? pool->run(job) : job.work(0);
-  if (job.watch && job.watch->is_stopped()) throw Interrupted();
+  if (job.watcher && job.watcher->is_stopped()) throw watch::Interrupted();
   if (job.error) std::rethrow_exception(job.error);
 }
 

@@ -16,7 +16,7 @@ int thread_count(int requested);
 
 // Runs task(index, seat) for every index below `count`, on the calling thread (seat 0) and up to
 // `threads - 1` others. No two running tasks share a seat. The first exception ends the work and is rethrown.
-// A checkpoint (engine/watch.hpp) comes before each task.
+// A checkpoint (watch/watch.hpp) comes before each task.
 void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t, int)>& task);
 
 }  // namespace wilks::engine

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/watch.hpp"
 #include "estimate/constraints.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::inference {
 
@@ -111,7 +111,7 @@ std::optional<double> Profiler::fast_end(Sheet& sheet) {
 
 // `best` is the furthest end so far, and is given back if the sheet does not reach beyond it.
 End Profiler::end_in(Sheet& sheet, const End& best) {
-  engine::checkpoint();
+  watch::checkpoint();
   End end = best;
   double lost_at = NAN;  // how far a walk has come that then failed
   const auto take = [&](const End& found) {

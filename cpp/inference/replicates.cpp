@@ -1,7 +1,7 @@
 #include "inference/replicates.hpp"
 
 #include "engine/threads.hpp"
-#include "engine/watch.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::inference {
 
@@ -9,12 +9,12 @@ void for_each_replicate(const Resampling& resampling, const Replication& replica
                         const std::function<void(std::int64_t, estimate::Subject&, int)>& visit) {
   const int threads = resampling.allows_threads() ? engine::thread_count(replication.threads) : 1;
   std::vector<std::unique_ptr<Resampling::Seat>> seats(threads);
-  engine::expect(replication.count);
+  watch::expect(replication.count);
   engine::parallel_for(replication.count, threads, [&](std::int64_t index, int seat) {
     if (!seats[seat]) seats[seat] = resampling.seat();
     sampling::Random random(replication.seed, index);
     visit(index, seats[seat]->next(random), seat);
-    engine::advance();
+    watch::advance();
   });
 }
 

@@ -1,7 +1,7 @@
 #include "many/batch.hpp"
 
 #include "engine/threads.hpp"
-#include "engine/watch.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::many {
 namespace {
@@ -29,14 +29,14 @@ void for_each_fit(const Batch& batch, int threads, const Visit& visit,
   const Layout& layout = batch.layout;
   const std::int64_t count = layout.count();
   std::vector<std::unique_ptr<Worker>> workers(threads);
-  engine::expect(count);
+  watch::expect(count);
 
   // A group that would keep one thread long after the others have ended gets them all.
   const std::int64_t large = std::max(kLeastLargeRows, layout.all_rows() / (8 * threads));
   for (std::int64_t group = 0; group < count; ++group) {
     if (layout.rows(group) <= large) continue;
     if (!is_wanted || is_wanted(group)) visit_one(batch, workers[0], group, threads, 0, visit);
-    engine::advance();
+    watch::advance();
   }
   workers[0].reset();
 
@@ -57,7 +57,7 @@ void for_each_fit(const Batch& batch, int threads, const Visit& visit,
       if (!is_wanted || is_wanted(group)) visit_one(batch, workers[seat], group, 1, seat, visit);
       ++done;
     }
-    engine::advance(done);
+    watch::advance(done);
   });
 }
 

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "engine/watch.hpp"
 #include "estimate/fitter.hpp"
 #include "many/narrowing.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::many {
 namespace {
@@ -241,7 +241,7 @@ std::vector<std::vector<Levels>> RowBatch::find_forms(std::int32_t* form_of) con
   std::map<std::vector<Levels>, std::int32_t> positions;
   for (std::int64_t group = 0; group < layout.count(); ++group) {
     if (form_of[group] != 0) continue;
-    engine::tick();
+    watch::tick();
     const auto [found, is_new] = positions.try_emplace(worker.find_levels(group), forms.size());
     if (is_new) forms.push_back(found->first);
     form_of[group] = found->second;

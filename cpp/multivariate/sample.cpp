@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "design/excerpt.hpp"
-#include "engine/watch.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::multivariate {
 namespace {
@@ -70,7 +70,7 @@ RowBlock::RowBlock(const Sample& sample)
 }
 
 int RowBlock::load(std::int64_t index) {
-  engine::tick();
+  watch::tick();
   const engine::Table& table = sample_.table();
   const std::int64_t first = index * engine::kBlockRows;
   const int n = static_cast<int>(std::min<std::int64_t>(engine::kBlockRows, table.rows - first));

@@ -4,9 +4,9 @@
 #include <memory>
 #include <stdexcept>
 
-#include "engine/watch.hpp"
 #include "optimize/line_search.hpp"
 #include "optimize/secant.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::optimize {
 namespace {
@@ -82,7 +82,7 @@ class Climb {
         if (is_stationary()) return Stop::maximum;
       }
       ++age_, ++search_.iterations;
-      engine::count_step();
+      watch::count_step();
       if (observer && !observer(search_)) return Stop::halted;
       if (search_.bound >= 0) return Stop::bound;
       if (search_.at.value > absurd || is_far()) return Stop::diverged;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/watch.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::optimize {
 namespace {
@@ -222,7 +222,7 @@ Stop Newton::run(Objective& objective, Search& search, const Observer& observer,
 
     if (!advance()) return quiet_ > 0 ? standstill : Stop::stalled;
     ++search.iterations;
-    engine::count_step();
+    watch::count_step();
     if (observer && !observer(search)) return Stop::halted;
     if (search.bound >= 0) return Stop::bound;
     if (search.at.value > absurd) return Stop::diverged;

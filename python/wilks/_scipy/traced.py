@@ -68,4 +68,4 @@ def traced_model(problem: Standardised, start: Point) -> Model | None:
     free = {name: Param(bounds=problem.bounds.get(name, (None, None))) for name in start}
     slots = free | problem.constants
     law = None if problem.is_censored else _law(problem.chart, tuple(slots))
-    return law and Model(law, slots)
+    return None if law is None else Model(law, slots)

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-namespace wilks::engine {
+namespace wilks::watch {
 
 // No std::exception, so that code which contains the failure of one task lets it through.
 struct Interrupted {};
@@ -58,4 +58,4 @@ class Watch {
 // A checkpoint that does not throw, for a thread that must first wait for others.
 void attend() noexcept;
 
-}  // namespace wilks::engine
+}  // namespace wilks::watch

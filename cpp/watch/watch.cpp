@@ -1,10 +1,10 @@
-#include "engine/watch.hpp"
+#include "watch/watch.hpp"
 
 #include <time.h>
 
 #include <utility>
 
-namespace wilks::engine {
+namespace wilks::watch {
 namespace {
 
 constexpr std::int64_t kPollMilliseconds = 40;
@@ -82,4 +82,4 @@ void advance(std::int64_t units) {
   if (thread.watch) thread.watch->done += units;
 }
 
-}  // namespace wilks::engine
+}  // namespace wilks::watch

@@ -223,3 +223,56 @@ def test_samples():
 def test_what_cannot_be_compared(p, q, message):
     with pytest.raises((TypeError, ValueError), match=message):
         wk.kl_divergence(p, q)
+
+
+NORMAL_ENTROPY = stats.norm.entropy()
+
+
+@pytest.mark.parametrize(
+    ("p", "q", "expected"),
+    [
+        (wk.Normal(0, 1), wk.Gumbel(0, 0.05), np.exp(200)),
+        (wk.Normal(0, 1), wk.Gumbel(0, 1 / 37), np.exp(37**2 / 2)),
+        (wk.Normal(0, 1), wk.Gumbel(-22.5, 1 / 45), 1013.5 - np.log(45) - NORMAL_ENTROPY),
+        (wk.Normal(0, 1), wk.Normal(0, 1e-153), 5e305),
+        (wk.LogNormal(0, 2), wk.Weibull(10, 1), np.exp(200)),
+        (wk.Weibull(1, 1), wk.Weibull(120, 1), special.gamma(121)),
+        (wk.Exponential(1), wk.Gompertz(1, 1.001), np.log(1.001) - 1 / 1.001 + 1001 - 2),
+        (wk.Laplace(0, 1), wk.Gumbel(0, 1.01), 1 / (1 - 1.01**-2) + np.log(1.01 / 2) - 1),
+        (wk.StudentT(2.01, 0, 1), wk.Normal(0, 1), 100 + NORMAL_ENTROPY - stats.t(2.01).entropy()),
+        (wk.Exponential(1), wk.Gompertz(1, 1), np.inf),
+        (wk.Laplace(0, 1), wk.Gumbel(0, 1), np.inf),
+        (wk.Laplace(0, 1), wk.Gumbel(0, 0.99), np.inf),
+        (wk.Gamma(0.4, 3), wk.InverseGamma(2.5, 1), np.inf),
+        (wk.Pareto(30, 1), wk.Weibull(30, 1), np.inf),
+        (
+            wk.Gamma(1.01, 1),
+            wk.InverseGamma(1, 1),
+            100 + 2 * special.digamma(1.01) - stats.gamma(1.01).entropy(),
+        ),
+        (wk.StudentT(30, 0, 1), wk.GenNormal(0, 1, 30), np.inf),
+    ],
+    ids=str,
+)
+def test_means_that_rest_on_the_far_tail(p, q, expected):
+    assert wk.kl_divergence(p, q) == pytest.approx(expected, rel=1e-9)
+    assert wk.cross_entropy(p, q) == pytest.approx(expected + p.to_scipy().entropy(), rel=1e-9)
+
+
+def test_a_pole_that_cannot_be_followed_gives_no_number():
+    with pytest.raises(ArithmeticError, match="could not be found"):
+        wk.kl_divergence(wk.Gamma(19, 1), wk.GenGamma(1, -20, 1))  # it is infinite
+
+
+def test_far_tails_broadcast():
+    scales = np.array([1, 0.05, 0.3])
+    expected = np.log(scales) + np.exp(0.5 / scales**2) - NORMAL_ENTROPY
+    np.testing.assert_allclose(wk.kl_divergence(wk.Normal(0, 1), wk.Gumbel(0, scales)), expected, rtol=1e-10)
+
+
+def test_far_tails_of_composed_distributions():
+    p, q = wk.Exponential(1), wk.Gompertz(1, 1.001)
+    inflated = [wk.ZeroInflated(dist, zero_prob=0.3) for dist in (p, q)]
+    assert wk.kl_divergence(*inflated) == pytest.approx(0.7 * wk.kl_divergence(p, q), rel=1e-9)
+    shifted = [wk.Shifted(dist, loc=50) for dist in (p, q)]
+    assert wk.kl_divergence(*shifted) == pytest.approx(wk.kl_divergence(p, q), rel=1e-9)

@@ -123,3 +123,19 @@ def test_only_the_classifier_needs_scikit_learn():
     )
     ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "ImportError: BayesClassifier needs the package sklearn" in ended.stderr
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+@pytest.mark.parametrize("as_list", [False, True])
+def test_many_sparse_features(weights, as_list, monkeypatch):
+    counts = np.random.default_rng(1).poisson(0.02, (300, 400))
+    monkeypatch.setattr(wk._classifier, "fit", None)  # no feature is fitted alone
+    model = wk.BayesClassifier([wk.Poisson] * 400 if as_list else wk.Poisson, smoothing=1e-3)
+    model.fit(counts, LABELS, weights)
+    own = np.ones(300) if weights is None else weights
+    kept = counts[:, own @ counts > 0]
+    for k, found in enumerate(model.predict_joint_log_proba(counts).T):
+        means = np.average(kept, 0, own * (k == CODES))
+        means = np.where(means > 0, means, np.average(kept, 0, own) * 1e-3 / 1.001)
+        expected = np.log(model.priors_[k]) + stats.poisson.logpmf(kept, means).sum(axis=1)
+        np.testing.assert_allclose(found, expected, rtol=1e-9)

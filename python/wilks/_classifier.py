@@ -23,7 +23,7 @@ with needs("sklearn", "BayesClassifier"):
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 
-# Entries that are transposed at once, which stay in the cache.
+# Entries that are handled at once, which stay in the cache.
 _TILE = 1 << 15
 # From so many on, a call for each feature costs less than repeating the parameters in every row.
 _MANY_ROWS = 2000
@@ -42,6 +42,18 @@ class _Factor(NamedTuple):
         for k, j in enumerate(self.positions):
             own = {name: float(slot[k]) for name, slot in dist.slots.items() if np.ndim(slot)}
             yield j, dist.at(dist.law, own)
+
+    def by_tiles(self, X: Array) -> Array:
+        """The log-density of each row. The parameters are repeated once, for a tile of rows."""
+        height = min(len(X), max(1, _TILE // len(self.positions)))
+        dist, total = self.dist, np.empty(len(X))
+        slots = {name: np.tile(slot, (height, 1)) for name, slot in dist.slots.items() if np.ndim(slot)}
+        tiled = dist.at(dist.law, slots) if slots else dist
+        for first in range(0, len(X), height):
+            rows = slice(min(first, len(X) - height), first + height)  # the last overlaps, to be as high
+            tile = X[rows] if len(self.positions) == X.shape[1] else X[rows].take(self.positions, axis=1)
+            total[rows] = tiled.logpdf(tile).sum(axis=1)
+        return total
 
 
 class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -109,26 +121,44 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _fit_features(self, columns: Array, weights: Array | None, parts: list[slice]) -> None:
-        is_list = isinstance(self.model, list | tuple)
-        if is_list and len(self.model) != len(columns):
-            raise ValueError(f"model lists {len(self.model)} models, but X has {len(columns)} features")
         varies = columns.min(axis=1) < columns.max(axis=1)
         self.features_ = np.flatnonzero(varies)
+        groups = [
+            (model, positions, columns if len(positions) == len(columns) else columns[positions])
+            for model, positions in _alike(self.model, varies)
+        ]
 
         def fit_class(k: int, part: slice) -> list[_Factor]:
-            factors, rest = [], varies.copy()
-            if not is_list:
-                own = None if weights is None else weights[part]
-                factors = _fit_together(as_model(self.model), columns[:, part], own, varies)
-                for positions, _ in factors:
-                    rest[positions] = False
-            for j in np.flatnonzero(rest):
-                model = as_model(self.model[j] if is_list else self.model)
-                dist = self._fit_class(model, columns[j], weights, k, part, f"feature {j} of ")
-                factors.append(_Factor(np.array([j]), dist))
+            factors = []
+            for model, positions, y in groups:
+                together, rest = self._fit_together(model, positions, y, weights, part)
+                factors += together
+                for j in rest:
+                    dist = self._fit_class(model, columns[j], weights, k, part, f"feature {j} of ")
+                    factors.append(_Factor(np.array([j]), dist))
             return factors
 
         self._factors = _each_class(fit_class, parts)
+
+    def _fit_together(
+        self, model: Model, positions: Array, y: Array, weights: Array | None, part: slice
+    ) -> tuple[list[_Factor], Array]:
+        """As `_estimate`, for the features that then have a regular maximum. Also returns the others."""
+        fit_all = partial(fit_many, model, on_failure="ignore", progress=False)
+        fits = fit_all(y[:, part], weights=None if weights is None else weights[part])
+        params, status = fits.params, fits.status
+        if not params.keys() <= model.slots.keys():  # a mixture's fractions are no slots
+            return [], positions
+        is_regular = status == "converged"
+        needs_all = ~is_regular & (status != "invalid") & ((status != "boundary") | _is_discrete(model))
+        if self.smoothing and needs_all.any():
+            fits = fit_all(y[needs_all], weights=self._joined(weights, y.shape[1], part))
+            params = {name: values.copy() for name, values in params.items()}
+            for name, values in fits.params.items():
+                params[name][needs_all] = values
+            is_regular[needs_all] = fits.status == "converged"
+        dist = model.at(model.law, {name: values[is_regular] for name, values in params.items()})
+        return [_Factor(positions[is_regular], dist)] * bool(is_regular.any()), positions[~is_regular]
 
     def _fit_rows(self, columns: Array, weights: Array | None, parts: list[slice]) -> None:
         model = self.model() if isinstance(self.model, type) else self.model
@@ -180,10 +210,14 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         except EstimationError:
             if not self.smoothing:
                 raise
-        own = np.ones(len(y)) if weights is None else weights
+        return fit_to(y, weights=self._joined(weights, len(y), part))
+
+    def _joined(self, weights: Array | None, rows: int, part: slice) -> Array:
+        """The weights of a class that the whole sample has joined."""
+        own = np.ones(rows) if weights is None else weights
         joined = own * (self.smoothing * own[part].sum() / own.sum())
         joined[part] += own[part]
-        return fit_to(y, weights=joined)
+        return np.asarray(joined)
 
     def _checked_priors(self, totals: Array) -> Array:
         if self.priors is None:
@@ -217,7 +251,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                         X if len(factor.positions) == X.shape[1] else X[:, factor.positions]
                     )
                 elif len(X) < _MANY_ROWS:
-                    total += factor.dist.logpdf(X[:, factor.positions]).sum(axis=1)
+                    total += factor.by_tiles(X)
                 else:
                     for j, dist in factor.apart():
                         total += dist.logpdf(columns()[j])
@@ -257,19 +291,16 @@ def _each_class(
     return [fit_class(k, part) if part.stop > part.start else None for k, part in enumerate(parts)]
 
 
-def _fit_together(model: Model, columns: Array, weights: Array | None, wanted: Array) -> list[_Factor]:
-    """The wanted features that have a regular maximum, in one call."""
-    fits = fit_many(model, columns, weights=weights, on_failure="ignore", progress=False)
-    positions = np.flatnonzero(wanted & (fits.status == "converged"))
-    if not (
-        len(positions) and fits.params.keys() <= model.slots.keys()
-    ):  # a mixture's fractions are no slots
-        return []
-    return [
-        _Factor(
-            positions, model.at(model.law, {name: values[positions] for name, values in fits.params.items()})
-        )
-    ]
+def _alike(models: Any, wanted: Array) -> list[tuple[Model, Array]]:
+    """Each model, with the positions of the wanted features that have it."""
+    if not isinstance(models, list | tuple):
+        return [(as_model(models), np.flatnonzero(wanted))] * bool(wanted.any())
+    if len(models) != len(wanted):
+        raise ValueError(f"model lists {len(models)} models, but X has {len(wanted)} features")
+    groups: dict[int, list[int]] = {}
+    for j in np.flatnonzero(wanted).tolist():
+        groups.setdefault(id(models[j]), []).append(j)
+    return [(as_model(models[positions[0]]), np.array(positions)) for positions in groups.values()]
 
 
 def _is_discrete(dist: Any) -> bool:

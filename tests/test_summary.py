@@ -1,4 +1,5 @@
-import itertools
+import pickle
+import time
 from html.parser import HTMLParser
 
 import numpy as np
@@ -61,11 +62,32 @@ def test_wald_intervals_are_labelled():
     assert "sandwich covariance; Wald intervals" in words(wk.fit(wk.Gamma, Y).with_cov("sandwich"))
 
 
-def test_slow_profiles_are_given_up(monkeypatch):
-    monkeypatch.setattr(wk._summary, "monotonic", itertools.count(step=5).__next__)
-    fit = wk.fit(wk.Gamma, Y)
-    assert "Wald intervals. confint() gives" in words(fit)
-    assert set(fit.to_frame()["interval"]) == {"profile"}
+def test_the_count_of_steps_ends_a_profile(monkeypatch):
+    monkeypatch.setattr(wk._summary, "_MOST_WORK", 60 * wk._summary._LEAST_WORK)
+    assert "profile (Wilks)" in words(wk.fit(wk.Gamma, Y))
+    searching = wk.fit(wk.StudentT, np.linspace(0, 1, 30))
+    assert "Wald intervals. confint() gives" in words(searching)
+    assert set(searching.to_frame()["interval"]) == {"profile"}
+
+
+def test_dear_densities_are_not_profiled():
+    y = np.random.default_rng(1).gamma(2, size=200_000)
+    assert "profile (Wilks)" in words(wk.fit(wk.Gamma, y))
+    assert "Wald intervals. confint() gives" in words(wk.fit(wk.Gamma, wk.Censored(0.9 * y, y)))
+
+
+def test_the_clock_does_not_change_a_summary(monkeypatch):
+    expected, confint = words(wk.fit(wk.Gamma, Y)), wk.Fit.confint
+    monkeypatch.setattr(wk.Fit, "confint", lambda *args, **named: time.sleep(1.1) or confint(*args, **named))
+    assert words(wk.fit(wk.Gamma, Y)) == expected
+
+
+@pytest.mark.parametrize("model", [wk.Gamma, wk.StudentT])
+def test_stored_and_batched_fits_print_alike(model):
+    y = np.linspace(1, 2, 40)
+    fit = wk.fit(model, y)
+    assert repr(pickle.loads(pickle.dumps(fit))) == repr(wk.fit_many(model, [y, 2 * y])[0]) == repr(fit)
+    assert "Wald intervals." in words(wk.from_dict(fit.to_dict()))
 
 
 def test_changed_data_still_print():

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from math import inf, isfinite
-from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ._columns import Array
+from ._core.service import OPERATIONS, nodes
+from ._expr import Expr
 from ._progress import reporting
 from ._tables import Table, estimate_cells
 from ._verdicts import explain, in_words
@@ -23,10 +24,14 @@ if TYPE_CHECKING:
 
 _MAX_ROWS = 60
 
-# Profiles are for so many estimates, and so many rows times their square. The clock catches dear densities.
+# Profiles are for so many estimates, and so many rows times their square.
 _MOST_PROFILED = 20
-_MOST_WORK = 10**7
-_MOST_SECONDS = 1.0
+_MOST_SIZE = 10**7
+# Printing also counts the work, in rough nanoseconds, and reads no clock: one fit always prints the same.
+_MOST_WORK = 10**9
+_WORK_OF_A_ROW = {"map": 0.2, "jet": 3, "tail": 200, "binder": 10_000}  # for each operation of a density
+_LEAST_WORK = 20_000  # of a pass
+_PASSES = 10  # for each estimate's interval, besides the steps of any searches
 
 _METHODS = {"profile": "profile (Wilks)", "wald": "Wald"}
 _COVARIANCES = {
@@ -109,38 +114,57 @@ def _by_method(fit: Fit, level: float, method: Any) -> _Intervals:
     return _Intervals(method, lower, upper, remark)
 
 
-def _is_small(fit: Fit) -> bool:
-    """Whether the rows are in memory, and few enough for so many parameters."""
-    problem, count = getattr(fit.source, "problem", None), len(fit.estimate.estimates)
-    if problem is None or count > _MOST_PROFILED:
-        return False
+def _rows_in_memory(fit: Fit) -> float:
+    """Infinite if they are elsewhere."""
+    if (problem := getattr(fit.source, "problem", None)) is None:
+        return inf
     column = problem.arrays[0] if hasattr(problem, "arrays") else problem.rows.columns[0].values
-    return isinstance(column, np.ndarray) and len(column) * count**2 <= _MOST_WORK
+    return len(column) if isinstance(column, np.ndarray) else inf
 
 
-def _usual(fit: Fit, level: float, seconds: float) -> _Intervals:
+def _work_of_a_pass(fit: Any, rows: float) -> float:
+    work = len(fit.estimate.estimates) / 2
+    if blueprint := getattr(fit.source.problem, "blueprint", None):
+        trace = blueprint.trace
+        for node, op, *_ in nodes(trace.graph, [trace.id(blueprint.observation.log_density)]):
+            kind, arity = OPERATIONS[op]
+            cost = _WORK_OF_A_ROW.get("tail" if kind == "jet" and arity > 1 else kind, 0)
+            work += cost if Expr(trace, node).on_rows else cost / rows
+    return _LEAST_WORK + rows * work
+
+
+def _affordable_profiles(fit: Fit, level: float, most_work: float) -> _Intervals | None:
+    rows, count = _rows_in_memory(fit), len(fit.estimate.estimates)
+    if count > _MOST_PROFILED or not rows * count**2 <= _MOST_SIZE:
+        return None
+    most_steps = most_work / _work_of_a_pass(fit, rows) - _PASSES * count
+
+    def watch(steps: int, total: int | None) -> None:
+        if steps > most_steps:
+            raise TimeoutError
+
+    with suppress(TimeoutError), reporting(watch, "steps") as advance:
+        advance(0)
+        try:
+            return _by_method(fit, level, "profile")
+        finally:
+            advance(0)  # the last count decides, and not whether a poll came in time to see it
+    return None
+
+
+def _usual(fit: Fit, level: float, most_work: float) -> _Intervals:
     """The profile's if they are cheap and possible, and else Wald's."""
     estimates, errors = fit.estimate.estimates, fit.estimate.errors
     if fit.status not in ("converged", "boundary"):
         return _Intervals("none", np.nan * estimates, np.nan * estimates)
-    deadline, remark = monotonic() + seconds, ""
-
-    def watch(done: int, total: int | None) -> None:
-        if monotonic() > deadline:
-            raise TimeoutError
-
+    remark = ""
     if fit.cov_kind == "observed":
         has_likelihood = hasattr(fit.source, "problem") or hasattr(fit.source, "f")  # a saved fit has none
         remark = "confint() gives the profile's." * has_likelihood
         try:
-            if _is_small(fit):
-                with reporting(watch, "steps"):
-                    return _by_method(fit, level, "profile")
-        except TimeoutError:
-            pass
-        except (
-            Exception
-        ) as error:  # a summary must print, whatever has become of the data or a user's formula
+            if found := _affordable_profiles(fit, level, most_work):
+                return found
+        except Exception as error:  # a summary must print, whatever has become of the data or a formula
             remark = f"There is no profile: {error}"
     margins = normal_quantile((1 + level) / 2) * np.where(np.isfinite(errors) & (errors > 0), errors, np.nan)
     return _Intervals("wald", estimates - margins, estimates + margins, remark)
@@ -163,7 +187,7 @@ def _table(fit: Fit) -> Table:
         title += f" ({omitted:,} row{'s' * (omitted > 1)} with missing values omitted)"
 
     if (found := _SHOWN.get(fit)) is None:
-        found = _SHOWN[fit] = _usual(fit, 0.95, _MOST_SECONDS)
+        found = _SHOWN[fit] = _usual(fit, 0.95, _MOST_WORK)
     entries = zip(
         entry_names(fit), fit.estimate.estimates, fit.estimate.errors, found.lower, found.upper, strict=False
     )

@@ -5,12 +5,16 @@ import numpy as np
 from .._domains import positive
 from .._expr import Value
 from .._family import family
+from ._rules import LOG_EXPONENTIAL
 
 
 @family(scale=positive, support=(0, inf))
 def Exponential(y: Value, scale: Value) -> Value:
     """The exponential distribution with mean `scale`."""
     return -y / scale - np.log(scale)
+
+
+Exponential.formula_law.gauss_rule = lambda p: [(p["scale"] * np.exp(z), w) for z, w in LOG_EXPONENTIAL]
 
 
 @Exponential.define

@@ -6,6 +6,7 @@ from .._domains import positive, real
 from .._expr import Value
 from .._family import family
 from ..special import log1mexp
+from ._rules import LOG_EXPONENTIAL
 
 
 @family(loc=real, scale=positive)
@@ -16,8 +17,11 @@ def Gumbel(y: Value, loc: Value, scale: Value) -> Value:
 
 
 def log_rise(z: Value) -> Value:
-    """``log(1 - exp(-exp(z)))``, also where ``exp(z)`` underflows."""
-    return np.where(z < -30, z - np.exp(z) / 2, log1mexp(-np.exp(z)))
+    """``log(1 - exp(-exp(z)))``, also where ``exp(z)`` underflows or overflows."""
+    return np.where(z < -30, z - np.exp(z) / 2, np.where(z > 700, 0, log1mexp(-np.exp(z))))
+
+
+Gumbel.formula_law.gauss_rule = lambda p: [(p["loc"] - z * p["scale"], w) for z, w in LOG_EXPONENTIAL]
 
 
 @Gumbel.define

@@ -7,6 +7,7 @@ from .._expr import Value
 from .._family import family
 from ..special import logit, softplus
 from . import logistic
+from ._rules import LOGISTIC
 
 
 @family(shape=positive, scale=positive, support=(0, inf))
@@ -14,6 +15,9 @@ def LogLogistic(y: Value, shape: Value, scale: Value) -> Value:
     """The log-logistic distribution, with median `scale` and odds ``(y / scale)**shape``."""
     z = shape * np.log(y / scale)
     return np.log(shape) + z - 2 * softplus(z) - np.log(y)
+
+
+LogLogistic.formula_law.gauss_rule = lambda p: [(p["scale"] * np.exp(z / p["shape"]), w) for z, w in LOGISTIC]
 
 
 @LogLogistic.define

@@ -15,6 +15,9 @@ def LogNormal(y: Value, mu: Value, sigma: Value) -> Value:
     return -0.5 * ((np.log(y) - mu) / sigma) ** 2 - np.log(y) - np.log(sigma) - LOG_SQRT_2PI
 
 
+LogNormal.formula_law.gauss_rule = lambda p: [(np.exp(z), w) for z, w in normal.gauss_rule(p)]
+
+
 @LogNormal.define
 def logcdf(y: Value, mu: Value, sigma: Value) -> Value:
     return normal.logcdf(np.log(y), mu, sigma)

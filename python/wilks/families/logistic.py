@@ -6,6 +6,7 @@ from .._domains import positive, real
 from .._expr import Value
 from .._family import family
 from ..special import logit, softplus
+from ._rules import LOGISTIC
 
 
 @family(loc=real, scale=positive)
@@ -13,6 +14,9 @@ def Logistic(y: Value, loc: Value, scale: Value) -> Value:
     """The logistic distribution."""
     z = (y - loc) / scale
     return z - 2 * softplus(z) - np.log(scale)
+
+
+Logistic.formula_law.gauss_rule = lambda p: [(p["loc"] + z * p["scale"], w) for z, w in LOGISTIC]
 
 
 @Logistic.define

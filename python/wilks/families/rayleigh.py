@@ -6,12 +6,18 @@ from .._domains import positive
 from .._expr import Value
 from .._family import family
 from . import gumbel
+from ._rules import LOG_EXPONENTIAL
 
 
 @family(scale=positive, support=(0, inf))
 def Rayleigh(y: Value, scale: Value) -> Value:
     """The length of a vector of two normals with mean zero and standard deviation `scale`."""
     return np.log(y) - 0.5 * (y / scale) ** 2 - 2 * np.log(scale)
+
+
+Rayleigh.formula_law.gauss_rule = lambda p: [
+    (p["scale"] * np.sqrt(2 * np.exp(z)), w) for z, w in LOG_EXPONENTIAL
+]
 
 
 @Rayleigh.define

@@ -7,6 +7,7 @@ from .._expr import Value
 from .._family import family
 from ..special import gammaln
 from . import gumbel
+from ._rules import LOG_EXPONENTIAL
 
 
 @family(shape=positive, scale=positive, support=(0, inf))
@@ -14,6 +15,11 @@ def Weibull(y: Value, shape: Value, scale: Value) -> Value:
     """The Weibull distribution with survival ``exp(-(y / scale)**shape)``."""
     z = shape * np.log(y / scale)
     return np.log(shape) + z - np.exp(z) - np.log(y)
+
+
+Weibull.formula_law.gauss_rule = lambda p: [
+    (p["scale"] * np.exp(z / p["shape"]), w) for z, w in LOG_EXPONENTIAL
+]
 
 
 @Weibull.define

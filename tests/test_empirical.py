@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -238,3 +240,91 @@ def test_bad_questions():
         ours.confint(level=95)
     with pytest.raises(ValueError, match="left over"):
         ours.overidentification()
+
+
+FREQUENCIES = np.random.default_rng(1).integers(0, 5, 40)
+
+
+def answers(result, null):
+    parts = (result.estimate, result.se, result.confint())
+    numbers = [list(part.values()) if isinstance(part, dict) else part for part in parts]
+    return np.concatenate([*numbers, result.test(null), result.nobs], axis=None)
+
+
+CASES = [
+    (Y, None, 3.4),
+    (np.c_[Y, COUNTS], None, {1: 3.2}),
+    (Y, moments, {"var": 6}),
+    (COUNTS, poisson, 3.2),
+]
+
+
+@pytest.mark.parametrize(("y", "equations", "null"), CASES)
+def test_weights_are_frequencies(y, equations, null):
+    weighted = wk.empirical_likelihood(y, equations, weights=FREQUENCIES)
+    repeated = wk.empirical_likelihood(np.repeat(y, FREQUENCIES, axis=0), equations)
+    np.testing.assert_allclose(answers(weighted, null), answers(repeated, null), rtol=1e-6)
+    rows = np.repeat(np.arange(40), FREQUENCIES)
+    pooled = np.bincount(rows, repeated.weights_at(null), 40)
+    np.testing.assert_allclose(weighted.weights_at(null), pooled, rtol=1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e9])
+@pytest.mark.parametrize("decades", [1, 9])
+def test_fractional_weights(unit, decades):
+    weights = unit * 10 ** np.random.default_rng(2).uniform(-decades, 0, 40)
+    result = wk.empirical_likelihood(Y, weights=weights)
+    assert result.estimate == pytest.approx(np.average(Y, weights=weights), rel=1e-9)
+    for null in np.quantile(Y, [0.02, 0.3, 0.8, 0.99]):
+        g = Y - null
+        ends = -(1 - 1e-14) / g.max(), -(1 - 1e-14) / g.min()
+        root = optimize.brentq(lambda t, g=g: weights @ (g / (1 + t * g)), *ends, xtol=1e-17)
+        assert result.test(null).statistic == pytest.approx(2 * weights @ np.log1p(root * g), rel=1e-6)
+
+
+def test_weights_from_a_table_with_gaps():
+    frame = pd.DataFrame({"y": [1, 2, np.nan, 4, np.inf, 9, 5], "w": [2, 1, 1, 3, 0, np.nan, 2]})
+    result = wk.empirical_likelihood("y", data=frame, weights="w", nan_policy="omit")
+    np.testing.assert_allclose(result.weights, np.array([2, 1, 3, 0, 2]) / 8)
+    assert (result.nobs, result.estimate) == (8, pytest.approx(26 / 8))
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [
+        ([1, -1, 1], ">= 0"),
+        ([1, np.nan, 1], "missing"),
+        ([0, 0, 0], "weight 0"),
+        ([1, 1], "2 rows"),
+        ([1, 1e-20, 1], "convex hull"),
+        (pd.Series([1, 2, 3], [2, 1, 0]), "different indexes"),
+    ],
+)
+def test_bad_weights(weights, message):
+    with pytest.raises(wk.DataError, match=message):
+        wk.empirical_likelihood(pd.Series([1.0, 2, 4]), weights=weights)
+
+
+@pytest.mark.parametrize(("y", "equations", "null"), CASES)
+@pytest.mark.parametrize("weights", [None, FREQUENCIES])
+def test_pickles(y, equations, null, weights):
+    result = wk.empirical_likelihood(y, equations, weights=weights)
+    loaded = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(result))))
+    np.testing.assert_allclose(answers(loaded, null), answers(result, null), rtol=1e-10)
+    assert repr(loaded) == repr(result)
+
+
+def test_a_pickle_keeps_the_root_and_what_the_equations_captured():
+    factor = [2]
+    result = wk.empirical_likelihood(np.c_[Y, COUNTS], lambda a, b, *, s=-1: factor[0] * a + b - s**2)
+    factor[0] = 5
+    assert pickle.loads(pickle.dumps(result)).estimate["s"] == pytest.approx(
+        -(np.mean(2 * Y + COUNTS) ** 0.5)
+    )
+
+
+def test_printing_counts_its_work(monkeypatch):
+    monkeypatch.setattr(wk.empirical._likelihood, "_MOST_WORK", 10_000)
+    lines = repr(wk.empirical_likelihood(ROWS)).splitlines()
+    assert [line.endswith(" -") for line in lines[3:6]] == [False, True, True]
+    assert "confint()" in lines[-1]

@@ -117,7 +117,7 @@ def test_inspections_give_the_isotonic_estimate(ax):
     )
     times, curve = ax.lines[0].get_data()
     shares, counts = np.transpose([(failed[visits == t].mean(), (visits == t).sum()) for t in times])
-    np.testing.assert_allclose(1 - curve, optimize.isotonic_regression(shares, weights=counts).x, atol=2e-3)
+    np.testing.assert_allclose(1 - curve, optimize.isotonic_regression(shares, weights=counts).x, atol=5e-5)
     assert names_in(ax) == ["Turnbull's estimate", "Weibull"]
 
 

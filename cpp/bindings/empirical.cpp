@@ -4,6 +4,7 @@
 #include "bindings/table.hpp"
 #include "bindings/unlocked.hpp"
 #include "empirical/likelihood.hpp"
+#include "empirical/turnbull.hpp"
 
 namespace wilks::bindings {
 namespace {
@@ -12,9 +13,9 @@ using empirical::Likelihood;
 using empirical::Vector;
 
 Likelihood make(const graph::Graph& graph, const std::vector<graph::Id>& values, int size,
-                const py::tuple& columns, int threads) {
+                const py::tuple& columns, int weights, int threads) {
   const int count = static_cast<int>(columns.size());
-  return {empirical::Equations::compile(graph, values, size, count), as_table(columns, count, -1, false),
+  return {empirical::Equations::compile(graph, values, size, count), as_table(columns, count, weights, false),
           threads};
 }
 
@@ -38,6 +39,7 @@ std::optional<Vector> weights(const Likelihood& likelihood, const std::vector<in
 
 void bind_empirical(py::module_ module) {
   const py::call_guard<Unlocked> unlocked;
+  module.def("turnbull", &empirical::turnbull, unlocked);
   py::class_<Likelihood>(module, "Likelihood")
       .def(py::init(&make), py::keep_alive<1, 5>())
       .def("maximise", &maximise, unlocked)

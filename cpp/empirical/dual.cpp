@@ -1,5 +1,6 @@
 // The sum is concave and self-concordant in the multipliers. So it has a maximum if and only if Newton's
-// decrement falls below 1 somewhere, and no bound if some multipliers make no t negative.
+// decrement falls below 1 somewhere, and no bound if some multipliers make no t negative. With weights below
+// 1, that holds for the sum over the lightest of them.
 #include "empirical/dual.hpp"
 
 #include <array>
@@ -46,14 +47,26 @@ Vector Moments::sizes() const {
   return (largest.array() > 1e-300).select(largest, 1);
 }
 
-Dual::Dual(const Equations& equations, const engine::Table& table, int threads, const Vector& units)
+Sample::Sample(engine::Table rows) : table(std::move(rows)), total(static_cast<double>(table.rows)) {
+  if (table.weights < 0) return;
+  total = 0;
+  engine::Block block;
+  for (std::int64_t index = 0; index < table.blocks(); ++index) {
+    block.load(table, index);
+    const auto weights = Vector::Map(block.weights(), block.rows());
+    for (double weight : weights) total += weight, lightest = std::min(lightest, weight);
+  }
+}
+
+Dual::Dual(const Equations& equations, const Sample& sample, int threads, const Vector& units)
     : equations_(equations),
       evaluator_(equations.program),
-      chunks_(table, kMostChunks),
+      chunks_(sample.table, kMostChunks),
       scratch_(engine::thread_count(threads)),
       units_(units),
-      rows_(static_cast<double>(table.rows)) {
-  evaluator_.bind(table, {}, static_cast<int>(scratch_.size()));
+      rows_(sample.total),
+      lightest_(sample.lightest) {
+  evaluator_.bind(sample.table, {}, static_cast<int>(scratch_.size()));
 }
 
 void Dual::set(const Vector& x, const Vector& multipliers) {
@@ -89,7 +102,8 @@ Matrix Dual::run(Equations::Plan plan, const Point& point, const Vector& multipl
     const kernels::MatrixKernels& kernels = kernels::matrix_kernels();
     kernels.multiply(columns.data(), count, {outputs, count}, point.basis.data(), count,
                      kernels::Shape::upper, block.rows());
-    kernels.add_gram(grams[block.chunk].data(), width, {columns.data(), width}, nullptr, block.rows());
+    kernels.add_gram(grams[block.chunk].data(), width, {columns.data(), width}, block.weights(),
+                     block.rows());
   };
   const engine::RowSink sink{consume, false, kMostChunks};
   set(point.x, multipliers);
@@ -113,10 +127,10 @@ bool Dual::climb(Point& point, Trial trial, bool is_cold) {
     orthonormalise(point, trial.gram, is_cold && iteration == 0);
     const Vector gradient = trial.gram.row(equations_.count).head(equations_.count);
     const Vector step = point.basis * gradient;
-    const double decrement = gradient.squaredNorm();
+    const double gain = gradient.squaredNorm(), decrement = gain / lightest_;
     if (decrement < kConverged || (previous < kQuadratic && decrement > previous / 2)) {
       point.multipliers += step;
-      point.at.value = -(trial.value + decrement / 2);
+      point.at.value = -(trial.value + gain / 2);
       return true;
     }
     previous = decrement;
@@ -125,7 +139,7 @@ bool Dual::climb(Point& point, Trial trial, bool is_cold) {
     const double safe = decrement < kQuadratic ? 1 : 1 / (1 + std::sqrt(decrement));
     for (double length = 1;;) {
       Trial next = attempt(point, point.multipliers + length * step);
-      if (next.value > trial.value + 0.1 * length * decrement || length <= safe) {
+      if (next.value > trial.value + 0.1 * length * gain || length <= safe) {
         point.multipliers += length * step;
         trial = std::move(next);
         break;
@@ -176,7 +190,8 @@ Point Dual::solve(const Vector& x, const Point& near) {
 
 void Dual::weights(const Point& point, double* out) {
   const engine::RowSink sink{[&](const engine::Block& block, const double* const* outputs) {
-    for (int i = 0; i < block.rows(); ++i) out[block.first_row() + i] = outputs[0][i] / rows_;
+    for (int i = 0; i < block.rows(); ++i)
+      out[block.first_row() + i] = outputs[0][i] * (block.weights() ? block.weights()[i] : 1) / rows_;
   }};
   set(point.x, point.multipliers);
   evaluator_.run(Equations::kWeights, nullptr, &sink);

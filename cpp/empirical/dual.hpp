@@ -30,10 +30,18 @@ struct Point {
   bool is_possible() const { return at.is_finite(optimize::Order::hessian); }
 };
 
-// For one thread at a time. The equations and the table must outlive it.
+// A table, whose weights are frequencies above zero.
+struct Sample {
+  explicit Sample(engine::Table rows);
+
+  engine::Table table;
+  double total, lightest = 1;  // of the weights; the second is at most 1
+};
+
+// For one thread at a time. The equations and the sample must outlive it.
 class Dual {
  public:
-  Dual(const Equations& equations, const engine::Table& table, int threads, const Vector& units);
+  Dual(const Equations& equations, const Sample& sample, int threads, const Vector& units);
 
   const Equations& equations() const { return equations_; }
   double rows() const { return rows_; }
@@ -62,7 +70,7 @@ class Dual {
   engine::Chunks chunks_;
   std::vector<std::unique_ptr<engine::Registers>> scratch_;  // for each seat
   Vector units_;
-  double rows_;
+  double rows_, lightest_;
 };
 
 }  // namespace wilks::empirical

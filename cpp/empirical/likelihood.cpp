@@ -149,7 +149,7 @@ Likelihood::Verdict Likelihood::maximise(const Vector& start, bool one_by_one) {
   const int size = equations_.size;
   culprits_.clear();
   units_.setOnes(size);
-  Dual natural(equations_, table_, threads_, units_);
+  Dual natural(equations_, sample_, threads_, units_);
   Vector theta = start;
   match_moments(natural, theta, one_by_one);
   const Moments moments = natural.moments(theta);
@@ -163,7 +163,7 @@ Likelihood::Verdict Likelihood::maximise(const Vector& start, bool one_by_one) {
   }
   if (!culprits_.empty()) return Verdict::unidentified;
 
-  Dual dual(equations_, table_, threads_, units_);
+  Dual dual(equations_, sample_, threads_, units_);
   best_ = dual.solve(theta.cwiseQuotient(units_), {});
   if (best_.redundant >= 0) return culprits_ = {best_.redundant}, Verdict::redundant;
   if (!best_.is_possible()) return Verdict::failed;
@@ -183,7 +183,7 @@ Likelihood::Verdict Likelihood::maximise(const Vector& start, bool one_by_one) {
 }
 
 double Likelihood::profile(const std::vector<int>& held, const Vector& values, double* weights) const {
-  Dual dual(equations_, table_, threads_, units_);
+  Dual dual(equations_, sample_, threads_, units_);
   Vector target = best_.x;
   for (int k = 0; k < std::ssize(held); ++k) target[held[k]] = values[k] / units_[held[k]];
   if (!target.allFinite()) return -INFINITY;
@@ -198,7 +198,7 @@ double Likelihood::profile(const std::vector<int>& held, const Vector& values, d
 
 // Newton's method on the root of the fall, which is nearly linear, within a bracket.
 double Likelihood::bound(int parameter, double drop, double side) const {
-  Dual dual(equations_, table_, threads_, units_);
+  Dual dual(equations_, sample_, threads_, units_);
   const std::vector<int> held{parameter};
   const double centre = best_.x[parameter], error = errors_[parameter], goal = std::sqrt(2 * drop);
   const auto at = [&](double distance) { return centre + side * distance; };

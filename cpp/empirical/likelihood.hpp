@@ -12,7 +12,7 @@ class Likelihood {
 
   // The table's columns must outlive it.
   Likelihood(Equations equations, engine::Table table, int threads)
-      : equations_(std::move(equations)), table_(std::move(table)), threads_(threads) {}
+      : equations_(std::move(equations)), sample_(std::move(table)), threads_(threads) {}
 
   Verdict maximise(const Vector& start, bool one_by_one);
 
@@ -33,11 +33,11 @@ class Likelihood {
   double bound(int parameter, double drop, double side) const;
 
   const Equations& equations() const { return equations_; }
-  std::int64_t rows() const { return table_.rows; }
+  std::int64_t rows() const { return sample_.table.rows; }
 
  private:
   Equations equations_;
-  engine::Table table_;
+  Sample sample_;
   int threads_;
   Vector units_, errors_;
   Point best_;

@@ -2,13 +2,15 @@ from collections.abc import Sequence
 
 from . import Graph, _Columns, _Doubles
 
+def turnbull(seen: _Doubles, visible: _Doubles, /) -> _Doubles: ...
+
 class Likelihood:
     culprits: list[int]
     estimates: _Doubles
     errors: _Doubles
     log_ratio: float
     def __init__(
-        self, graph: Graph, values: Sequence[int], size: int, columns: _Columns, threads: int, /
+        self, graph: Graph, values: Sequence[int], size: int, columns: _Columns, weights: int, threads: int, /
     ) -> None: ...
     def maximise(self, start: _Doubles, one_by_one: bool, /) -> str: ...
     def profile(self, held: Sequence[int], values: _Doubles, /) -> float: ...

@@ -5,83 +5,47 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import isfinite
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
-from .._columns import Array, Column, as_numbers, check_indexes, check_lengths, read_column, source_of
+from .._columns import Array, Column
 from .._curves import Curve
 from .._errors import DataError
 from .._expr import Trace, Value
 from .._verdicts import in_words
-from ..multivariate._rows import Rows, read_columns
+from ._sample import Sample
 
 MOST_EQUATIONS = 200
 
 
-class Sample:
-    """The complete rows of the columns that are needed, copied so that later answers do not change."""
+class System(NamedTuple):
+    """Traced equations in so many parameters."""
 
-    def __init__(self, y: Any, data: Any, arguments: list[str] | None, nan_policy: str) -> None:
-        if nan_policy not in ("raise", "omit"):
-            raise ValueError(f"nan_policy must be 'raise' or 'omit', not {nan_policy!r}")
-        self.names: list[Any] = _names(y)
-        if not self.names and not isinstance(y, str):
-            y = as_numbers(y, "y") if not hasattr(y, "iloc") else y
-        self.is_vector = isinstance(y, str) or (not self.names and np.ndim(y) < 2)
-        table = data if isinstance(y, list | tuple) else y
-        in_order = (
-            table is data
-            and len(self.names) == len(arguments or ())
-            and {*self.names} != {*(arguments or ())}
-        )
-        if self.names and arguments is not None and not in_order:
-            if unknown := [name for name in arguments if name not in self.names]:
-                raise DataError(
-                    f"equations takes {unknown[0]!r}, but the columns are {self.names!r:.300}; name its "
-                    "arguments after them, or pass a matrix to match them by position"
-                )
-            y, data, self.names = arguments, table, arguments
-        columns = [read_column(y, data, "y")] if self.is_vector else read_columns(y, data, False)
-        check_lengths(columns)
-        if isinstance(source := y if isinstance(y, Mapping) else data, Mapping):
-            check_indexes([source_of(name, source) for name in self.names])
-        if arguments is not None and len(arguments) != len(columns):
-            raise TypeError(
-                f"equations takes {len(arguments)} positional argument(s), but y has {len(columns)} "
-                "column(s); give it one for each, and put its parameters after a *, as in "
-                "lambda x, y, *, slope: ..."
-            )
-        self.names = self.names or list(range(len(columns)))
-        self.columns = _complete(columns, nan_policy)
+    graph: _core.Graph
+    values: list[int]
+    size: int
+
+    def on(self, sample: Sample, threads: int) -> _core.empirical.Likelihood:
+        arrays = [column.values for column in sample.columns]
+        if sample.weights is None:
+            return _core.empirical.Likelihood(*self, tuple(arrays), -1, threads)
+        return _core.empirical.Likelihood(*self, (*arrays, sample.weights), len(arrays), threads)
 
 
-def _names(y: Any) -> list[Any]:
-    if isinstance(y, list | tuple):
-        return list(y) if y and isinstance(y[0], str) else []
-    names = y if isinstance(y, Mapping) else getattr(getattr(y, "dtype", None), "names", None)
-    return list(names or getattr(y, "column_names", None) or getattr(y, "columns", ()))
+class Solution(NamedTuple):
+    """A likelihood at its maximum, with the arguments of the search that found it."""
+
+    core: _core.empirical.Likelihood
+    system: System
+    start: Array
+    one_by_one: bool
 
 
-def _complete(columns: list[Column], nan_policy: str) -> list[Column]:
-    copies = [Column(label, np.array(values, float)) for label, values in columns]
-    if all(np.isfinite(values).all() for _, values in copies):
-        return copies
-    rows = Rows(copies, None, nan_policy, 1)
-    if error := rows.breach([]):
-        raise error
-    if not (used := rows.used()).any():
-        raise rows.unusable()
-    return [Column(label, values[used]) for label, values in copies]
-
-
-def _compile(
-    function: Callable[[list[Value], list[Value]], Any], columns: Sequence[Column], size: int, threads: int
-) -> tuple[_core.empirical.Likelihood, int]:
-    """Also returns the number of equations."""
+def trace_system(function: Callable[[list[Value], list[Value]], Any], columns: int, size: int) -> System:
     trace = Trace()
-    rows = [trace.apply("column", index=k) for k in range(len(columns))]
+    rows = [trace.apply("column", index=k) for k in range(columns)]
     result = function(rows, [trace.apply("parameter", index=k) for k in range(size)])
     values = list(result) if isinstance(result, list | tuple | np.ndarray) else [result]
     if not size <= len(values) <= MOST_EQUATIONS:
@@ -91,19 +55,18 @@ def _compile(
         )
     if idle := [k for k, value in enumerate(values) if not trace.lift(value).on_rows]:
         raise ValueError(f"equation {idle[0]} does not depend on the data; substitute it into the others")
-    arrays = tuple(column.values for column in columns)
-    ids = [trace.id(value) for value in values]
-    return _core.empirical.Likelihood(trace.graph, ids, size, arrays, threads), len(values)
+    return System(trace.graph, [trace.id(value) for value in values], size)
 
 
-def solve_mean(columns: Sequence[Column], threads: int) -> _core.empirical.Likelihood:
-    core, _ = _compile(
+def solve_mean(sample: Sample, threads: int) -> Solution:
+    columns = sample.columns
+    system = trace_system(
         lambda rows, means: [y - mean for y, mean in zip(rows, means, strict=True)],
-        columns,
         len(columns),
-        threads,
+        len(columns),
     )
-    verdict = core.maximise(np.array([column.values[0] for column in columns]), False)
+    core, first = system.on(sample, threads), np.array([column.values[0] for column in columns])
+    verdict = core.maximise(first, False)
     if verdict == "redundant":
         label, values = columns[core.culprits[0]]
         flaw = "a linear function of the columns before it" if np.ptp(values) else "constant"
@@ -112,29 +75,28 @@ def solve_mean(columns: Sequence[Column], threads: int) -> _core.empirical.Likel
         raise DataError(
             "the mean cannot be found in doubles: the data are too large, or nearly constant or collinear"
         )
-    return core
+    return Solution(core, system, first, False)
 
 
 def solve_equations(
-    curve: Curve, columns: Sequence[Column], start: Mapping[str, float] | None, threads: int
-) -> tuple[_core.empirical.Likelihood, int]:
-    """Also returns the number of equations."""
+    curve: Curve, sample: Sample, start: Mapping[str, float] | None, threads: int
+) -> Solution:
     names = list(curve.defaults)
     if not names:
         raise TypeError("equations has no parameters; put them after a *, as in lambda y, *, mu: y - mu")
     given = _given_starts(curve, start)
-    core, count = _compile(
+    system = trace_system(
         lambda rows, theta: curve.function(*rows, **dict(zip(names, theta, strict=True))),
-        columns,
+        len(sample.columns),
         len(names),
-        threads,
     )
+    core = system.on(sample, threads)
     failures: dict[str, list[int]] = {}
-    for guess in _guesses(columns) if len(given) < len(names) else [0.0]:
+    for guess in _guesses(sample.columns) if len(given) < len(names) else [0.0]:
         first = np.array([given.get(name, guess) for name in names])
         for one_by_one in (not given, bool(given)):
             if (verdict := core.maximise(first, one_by_one)) == "converged":
-                return core, count
+                return Solution(core, system, first, one_by_one)
             failures.setdefault(verdict, core.culprits)
     raise ValueError(_explain(failures, names))
 

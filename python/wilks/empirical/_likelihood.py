@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from time import monotonic
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -14,9 +13,13 @@ from .._columns import Array, as_numbers
 from .._curves import Curve
 from .._procedure import thread_count
 from .._tables import Table, estimate_cells
-from ._equations import Sample, solve_equations, solve_mean
+from ..inference.intervals import checked_level, normal_quantile
+from ._equations import Solution, solve_equations, solve_mean
+from ._sample import Sample, read_sample
 
-_MOST_SECONDS = 1.0  # after which printing begins no further interval
+# Of the intervals that printing finds: each costs the rows times the square of equations plus parameters.
+_MOST_WORK = 2 * 10**8
+_LEAST_ROWS = 2000  # which a pass costs anyway
 
 
 def empirical_likelihood(
@@ -24,6 +27,7 @@ def empirical_likelihood(
     equations: Callable[..., Any] | None = None,
     *,
     data: Any = None,
+    weights: Any = None,
     start: Mapping[str, float] | None = None,
     nan_policy: Literal["raise", "omit"] = "raise",
     threads: int | None = None,
@@ -41,6 +45,8 @@ def empirical_likelihood(
         is the mean.
     data : mapping or table, optional
         The table whose columns `y` names.
+    weights : array-like or str, optional
+        Frequencies: weight 2 equals the row twice.
     start : mapping, optional
         Starting values for any of the parameters of `equations`.
     nan_policy : {"raise", "omit"}
@@ -64,13 +70,12 @@ def empirical_likelihood(
     if equations is None:
         if start is not None:
             raise ValueError("start is for the parameters of equations; a mean needs none")
-        return _OfMean(Sample(y, data, None, nan_policy), count)
+        return _OfMean(read_sample(y, data, weights, None, nan_policy), count)
     if not callable(equations):
         raise TypeError("equations must be a function, such as lambda y, *, mu: y - mu")
     curve = Curve(equations, "equations")
-    sample = Sample(y, data, curve.columns, nan_policy)
-    core, equation_count = solve_equations(curve, sample.columns, start, count)
-    return EmpiricalLikelihood(core, list(curve.defaults), equation_count, len(sample.columns[0].values))
+    sample = read_sample(y, data, weights, curve.columns, nan_policy)
+    return EmpiricalLikelihood(sample, count, solve_equations(curve, sample, start, count), [*curve.defaults])
 
 
 class EmpiricalTest(NamedTuple):
@@ -88,18 +93,32 @@ def _test(log_ratio: float, df: int) -> EmpiricalTest:
     return EmpiricalTest(statistic, df, float(chdtrc(df, statistic)))
 
 
+def _drop(level: float) -> float:
+    return normal_quantile((1 - checked_level(level)) / 2) ** 2 / 2
+
+
 class EmpiricalLikelihood:
     """The maximum of an empirical likelihood. `wilks.empirical_likelihood` makes it.
 
     Attributes
     ----------
-    nobs : int
-        The number of rows that were used.
+    nobs : int or float
+        The number of rows that were used, or the sum of their weights.
     """
 
-    def __init__(self, core: _core.empirical.Likelihood, names: list[Any], equations: int, nobs: int) -> None:
-        self._core, self._names, self._equations = core, names, equations
-        self.nobs = nobs
+    def __init__(self, sample: Sample, threads: int, solution: Solution, names: list[Any]) -> None:
+        self._sample, self._threads, self._solution, self._names = sample, threads, solution, names
+        self._core, self._equations = solution.core, len(solution.system.values)
+        self.nobs = sample.nobs
+
+    def __reduce__(self) -> Any:
+        from ._saving import reduce  # which builds on this module
+
+        return reduce(self)
+
+    def _interval_work(self) -> int:
+        """For each row."""
+        return (self._equations + len(self._names)) ** 2
 
     def _shaped(self, values: list[Any]) -> Any:
         """From a value for each parameter."""
@@ -121,8 +140,8 @@ class EmpiricalLikelihood:
 
     @property
     def weights(self) -> Array:
-        """Each row's probability at the estimate. They are equal unless there are spare equations."""
-        return np.asarray(self._core.weights([], np.empty(0)))
+        """Each row's probability at the estimate. It follows the frequency, unless equations are spare."""
+        return self._sample.spread(np.asarray(self._core.weights([], np.empty(0))))
 
     def weights_at(self, value: Any) -> Array:
         """Each row's probability under a null, which is given as for `test`."""
@@ -130,7 +149,7 @@ class EmpiricalLikelihood:
         core, held = self._focus(held)
         if (weights := core.weights(held, values)) is None:
             raise ValueError(f"no weights give {value!r:.100}: it is not inside the convex hull of the data")
-        return weights
+        return self._sample.spread(weights)
 
     def test(self, value: Any) -> EmpiricalTest:
         """The likelihood ratio test of a value.
@@ -173,11 +192,7 @@ class EmpiricalLikelihood:
             ``(low, high)`` for one parameter or a single mean, a row of them for each entry of a vector mean,
             and else a dict of them. An end is infinite where the likelihood never falls far enough.
         """
-        from scipy.special import chdtri
-
-        if not 0 < level < 1:
-            raise ValueError(f"level must be between 0 and 1, as 0.95 is, not {level!r}")
-        drop = float(chdtri(1, 1 - level)) / 2
+        drop = _drop(level)
         if name is not None:
             return self._interval(self._position(name), drop)
         return self._shaped([self._interval(k, drop) for k in range(len(self._names))])
@@ -204,15 +219,18 @@ class EmpiricalLikelihood:
         return held, values
 
     def _table(self) -> Table:
-        head = f"Empirical likelihood of {self.nobs:,} observations"
+        head = f"Empirical likelihood of {self.nobs:,.15g} observations"
         headings = ["", "estimate", "std. error", "95% lower", "95% upper"]
-        rows, deadline = [], monotonic() + _MOST_SECONDS
-        for name, estimate, error in zip(self._names, self._core.estimates, self._core.errors, strict=True):
+        affordable = _MOST_WORK // (
+            self._interval_work() * (len(self._sample.columns[0].values) + _LEAST_ROWS)
+        )
+        rows, numbers = [], zip(self._names, self._core.estimates, self._core.errors, strict=True)
+        for k, (name, estimate, error) in enumerate(numbers):
             interval = np.nan, np.nan
             with suppress(RuntimeError, ValueError):
-                interval = self.confint(name) if monotonic() < deadline else interval
+                interval = self._interval(k, _drop(0.95)) if k < affordable else interval
             rows.append([str(name), *estimate_cells(estimate, error, *interval)])
-        notes = []
+        notes = ["confint() gives the intervals that are left out."] * (affordable < len(rows))
         if self._equations > len(self._names):
             statistic, df, pvalue = self.overidentification()
             notes.append(f"That all equations hold: chi-square {statistic:.4g} on {df} df, p = {pvalue:.3g}")
@@ -227,9 +245,12 @@ class EmpiricalLikelihood:
 
 class _OfMean(EmpiricalLikelihood):
     def __init__(self, sample: Sample, threads: int) -> None:
-        self._sample, self._threads = sample, threads
-        names, rows = ["mean"] if sample.is_vector else sample.names, len(sample.columns[0].values)
-        super().__init__(solve_mean(sample.columns, threads), names, len(names), rows)
+        super().__init__(
+            sample, threads, solve_mean(sample, threads), ["mean"] if sample.is_vector else sample.names
+        )
+
+    def _interval_work(self) -> int:
+        return 4
 
     def _shaped(self, values: list[Any]) -> Any:
         return values[0] if self._sample.is_vector else np.array(values)
@@ -238,4 +259,5 @@ class _OfMean(EmpiricalLikelihood):
         """A mean that is free restricts no weights, so its column drops out."""
         if len(held) == len(self._names):
             return self._core, held
-        return solve_mean([self._sample.columns[k] for k in held], self._threads), list(range(len(held)))
+        part = self._sample._replace(columns=[self._sample.columns[k] for k in held])
+        return solve_mean(part, self._threads).core, list(range(len(held)))

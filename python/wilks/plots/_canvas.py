@@ -69,6 +69,6 @@ def legend(ax: Any, entries: Sequence[tuple[Any, str]], place: str = "best") -> 
         known = zip(earlier.legend_handles, texts, strict=True)
         entries = [*known, *(entry for entry in entries if shortened(entry[1]) not in texts)]
     handles = [handle for handle, _ in entries]
-    box = ax.legend(handles, ["name"] * len(entries), loc=place, frameon=False, fontsize="small")
+    box = ax.legend(handles, ["name"] * len(entries), loc=place, edgecolor="none", fontsize="small")
     for text, (_, name) in zip(box.get_texts(), entries, strict=True):
         text.set(text=shortened(name), parse_math=False)

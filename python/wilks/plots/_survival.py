@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import _core
 from .._columns import Array
 from .._model import Model
 from ..families import Exponential
@@ -17,7 +18,6 @@ from ._rows import MOST_POINTS, Observed, choose, take
 _MOST_OF_A_KIND = 100_000  # rows that are exact, and rows that are not
 _MOST_STEPS = 2000
 _MOST_CELLS = 200
-_MOST_ITERATIONS = 2000
 
 
 class Lives(NamedTuple):
@@ -126,24 +126,10 @@ def turnbull(lives: Lives) -> tuple[Array, Array]:
     def counts(low: Array, high: Array) -> Array:
         """The weight of the rows that span each pair of edges."""
         first, last = np.searchsorted(edges, low, "right") - 1, np.searchsorted(edges, high)
-        return np.bincount(first * len(edges) + last, lives.weights, len(edges) ** 2)
+        table = np.bincount(first * len(edges) + last, lives.weights, len(edges) ** 2)
+        return table.reshape(len(edges), -1)
 
-    spans = []
-    for table in (counts(lower, lives.upper), counts(lives.after, lives.through)):
-        spans.append((*np.divmod(np.flatnonzero(table), len(edges)), table[table > 0]))
-
-    def pull(below: Array, first: Array, last: Array, weights: Array) -> Array:
-        """For each cell, the sum of weight / probability over the spans that hold it."""
-        ratios = weights / np.maximum(below[last] - below[first], 1e-12)
-        return np.cumsum(np.bincount(first, ratios, len(edges)) - np.bincount(last, ratios, len(edges)))[:-1]
-
-    below = np.linspace(0, 1, len(edges))
-    for _ in range(_MOST_ITERATIONS):
-        seen, visible = (pull(below, *span) for span in spans)
-        masses = np.diff(below) * np.maximum(seen, 0) / np.maximum(visible, 1e-9 * visible.max())
-        previous, below = below, np.r_[0, np.cumsum(masses)] / masses.sum()
-        if np.abs(below - previous).max() < 1e-6:
-            break
+    below = _core.empirical.turnbull(counts(lower, lives.upper), counts(lives.after, lives.through))
     return times, 1 - below[1:-1]
 
 

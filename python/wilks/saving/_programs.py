@@ -28,7 +28,8 @@ def write_function(function: Callable[..., Any], count: int, summarises: bool = 
     return write_graph(trace.graph, list(map(trace.id, results)))
 
 
-def write_graph(graph: _core.Graph, results: list[int]) -> dict[str, Any]:
+def write_graph(graph: _core.Graph, results: list[int], first_parameter: int = 0) -> dict[str, Any]:
+    """A leaf becomes the input of its index, which for a parameter is counted from `first_parameter`."""
     places: dict[int, int] = {}
     steps: list[list[Any]] = []
     for node, op, args, index, flag, value in nodes(graph, results):
@@ -37,7 +38,7 @@ def write_graph(graph: _core.Graph, results: list[int]) -> dict[str, Any]:
         if op == "constant":
             steps.append([op, value])
         elif kind == "leaf":
-            steps.append([op if op == "variable" else "input", index])
+            steps.append([op if op == "variable" else "input", index + first_parameter * (op == "parameter")])
         else:
             options = {"jet": [index], "binder": [index, flag]}.get(kind, [])
             steps.append([op, *(places[arg] for arg in args), *options])

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "engine/watch.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::empirical {
 namespace {
@@ -51,7 +51,7 @@ VectorXd turnbull(const Eigen::MatrixXd& seen, const Eigen::MatrixXd& visible) {
   const std::vector<Span> rows = spans_of(seen), windows = spans_of(visible);
   VectorXd below = VectorXd::LinSpaced(edges, 0, 1), next = below, gain, loss;
   for (double work = 0; work < kMostWork; work += rows.size() + windows.size() + 4 * edges) {
-    engine::tick();
+    watch::tick();
     pull(rows, below, gain), pull(windows, below, loss);
     const double least = 1e-9 * loss.maxCoeff();
     for (Eigen::Index k = 0; k + 1 < edges; ++k)

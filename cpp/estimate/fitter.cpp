@@ -232,6 +232,13 @@ const Estimate& Fitter::search(const FitOptions& options, double good_enough) {
   if (!gains_from_subsample || !fit_from_subsample()) {
     for (Limit& limit : limits_) limit.contends = true;
     climb_from_starts();
+    // A constraint may be undefined at every start, as a ratio of coefficients is at 0 / 0.
+    if (is_curved(options.procedure) && !climber_.has_maximum()) {
+      Fitter unconstrained(estimator_);
+      const Procedure automatic;
+      const Estimate& best = unconstrained.fit(likelihood_.data(), {options.start, automatic});
+      if (best.is_maximum() && best.limits.empty()) climber_.climb_from(best.parameters);
+    }
     conclude();
   }
   Estimate& result = climber_.best();

@@ -4,6 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import inf
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from .._result import Fit
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,25 +60,31 @@ _TITLES = {
 }
 
 
-def _tail(statistic: float, df: int) -> float:
+def chi_square_tail(statistic: Any, df: Any, boundary: bool) -> Any:
+    """On a boundary, the estimate falls onto it in half of all samples, which takes one degree of freedom."""
     from scipy.special import chdtrc
 
-    if statistic <= 0:
-        return 1.0
-    return 0.0 if df == 0 or statistic == inf else float(chdtrc(df, statistic))
+    if boundary:
+        return (chi_square_tail(statistic, df, False) + chi_square_tail(statistic, df - 1, False)) / 2
+    return np.where(statistic <= 0, 1.0, chdtrc(np.maximum(df, 1), statistic) * (df > 0))
 
 
 def by_chi_square(
     kind: str, statistic: float, df: int, boundary: bool, null: str, note: str = ""
 ) -> HypothesisTest:
-    """On a boundary, the estimate falls onto it in half of all samples, which takes one degree of freedom."""
-    pvalue, reference = _tail(statistic, df), f"the chi-square distribution with {df} df"
+    pvalue = float(chi_square_tail(statistic, df, boundary))
+    reference = f"the chi-square distribution with {df} df"
     if boundary:
-        pvalue = (pvalue + _tail(statistic, df - 1)) / 2
         reference = f"an even mixture of chi-squares with {df - 1} and {df} df, as the null is on a boundary"
     if statistic == inf:
         reference = "the data, which are impossible under the null"
     return HypothesisTest(kind, statistic, df, pvalue, null, reference + note, boundary)
+
+
+def unused_covariance(fit: Fit) -> str:
+    """A note for a test that takes the model to be right, where the user has said that it may not be."""
+    is_robust = fit.cov_kind in ("sandwich", "clustered")
+    return f"; this ignores the {fit.cov_kind} covariance, which only Wald's test uses" if is_robust else ""
 
 
 def needs_bootstrap(obstacle: str) -> ValueError:

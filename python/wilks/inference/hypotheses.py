@@ -66,7 +66,7 @@ def test(
     """
     # These need Fit, which binds this function.
     from ._likelihood_ratio import by_bootstrap, ratio_statistic
-    from ._outcome import by_chi_square, needs_bootstrap
+    from ._outcome import by_chi_square, needs_bootstrap, unused_covariance
     from ._replicates import replication
     from ._row_restriction import restriction_of
     from ._wald import wald_statistic
@@ -98,8 +98,13 @@ def test(
     if obstacle := under.obstacle_at(best):
         raise needs_bootstrap(obstacle)
     if kind == "lr":
-        return by_chi_square(kind, statistic, df, is_boundary, text)
+        return by_chi_square(kind, statistic, df, is_boundary, text, unused_covariance(fit))
     statistic, used = under.score(best, get_args(Information).index(information))
     return by_chi_square(
-        kind, statistic, df, is_boundary, text, f", with the {get_args(Information)[used]} information"
+        kind,
+        statistic,
+        df,
+        is_boundary,
+        text,
+        f", with the {get_args(Information)[used]} information{unused_covariance(fit)}",
     )

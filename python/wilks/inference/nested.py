@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import inf
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 
@@ -18,29 +18,32 @@ from ..composed.zero_inflated import ZeroInflatedLaw
 from ..multivariate._fit import MultivariateSource
 from ._likelihood_ratio import by_bootstrap, is_above, ratio_statistic
 from ._null import Null
-from ._outcome import HypothesisTest, by_chi_square, needs_bootstrap
+from ._outcome import by_chi_square, needs_bootstrap, unused_covariance
 from ._replicates import replication
 from ._restriction import MEANINGLESS, SEVERAL_EDGES
 from ._same_data import difference
 from ._space import irregular_names
 from ._subject import subject_of
 
+if TYPE_CHECKING:
+    from ..many import Fits
+
 
 def lr_test(
-    small: Fit,
-    large: Fit,
+    small: Fit | Fits,
+    large: Fit | Fits,
     *,
     kind: Literal["lr", "bootstrap"] = "lr",
     boundary: bool | None = None,
     n: int = 999,
     rng: Any = None,
     threads: int | None = None,
-) -> HypothesisTest:
+) -> Any:
     """Test a model against a larger one that contains it, by the ratio of their likelihoods.
 
     Parameters
     ----------
-    small, large : Fit
+    small, large : Fit or Fits
         Of the same observations, with the same weights, censoring, truncation and omitted rows.
     kind : {"lr", "bootstrap"}
         ``"bootstrap"`` takes the distribution of the statistic from samples of `small`. It is needed for the
@@ -54,7 +57,7 @@ def lr_test(
     Returns
     -------
     HypothesisTest
-        With `statistic`, `df` and `pvalue`.
+        With `statistic`, `df` and `pvalue`. For two results of `fit_many`, these are arrays over the groups.
 
     Raises
     ------
@@ -67,7 +70,11 @@ def lr_test(
     >>> wk.lr_test(wk.fit(wk.Poisson, counts), wk.fit(wk.NegativeBinomial, counts)).pvalue
     """
     if not isinstance(small, Fit) or not isinstance(large, Fit):
-        raise TypeError("lr_test takes two results of wk.fit or wk.maximize")
+        if type(small) is not type(large) or not hasattr(large, "tested_against"):
+            raise TypeError("lr_test takes two results of wk.fit or wk.maximize, or two of wk.fit_many")
+        if kind != "lr":
+            raise ValueError("many groups have only kind='lr'; a bootstrap is for one group, fits[i]")
+        return large.tested_against(cast("Fits", small), boundary)
     if kind not in ("lr", "bootstrap"):
         raise ValueError(f"kind must be 'lr' or 'bootstrap', not {kind!r}")
     for fit in (small, large):
@@ -85,7 +92,9 @@ def lr_test(
     edges, obstacle = _placement(small, large, df)
     is_boundary = edges > 0 if boundary is None else bool(boundary)
     text = f"{small.source.title} within {large.source.title}"
-    result = by_chi_square(kind, ratio_statistic(small, large), df, is_boundary, text)
+    result = by_chi_square(
+        kind, ratio_statistic(small, large), df, is_boundary, text, unused_covariance(large)
+    )
     if kind == "bootstrap":
         return by_bootstrap(small, large, 0, result, replication(large, n, rng, threads))
     if boundary is None and (obstacle or edges > 1):

@@ -14,7 +14,7 @@ from .._columns import Array
 from .._errors import DataError, EstimationError
 from .._extras import needs
 from .._result import Fit
-from . import _inference
+from . import _inference, _nested
 from ._batch import Batch
 from ._groups import Grid
 
@@ -51,6 +51,7 @@ class Fits:
 
     confint = _inference.confint
     derive = _inference.derive
+    tested_against = _nested.tested_against
 
     def _shaped(self, values: Array, name: str) -> Any:
         values = values.view()
@@ -168,7 +169,7 @@ class Fits:
             import pandas as pd
         columns: list[tuple[str, Any]] = []
         for suffix, rows in (("", self.results.estimates), ("_se", self.results.errors)):
-            columns += [(name + suffix, row) for name, row in zip(self._flat_names(), rows, strict=True)]
+            columns += [(name + suffix, row) for name, row in zip(self.flat_names(), rows, strict=True)]
         columns += [("loglik", self.results.loglik), ("nobs", np.ravel(self.nobs))]
         columns.append(("status", pd.Categorical.from_codes(self.results.status, STATUSES)))
         groups = self.batch.groups
@@ -180,7 +181,7 @@ class Fits:
         frame = pd.DataFrame({k: values for k, (_, values) in enumerate(columns)}, index)
         return frame.set_axis([name for name, _ in columns], axis=1)
 
-    def _flat_names(self) -> list[str]:
+    def flat_names(self) -> list[str]:
         return [
             f"{name}{list(place)}" if shape else name
             for name, shape in self.batch.shapes.items()
@@ -196,7 +197,7 @@ class Fits:
         grid = f" ({' x '.join(map(str, self.shape))})" if len(self.shape) > 1 else ""
         verdicts = ", ".join(f"{count:,} {name}" for name, count in self.counts().items())
         lines = [f"{self.batch.title}: {len(self):,} {'fit' if len(self) == 1 else 'fits'}{grid}", verdicts]
-        names = self._flat_names()
+        names = self.flat_names()
         width = max(map(len, names[:_MOST_SHOWN]), default=0)
         lines.append(f"{'':{width}}" + "".join(f"{title:>12}" for title in ("least", "median", "greatest")))
         for name, row in zip(names[:_MOST_SHOWN], self.results.estimates, strict=False):

@@ -226,8 +226,9 @@ class Blueprint:
         }
 
     def _degenerate(self) -> Value:
-        own = self.trace.lift(self.law.degenerate(self.observation.typical, self.values)).max()
-        return np.maximum(own, self.observation.has_run_away())
+        seen = self.observation
+        own = self.trace.lift(self.law.degenerate_within(seen.typical, self.values, seen.window)).max()
+        return np.maximum(own, seen.has_run_away())
 
     def _ids(self, values: list[Value]) -> tuple[int, ...]:
         return tuple(map(self.trace.id, values))

@@ -22,6 +22,7 @@ from ._result import Fit
 from ._row_source import RowSource
 from ._verdicts import explain
 from .composed import Shifted
+from .composed.normalisation import check_mass
 
 Candidate: TypeAlias = Model | type[Family]
 
@@ -92,6 +93,8 @@ def compare(
             fits[name] = fit(model, y, threads=threads, **observed)
         except (DataError, EstimationError) as error:
             errors[name] = error
+        else:
+            check_mass(fits[name], model.law, is_needed=True)
     if not fits:  # the Poisson's support is that of all counts, so its complaint is the general one
         raise _first_error({"Poisson": errors["Poisson"]} | errors if "Poisson" in errors else errors)
     _check_same_rows(fits)
@@ -104,8 +107,9 @@ def compare(
 
 
 def _are_counts(sample: Problem) -> bool:
-    """Bins alone say nothing of the values in them, so some must be exact."""
-    if "exact" not in sample.blueprint.structure.scheme.kinds:
+    """Bins alone say nothing of the values in them. Times to an event are often whole, and are no counts."""
+    scheme = sample.blueprint.structure.scheme
+    if "exact" not in scheme.kinds or scheme.form == "right":
         return False
     value = sample.blueprint.trace.apply("column", index=0)
     return not sample.first_row([np.isfinite(value) & ((value < 0) | (np.floor(value) != value))])

@@ -13,9 +13,14 @@ from ._procedure import Method, procedure, thread_count
 from ._progress import Progress, reporting
 from ._result import Fit
 from ._verdicts import verified
+from .composed.normalisation import check_mass, needs_unit_mass
 from .multivariate import fit_multivariate, is_multivariate
 from .partitioned import problem_of
 from .regression._diagnosis import rough_slots
+
+_OWN_FORMULA = (
+    " If the family is your own, check that it returns the log of the density, normalising constant included."
+)
 
 
 def fit(
@@ -127,4 +132,9 @@ def fit_problem(
             estimate.mark_failed()
     if estimate.status in ("invalid", "empty"):
         raise problem.data_error()
-    return verified(Fit(source(problem, estimate, how, count), estimate))
+    result = Fit(source(problem, estimate, how, count), estimate)
+    law = problem.model.law
+    if law.pure:
+        return verified(result)
+    check_mass(verified(result, _OWN_FORMULA), law, needs_unit_mass(problem.blueprint.structure.scheme))
+    return result

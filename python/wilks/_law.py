@@ -65,6 +65,10 @@ class Law(ABC):
         """Whether a search has entered a region with a singularity and no regular maximum."""
         return False
 
+    def degenerate_within(self, y: Expr, p: Values, window: Window) -> Value:
+        """The same for rows that were seen only in a window."""
+        return self.degenerate(y, p)
+
     def limits(self) -> list[Limit]:
         return []
 

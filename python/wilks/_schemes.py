@@ -42,8 +42,9 @@ class Rule(NamedTuple):
     text: str
 
 
-def missing_rule(value: Expr, column: int) -> Rule:
-    return Rule(np.isnan(value), column, "it is missing; nan_policy='omit' leaves such rows out")
+def missing_rule(value: Expr, column: int, none: str = "") -> Rule:
+    hint = f"write {none} where there is no limit, or else " if none else ""
+    return Rule(np.isnan(value), column, f"it is missing; {hint}nan_policy='omit' leaves such rows out")
 
 
 def finite_rules(value: Expr, column: int) -> list[Rule]:
@@ -70,13 +71,15 @@ class Observation:
         first = trace.number(self._support[0])
         is_positive = first is not None and (first > 0 or (first == 0 and not law.closed_ends[0]))
         self._exact = trace.apply("column", index=0, flag=is_positive)
-        self._window = [None if end is None else self._read(end) for end in scheme.window]
+        ends = zip(scheme.window, ("-inf", "inf"), strict=True)
+        lower, upper = (None if end is None else self._read(end, none) for end, none in ends)
+        self.window = lower, upper
 
         if scheme.form == "exact":
             self._observe_exactly()
         else:
             self._observe_intervals()
-        self.log_density = self.log_density - self._log_probability(*self._window)
+        self.log_density = self.log_density - self._log_probability(*self.window)
         self._check_reach()
         with trace.summaries():
             self.least, self.greatest = self._inmost[0].min(), self._inmost[1].max()
@@ -92,22 +95,23 @@ class Observation:
 
     def has_run_away(self) -> Value:
         """Whether the law has left every row's window of truncation."""
-        after, through = self._window
+        after, through = self.window
         with self._trace.summaries():
             widest = None if after is None else after.min(), None if through is None else through.max()
             return has_run_away(self._trace.lift(self._log_probability(*widest)), self._p)
 
-    def _read(self, known: Known) -> Expr:
+    def _read(self, known: Known, none: str = "") -> Expr:
+        """`none` is what stands for no limit, if it is one: tables often leave such cells empty."""
         value = known.leaf(self._trace)
         if known.op == "column":
-            self.rules.append(missing_rule(value, known.position))
+            self.rules.append(missing_rule(value, known.position, none))
         return value
 
     def _log_probability(self, lower: Expr | None, upper: Expr | None) -> Value:
         return self._law.log_within((lower, upper), self._p)
 
     def _check_exact(self, y: Expr, is_exact: Value) -> None:
-        law, (after, through) = self._law, self._window
+        law, (after, through) = self._law, self.window
         rules = [(rule.broken, rule.text) for rule in finite_rules(y, 0)]
         for side, beyond in enumerate(law.outside(y, self._p)):
             if self._support[side].on_parameters:
@@ -145,7 +149,7 @@ class Observation:
         self.interval = y, y
         self.log_density = law.logpdf_inside(y, p)
         self.typical, self._inmost = y, (y, y)
-        after, through = self._window
+        after, through = self.window
         at_zero = None
         if law.has_atom:
             is_seen = (after is None or after < 0) & (through is None or through >= 0)
@@ -154,7 +158,7 @@ class Observation:
 
     def _describe_outcome(self, after: Expr | None, through: Expr | None, log_mass: Value | None) -> None:
         """A value in (after, through] is seen as it is, and one further outcome may have this mass."""
-        law, trace, seen = self._law, self._trace, self._log_probability(*self._window)
+        law, trace, seen = self._law, self._trace, self._log_probability(*self.window)
         first, last = law.range_within(after, through, self._p)
         apart = -1 if log_mass is None else trace.id(log_mass - seen)
         with trace.variable() as t:
@@ -167,7 +171,7 @@ class Observation:
 
     def _describe_limited_outcome(self, limit: Expr) -> None:
         """A limit is known for every row, censored or not, and with it the chance of being censored."""
-        after, through = self._window
+        after, through = self.window
         if self._scheme.form == "above" and self._law.discrete:
             limit = self._trace.lift(np.ceil(limit) - 1)
         for end, tighter in ((after, np.maximum), (through, np.minimum)):
@@ -181,7 +185,8 @@ class Observation:
         """Whether a row is exact, and the ends of its interval."""
         scheme = self._scheme
         assert scheme.second is not None
-        y, second = self._read(Known("column", 0)), self._read(scheme.second)
+        y = self._read(Known("column", 0))
+        second = self._read(scheme.second, {"below": "-inf", "above": "inf"}.get(scheme.form, ""))
         if scheme.form == "interval":
             self.rules.append(Rule(y > second, 0, "the lower end is above the upper"))
             return y == second, y, second
@@ -195,7 +200,7 @@ class Observation:
         return y < second, np.where(y < second, y, outlived), np.where(y < second, y, inf)
 
     def _observe_intervals(self) -> None:
-        law, (after, through), kinds = self._law, self._window, set(self._scheme.kinds)
+        law, (after, through), kinds = self._law, self.window, set(self._scheme.kinds)
         is_exact, lower, upper = self._intervals()
         self._check_exact(self._exact, is_exact)
         # A censored row that was seen lies in the window too.
@@ -232,7 +237,7 @@ class Observation:
         law, (first, last) = self._law, self._support
         is_empty = np.floor(upper) <= lower if law.discrete else upper <= lower
         what = "no whole number" if law.discrete else "nothing"
-        where = " inside the window of truncation" if any(end is not None for end in self._window) else ""
+        where = " inside the window of truncation" if any(end is not None for end in self.window) else ""
         self.rules.append(Rule(is_censored & is_empty, 0, f"its interval (lower, upper] holds {what}{where}"))
         is_before = upper < first if law.discrete else upper <= first
         for end, beyond in ((first, is_before & ~self._is_atom(upper)), (last, lower >= last)):

@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from ._result import Fit
 
 
-def verified(fit: Fit) -> Fit:
+def verified(fit: Fit, if_unbounded: str = "") -> Fit:
     if fit.estimate.status not in ("converged", "boundary"):
-        raise EstimationError(f"{fit.source.title}: {fit.status}. {explain(fit)}", fit)
+        advice = if_unbounded if fit.status == "unbounded" else ""
+        raise EstimationError(f"{fit.source.title}: {fit.status}. {explain(fit)}{advice}", fit)
     return fit
 
 

@@ -18,6 +18,7 @@ from .._renamed import Renamed
 from .._slots import Param
 from .._wrapper import Wrapper, arrange, describe, keywords, present
 from ..special import log1mexp
+from .roles import guessed_starts
 
 
 class Composed(Model):
@@ -69,7 +70,10 @@ def known_support(law: Law, y: Expr, fixed: Values) -> tuple[Expr, Expr]:
 
 def starts_of(law: Law, y: Expr, fixed: Values) -> list[Values]:
     """The law's starts; none if it has free parameters and no starting rule."""
-    return [{}] if fixed.keys() >= law.domains.keys() else law.starts(y, fixed)
+    if fixed.keys() >= law.domains.keys():
+        return [{}]
+    # The core's own guesses see the whole sample, and so cannot put a component on a part of it.
+    return law.starts(y, fixed) or ([] if y.trace.subset is None else guessed_starts(law, y))
 
 
 def extreme(pick: Callable[[Value, Value], Value], ends: Sequence[Value], trace: Trace) -> Value:

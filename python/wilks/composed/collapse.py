@@ -16,20 +16,25 @@ _ALWAYS = ((3.5, 5), (6.5, 50))
 _IF_BY_CHANCE = (10.5, 10)
 
 
-def spikes(laws: Sequence[Law], fractions: Sequence[Value], p: Values) -> list[Value]:
-    """For each component whose width is free, whether it is a spike. It takes no pass over the rows."""
+def spikes(
+    laws: Sequence[Law], fractions: Sequence[Value], shares: Sequence[Value], p: Values
+) -> list[Value]:
+    """For each component whose width is free, whether it is a spike.
+
+    `shares` are those of the rows that are seen, which truncation makes differ from the `fractions`.
+    """
     trace = fractions[0].trace
-    counts: list[Value] = [fraction.sum() for fraction in fractions]
+    counts: list[Value] = [share.sum() for share in shares]
     needed = reduce(np.minimum, counts) < _IF_BY_CHANCE[0]
     quartiles = [
         [law.quantile_inside(only_where(needed, 0.25), p, upper) for upper in (False, True)] for law in laws
     ]
     widths = [np.log(high - low) for low, high in quartiles]
-    usual = sum(fraction * width for fraction, width in zip(fractions, widths, strict=True))
+    usual = sum(share * width for share, width in zip(shares, widths, strict=True))
 
     def is_spike(k: int) -> Value:
         def is_within(rows: float, factor: float) -> Value:
-            return (counts[k] < rows) & (usual - widths[k] > (1 - fractions[k]) * log(factor))
+            return (counts[k] < rows) & (usual - widths[k] > (1 - shares[k]) * log(factor))
 
         # The gain in log-likelihood from a cluster of this height, against the most that chance gives.
         middle = (quartiles[k][0] + quartiles[k][1]) / 2

@@ -151,7 +151,9 @@ class MixtureLaw(Composite):
         return starts
 
     def _start(self, y: Expr, parts: list[Part], fixed: Values) -> Values | None:
-        pairs = list(zip(self.components, parts, strict=True))
+        """The core guesses what is left out. None if that would be everything."""
+        pairs, is_complete = list(zip(self.components, parts, strict=True)), True
+        values: dict[str, Value] = {}
         start = self._sticks({component.name: y.trace.lift(part.weight) for component, part in pairs})
         for component, part in pairs:
             known = _only(component.law, fixed)
@@ -160,16 +162,22 @@ class MixtureLaw(Composite):
             rows = part.rows & ~is_outside
             with y.trace.among(np.where(rows.max(), rows, ~is_outside)):
                 own = starts_of(component.law, y, known)
-            if not own:
-                return None
-            start |= own[0]
-        return start
+            is_complete &= bool(own)
+            values |= own[0] if own else {}
+        return start | values if values or is_complete else None
 
     def degenerate(self, y: Expr, p: Values) -> Value:
+        return self.degenerate_within(y, p, OPEN)
+
+    def degenerate_within(self, y: Expr, p: Values, window: Window) -> Value:
         laws = [component.law for component in self.components]
         conditions = [law.degenerate(y, p) for law in laws]
         if not self.discrete:
-            conditions += spikes(laws, [y.trace.lift(fraction) for fraction in self.fractions(p)], p)
+            fractions = shares = [y.trace.lift(fraction) for fraction in self.fractions(p)]
+            if any(end is not None for end in window):
+                masses = (np.exp(law.log_within(window, p) - self.log_within(window, p)) for law in laws)
+                shares = list(map(y.trace.lift, map(weighted, fractions, masses)))
+            conditions += spikes(laws, fractions, shares, p)
         return reduce(np.maximum, conditions)
 
     def limits(self) -> list[Limit]:

@@ -109,7 +109,8 @@ class TruncatedLaw(Modifier):
 
     def degenerate(self, y: Expr, p: Values) -> Value:
         is_far = has_run_away(y.trace.lift(self._log_total(p)), self.to_inner(p))
-        return np.maximum(super().degenerate(y, p), is_far)
+        window = _as_window(*self._window(p))
+        return np.maximum(self.inner.degenerate_within(y, self.to_inner(p), window), is_far)
 
     def _log_mass(self, lower: Value, upper: Value, p: Values) -> Value:
         """Under the inner law."""

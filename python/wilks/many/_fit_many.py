@@ -17,6 +17,7 @@ from .._model import Model
 from .._problem import as_model
 from .._procedure import Method, thread_count
 from .._progress import Progress, reporting
+from ..composed.normalisation import has_own_parts, needs_unit_mass
 from ..multivariate import is_multivariate
 from ..partitioned._given import Given
 from ._batch import Batch, RowBatch
@@ -103,6 +104,8 @@ def fit_many(
     with reporting(progress, "groups"):
         fits = Fits(batch, Results(*batch.core().fit(count)), on_failure)
     _raise_if_unfit_for_all(fits)
+    if isinstance(batch, RowBatch):
+        _check_own_density(fits, batch.problem)
     if on_failure != "ignore":
         report_failures(fits, on_failure == "raise")
     return fits
@@ -159,6 +162,15 @@ def _raise_if_unfit_for_all(fits: Fits) -> None:
             fits[int(is_failed.argmax())]
 
 
+def _check_own_density(fits: Fits, problem: GroupedProblem) -> None:
+    """One group's fit shows whether a density of the user's lacks a constant that matters."""
+    has_estimate = ~np.isnan(fits.results.loglik)
+    if has_estimate.any() and has_own_parts(
+        problem.model.law, needs_unit_mass(problem.blueprint.structure.scheme)
+    ):
+        fits[int(has_estimate.argmax())]
+
+
 def report_failures(fits: Fits, must_raise: bool, stacklevel: int = 3) -> None:
     status = fits.results.status
     is_bad = (status > STATUSES.index("boundary")) & (status != STATUSES.index("empty"))
@@ -173,6 +185,11 @@ def report_failures(fits: Fits, must_raise: bool, stacklevel: int = 3) -> None:
     )
     if must_raise:
         fits[first]  # raises
+    if status[first] == STATUSES.index("invalid") and type(fits) is Fits:
+        try:
+            fits.batch.fit_of(first, None)
+        except DataError as error:
+            message += f" ({error})"
     warnings.warn(
         f"{message}; fits[{first}] raises its reason, and on_failure='ignore' silences this",
         FailureWarning,

@@ -77,7 +77,8 @@ def as_numbers(values: Any, label: str, any_format: bool = False) -> Array:
     if array.dtype.kind in "mM":
         raise DataError(
             f"{label} holds dates or durations, whose unit is ambiguous; "
-            "divide durations by one, as in durations / np.timedelta64(1, 'D')"
+            "divide durations by one, as in durations / np.timedelta64(1, 'D'); "
+            "from dates, subtract an origin first, or make a column of their .dt.year"
         )
     # From the original, because one word in a list turns all of its numbers into text.
     items = np.asarray(values, dtype=object)

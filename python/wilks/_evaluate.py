@@ -11,6 +11,7 @@ from . import _core
 from ._cache import CACHE_SIZE, cached
 from ._columns import Array, as_numbers
 from ._expr import Expr, Trace, Value
+from ._traced_estimates import each, is_traced_array
 from ._variates import Variates
 
 
@@ -19,6 +20,8 @@ def evaluate(formula: Callable[..., Value], fixed: tuple[Hashable, ...], *args: 
 
     A `pure` formula captures nothing that could change, so that it need not be traced again.
     """
+    if any(map(is_traced_array, args)):
+        return each(lambda *row: evaluate(formula, fixed, *row, pure=pure), *args)
     for arg in args:
         if type(arg) is Expr:
             return formula(*fixed, *map(arg.trace.lift, args))

@@ -46,10 +46,10 @@ class Trace:
             value = value.item()
         if isinstance(value, float | int | Real | np.bool_):
             return self.graph.constant(float(value))
-        if isinstance(value, np.ndarray | list | tuple):
+        if isinstance(value, np.ndarray | list | tuple) or hasattr(value, "to_numpy"):
             raise TraceError(
-                "a formula sees one row at a time and cannot use an array; "
-                "add an argument for it and fill that slot with the array"
+                "a formula sees one row at a time and cannot use an array; add an argument for it "
+                "and fill that slot with the array, or pass the array to expect after the function"
             )
         raise TraceError(f"a formula must compute and return real numbers, not {type(value).__name__}")
 
@@ -224,7 +224,8 @@ class Expr:
 
     __bool__ = _refuse(
         "Python's if, and, or, not, min, max and a < b < c need a value that is not known while a formula "
-        "is traced; write np.where(condition, a, b), &, |, ~, np.minimum or np.maximum"
+        "is traced; write np.where(condition, a, b), &, |, ~, np.minimum or np.maximum. "
+        "In place of scipy.stats, which branches so, call a distribution such as wk.Normal(0, 1).pdf(z)"
     )
     __float__ = __int__ = __index__ = __round__ = _refuse(
         "a traced value is not a Python number; instead of the math module, float() or int(), "

@@ -18,6 +18,7 @@ from ._law import Law
 from ._pickled import Pickled
 from ._sampling import sampler_of
 from ._slots import Param, Slot, checked_slot, checked_value
+from ._traced_estimates import TracedArray
 from ._variates import seed_of
 
 _FORMULAS: dict[str, Callable[..., Value]] = {
@@ -110,7 +111,7 @@ class Model(Pickled):
         """At an open end of the support, where the formula is undefined, the density is its limit."""
         result = self._evaluate(method, x)
         if (
-            type(result) is Expr
+            type(result) in (Expr, TracedArray)
             or all(self.law.closed_ends)
             or not np.any(result == (0 if method == "pdf" else -inf))
         ):
@@ -191,11 +192,16 @@ class Model(Pickled):
         """The variance."""
         return self.std() ** 2
 
-    def expect(self, function: Callable[[Any], Any] = lambda y: y) -> Any:
-        """The mean of ``function(Y)``, for a function written with NumPy as a family is."""
-        return evaluate(
-            _apply, (lambda law, p: law.expect(function, p), self.law), *self._values.values(), pure=False
-        )
+    def expect(self, function: Callable[..., Any] = lambda y: y, *args: ArrayLike) -> Any:
+        """The mean of ``function(Y, *args)``, for a function written with NumPy as a family is.
+
+        `args` broadcast against the parameters, as in ``dist.expect(np.minimum, limits)``.
+        """
+
+        def mean(law: Law, p: Values, *row: Expr) -> Value:
+            return law.expect(lambda y: function(y, *row), p)
+
+        return evaluate(_apply, (mean, self.law), *self._values.values(), *args, pure=False)
 
     def rvs(self, size: int | tuple[int, ...] | None = None, *, rng: Any = None) -> Any:
         """Random values. `rng` is a seed or a ``numpy.random.Generator``."""
@@ -203,8 +209,12 @@ class Model(Pickled):
         shape = shape_of(list(self._values.values()))
         if size is not None:
             wanted = (size,) if type(size) is int and size >= 0 else np.broadcast_shapes(size)
-            if shape and np.broadcast_shapes(wanted, shape) != wanted:
-                raise ValueError(f"size={size} does not match the shapes of the parameters")
+            pairs = zip(reversed(shape), reversed(wanted), strict=False)
+            if shape and (len(shape) > len(wanted) or any(own not in (1, other) for own, other in pairs)):
+                raise ValueError(
+                    f"size={size} does not match the shapes of the parameters; "
+                    f"to draw that many for each, pass size={(*wanted, *shape)}"
+                )
             shape = wanted
         values = self.law.draw(generator, shape, self._values)
         if values is None:

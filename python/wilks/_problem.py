@@ -201,7 +201,14 @@ class Problem:
             )
         if isinstance(slot, Linear):
             return self._regress(name, slot, data)
-        return self._known(slot, data, name)
+        try:
+            return self._known(slot, data, name)
+        except DataError as error:
+            if isinstance(slot, str):
+                error.args = (
+                    f"{error}. Text in a slot names its known values; wk.Linear({slot!r}) fits a formula",
+                )
+            raise
 
     def _regress(self, name: str, slot: Linear, data: Any) -> Regressed:
         domain = self.model.law.domains[name]

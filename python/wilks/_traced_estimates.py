@@ -64,6 +64,10 @@ def each(function: Callable[..., Value], *args: Value) -> Value:
     return _wrapped(np.frompyfunc(function, len(args), 1)(*map(_plain, args)))
 
 
+def is_traced_array(value: Value) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.hasobject and Expr in map(type, value.flat)
+
+
 def _is_array(value: Value) -> bool:
     return isinstance(value, np.ndarray | list | tuple)
 
@@ -106,8 +110,17 @@ class EstimateTrace(Trace):
         """Whether the function has an argument of this name that is no estimate."""
         return name not in self.shapes and name in inspect.signature(function).parameters
 
-    def result(self, function: Callable[..., Value], label: str, extras: Mapping[str, Any]) -> Value:
-        """What the function returns, given the estimates and any `extras`. `label` names it in messages."""
+    def result(
+        self,
+        function: Callable[..., Value],
+        label: str,
+        extras: Mapping[str, Any],
+        offered: tuple[str, ...] = (),
+    ) -> Value:
+        """What the function returns, given the estimates and any `extras`.
+
+        For messages, `label` names it, and `offered` are the extras that it could have asked for.
+        """
         try:
             args, keywords = _arguments(function, _Estimates(self), extras)
             with np.errstate(all="ignore"):
@@ -116,6 +129,7 @@ class EstimateTrace(Trace):
             raise ValueError(
                 f"{label} asks for {error.args[0]!r}, which is not a free parameter; those are: "
                 f"{listed_names(self.shapes)}. Name them as arguments, or take params, a mapping"
+                + "".join(f", or {name}" for name in offered)
             ) from None
 
     def nodes(self, result: Value) -> list[int]:

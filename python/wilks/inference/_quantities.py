@@ -113,7 +113,7 @@ def trace_quantities(g: Callable[..., Value], shapes: Shapes, distributions: Dis
     forms = distributions(trace) if trace.asks_for(g, "dist") else [((), None)]
     nodes, shape = {}, None
     for chain, dist in forms:
-        result = trace.result(g, "g", {} if dist is None else {"dist": dist})
+        result = trace.result(g, "g", {} if dist is None else {"dist": dist}, offered=("dist",))
         if shape is not None and shape != _shape_of(result):
             raise ValueError("g must return the same shape for the model and for its limits")
         if prod(shape := _shape_of(result)) > MAX_VALUES:

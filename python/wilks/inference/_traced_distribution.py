@@ -49,19 +49,24 @@ class TracedDistribution(Model):
         return each(one, *self.slots.values(), *args)
 
     def _evaluate(self, method: str, *args: Any) -> Any:
-        arrays = (np.asarray(arg) if hasattr(arg, "iloc") or isinstance(arg, range) else arg for arg in args)
+        arrays = map(_as_argument, args)
         return self._each(lambda model, *rest: model._evaluate(method, *rest), *arrays)
 
     def _density(self, method: str, x: Any) -> Any:
         return self._evaluate(method, x)
 
-    def expect(self, function: Callable[[Any], Any] = lambda y: y) -> Any:
-        return self._each(lambda model: model.expect(function))
+    def expect(self, function: Callable[..., Any] = lambda y: y, *args: Any) -> Any:
+        return self._each(lambda model, *row: model.expect(function, *row), *map(_as_argument, args))
 
     def _refuse(self, *args: Any, **options: Any) -> NoReturn:
         raise TraceError("derive traces dist, so that it has no random values and no counterpart in SciPy")
 
     rvs = to_scipy = _refuse
+
+
+def _as_argument(value: Any) -> Any:
+    """With the column of a table as an array."""
+    return np.asarray(value) if hasattr(value, "to_numpy") or isinstance(value, range) else value
 
 
 class Rows(NewRows):

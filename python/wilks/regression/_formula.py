@@ -102,7 +102,8 @@ class Formula:
             with np.errstate(all="ignore"):
                 result = materializer.get_model_matrix(learnt or self.terms, **options)
         except FormulaicError as error:
-            raise DataError(f"the formula {self.text!r} cannot be evaluated: {error}") from error
+            hint = "; give Linear an offset= or an exposure= instead" if "name 'offset'" in str(error) else ""
+            raise DataError(f"the formula {self.text!r} cannot be evaluated: {error}{hint}") from error
         return result.__wrapped__, result.model_spec
 
     def probe(self, variables: Mapping[str, pd.Series], matrix: Matrix, learnt: Any) -> Probe:
@@ -119,7 +120,9 @@ def _parse(text: str) -> tuple[Any, list[str], dict[str, bool]]:
             raise ValueError(
                 f"the '.' in {text!r} is not supported: name the columns, or give Linear a table of them"
             ) from None
-        raise ValueError(f"{text!r} is not a formula: {error}") from None
+        reason = str(error).partition("\n")[0]  # the rest repeats the formula in a terminal's colours
+        hint = " A name with spaces goes in backticks." if "Missing operator" in reason else ""
+        raise ValueError(f"{text!r} is not a formula: {reason}{hint}") from None
     if not isinstance(terms, formulaic.SimpleFormula):
         raise ValueError(
             f"Linear takes only the right-hand side of a formula, in one part, not {text!r}; "

@@ -139,3 +139,15 @@ def test_many_sparse_features(weights, as_list, monkeypatch):
         means = np.where(means > 0, means, np.average(kept, 0, own) * 1e-3 / 1.001)
         expected = np.log(model.priors_[k]) + stats.poisson.logpmf(kept, means).sum(axis=1)
         np.testing.assert_allclose(found, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+def test_moments_agree_with_verified_fits(weights):
+    wide = np.c_[X, 1e12 + X[:, 0], 1e-130 * X[:, 1], 1e130 * X[:, 2]]
+    model = wk.BayesClassifier().fit(wide, LABELS, weights)
+    for k, dists in enumerate(model.distributions_):
+        for column, dist in zip(wide[k == CODES].T, dists, strict=True):
+            fit = wk.fit(wk.Normal, column, weights=None if weights is None else weights[k == CODES])
+            assert dist.params == pytest.approx(fit.params, rel=1e-12, abs=0)
+    bounded = wk.BayesClassifier(wk.Normal(sigma=wk.Param(bounds=(50, None)))).fit(X, LABELS)
+    assert bounded.distributions_[0][0].params["sigma"] == 50

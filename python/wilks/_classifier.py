@@ -14,6 +14,7 @@ from ._extras import needs
 from ._fit import fit
 from ._model import Model
 from ._problem import as_model
+from ._slots import Param
 from .families import Normal
 from .many import fit_many
 from .multivariate import Multinomial, MultivariateNormal, MultivariateT, is_multivariate
@@ -25,7 +26,7 @@ with needs("sklearn", "BayesClassifier"):
 
 # Entries that are handled at once, which stay in the cache.
 _TILE = 1 << 15
-# From so many on, a call for each feature costs less than repeating the parameters in every row.
+# From so many on, the rows of a feature outweigh what it costs to treat that feature apart.
 _MANY_ROWS = 2000
 # A column whose variance, beside earlier ones, is a smaller share of its own depends on them.
 _COLLINEAR = 1e-10
@@ -144,19 +145,17 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, model: Model, positions: Array, y: Array, weights: Array | None, part: slice
     ) -> tuple[list[_Factor], Array]:
         """As `_estimate`, for the features that then have a regular maximum. Also returns the others."""
-        fit_all = partial(fit_many, model, on_failure="ignore", progress=False)
-        fits = fit_all(y[:, part], weights=None if weights is None else weights[part])
-        params, status = fits.params, fits.status
+        params, status = _fit_each(model, y[:, part], None if weights is None else weights[part])
         if not params.keys() <= model.slots.keys():  # a mixture's fractions are no slots
             return [], positions
         is_regular = status == "converged"
         needs_all = ~is_regular & (status != "invalid") & ((status != "boundary") | _is_discrete(model))
         if self.smoothing and needs_all.any():
-            fits = fit_all(y[needs_all], weights=self._joined(weights, y.shape[1], part))
-            params = {name: values.copy() for name, values in params.items()}
-            for name, values in fits.params.items():
+            joined = self._joined(weights, y.shape[1], part)
+            smoothed, status = _fit_each(model, y[needs_all], joined)
+            for name, values in smoothed.items():
                 params[name][needs_all] = values
-            is_regular[needs_all] = fits.status == "converged"
+            is_regular[needs_all] = status == "converged"
         dist = model.at(model.law, {name: values[is_regular] for name, values in params.items()})
         return [_Factor(positions[is_regular], dist)] * bool(is_regular.any()), positions[~is_regular]
 
@@ -289,6 +288,32 @@ def _each_class(
     fit_class: Callable[[int, slice], list[_Factor]], parts: list[slice]
 ) -> list[list[_Factor] | None]:
     return [fit_class(k, part) if part.stop > part.start else None for k, part in enumerate(parts)]
+
+
+def _fit_each(model: Model, y: Array, weights: Array | None) -> tuple[dict[str, Array], Array]:
+    """The estimates and the verdict for each row of `y`."""
+    params: dict[str, Array] = {}
+    status, rest = np.full(len(y), "converged", "U12"), np.ones(len(y), bool)
+    if type(model) is Normal and y.shape[1] < _MANY_ROWS and all(map(_is_free, model.slots.values())):
+        # On so few rows, a verdict and errors cost several times the moments, which mostly need neither.
+        shares = np.full(y.shape[1], 1 / y.shape[1]) if weights is None else weights / weights.sum()
+        with np.errstate(all="ignore"):
+            mu = np.einsum("ij,j->i", y, shares)
+            squares = y - mu[:, None]
+            sigma = np.sqrt(np.einsum("ij,j->i", np.square(squares, out=squares), shares))
+            rest = ~((sigma > np.maximum(1e-4 * np.abs(mu), 1e-100)) & (sigma < 1e100))
+        params = {"mu": mu, "sigma": sigma}
+    if rest.any():
+        own = y if rest.all() else y[rest]
+        fits = fit_many(model, own, weights=weights, on_failure="ignore", progress=False)
+        status[rest] = fits.status
+        for name, values in fits.params.items():
+            params.setdefault(name, np.empty(len(y)))[rest] = values
+    return params, status
+
+
+def _is_free(slot: Any) -> bool:
+    return isinstance(slot, Param) and slot == Param()
 
 
 def _alike(models: Any, wanted: Array) -> list[tuple[Model, Array]]:

@@ -122,3 +122,9 @@ def test_html_holds_names_as_text():
         assert page.tags <= {"div", "p", "strong", "br", "table", "thead", "tbody", "tr", "th", "td"}
         assert any(text.endswith(NAME) for text in page.texts)
         assert " ".join(page.texts).split() == repr(result).split()
+
+
+def test_control_characters_stay_text():
+    labels = ["a", "a", "b\n\x1b[31m", "b\n\x1b[31m"]
+    text = repr(wk.fit(wk.Normal(mu=wk.Linear("C(g)")), [1, 2, 3, 7], data={"g": labels}))
+    assert r"mu:C(g)[T.b\n\x1b[31m]" in text and "\x1b" not in text

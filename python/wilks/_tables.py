@@ -9,6 +9,7 @@ from math import floor, isfinite, isnan, log10
 from typing import NamedTuple
 
 _WIDTH = 100
+_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
 
 
 class Table(NamedTuple):
@@ -21,16 +22,16 @@ class Table(NamedTuple):
     words: Collection[int] = (0,)  # the columns that are aligned to the left
 
     def text(self) -> str:
-        parts = [self.title]
+        parts = [_printable(self.title)]
         if self.rows:
             parts.append("\n".join(self._lines()))
         if self.notes:
-            wrapped = (textwrap.fill(note, _WIDTH, subsequent_indent="  ") for note in self.notes)
+            wrapped = (textwrap.fill(_printable(note), _WIDTH, subsequent_indent="  ") for note in self.notes)
             parts.append("\n".join(wrapped))
         return "\n\n".join(parts)
 
     def _lines(self) -> list[str]:
-        rows = [self.headings, *self.rows]
+        rows = [list(map(_printable, row)) for row in (self.headings, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         styles = [f"{'<' if k in self.words else '>'}{width}" for k, width in enumerate(widths)]
         return ["  ".join(map(format, row, styles)).rstrip() for row in rows]
@@ -53,6 +54,11 @@ class Table(NamedTuple):
             for k, cell in enumerate(cells)
         )
         return f"<tr>{''.join(tagged)}</tr>"
+
+
+def _printable(text: str) -> str:
+    """A line break in a user's label would tear the table, and an escape would command the terminal."""
+    return text.translate(_CONTROLS)
 
 
 def _as_html(text: str) -> str:

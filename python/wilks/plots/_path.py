@@ -24,6 +24,7 @@ def path(fit: Fit, params: Sequence[str] | None, ax: Any) -> None:
         ax.plot(gaps, "o-", markersize=3.5, clip_on=False)
         # Linear near zero, so that the last point shows.
         ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(gaps[gaps > 0].min(initial=1))))
+        ax.locator_params(axis="y", numticks=7)
         ax.set_ylim(0, 3 * gaps[np.isfinite(gaps)].max(initial=0) or 1)
         ax.locator_params(axis="x", integer=True, min_n_ticks=1)
         label(ax, "iteration", "log-likelihood below the highest", note)

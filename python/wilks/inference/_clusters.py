@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -17,17 +18,19 @@ _NO_CLUSTER = -1
 
 def read_clusters(cluster: Any, problem: Any) -> tuple[str, Array]:
     """A label for messages, and a key for each row. `problem` is None for a fit of a function."""
-    data, y = (None, None) if problem is None else (problem.data, problem.y)
+    data, y = _data_and_response(problem)
+    pickled_index = getattr(problem, "pickled_index", None)
     if is_scipy_censored(y):
         raise DataError("CensoredData reorders its rows, so clusters cannot go with it; use wk.Censored")
-    if isinstance(y, Censored):
-        y = next(iter(y.parts.values()))
-    elif isinstance(y, list | tuple) and isinstance(y[0], str):  # the columns of a multivariate fit
-        y = y[0]
     label, indexed = "cluster", cluster
     for role, given in (("data", data), ("y", y), (label, cluster)):
         refuse_lazy(given, role)
     if isinstance(cluster, str):
+        if pickled_index is not None:
+            raise DataError(
+                f"cluster is the text {cluster!r:.60}, but a pickle keeps only what the fit read; "
+                "pass the labels"
+            )
         if data is None:
             raise DataError(f"cluster is the text {cluster!r:.60}, but the fit had no data=; pass the labels")
         name, cluster = cluster, look_up(cluster, data, label)
@@ -38,9 +41,44 @@ def read_clusters(cluster: Any, problem: Any) -> tuple[str, Array]:
                 "one group in it; pass the labels of the fit's own rows"
             )
     refuse_lazy(cluster, label)
-    response = source_of(y, data) if isinstance(y, str) else ("y", y if hasattr(y, "iloc") else data)
-    check_indexes([response, (label, indexed)])
+    check_indexes([_response_source(y, data), (label, indexed)])
+    if pickled_index and hasattr(indexed, "iloc") and _digest(indexed) != pickled_index:
+        raise DataError(
+            "cluster has another index than the data of this fit had, so their rows may not belong together; "
+            "align it with reindex, or pass .to_numpy() to match them by position"
+        )
     return label, _keys(cluster, label)
+
+
+def index_digest(problem: Any) -> str | None:
+    """Of the response's pandas index, if it has one: what a pickle needs to check labels against it."""
+    if hasattr(problem, "pickled_index"):
+        return str(problem.pickled_index)
+    data, y = _data_and_response(problem)
+    with suppress(KeyError):  # the column has been dropped since
+        _, source = _response_source(y, data)
+        return _digest(source) if hasattr(source, "iloc") else None
+    return None
+
+
+def _digest(indexed: Any) -> str:
+    from hashlib import sha256
+
+    from pandas.util import hash_pandas_object
+
+    return sha256(np.asarray(hash_pandas_object(indexed.index), "<u8").tobytes()).hexdigest()
+
+
+def _data_and_response(problem: Any) -> tuple[Any, Any]:
+    """Of a response in several parts, the first."""
+    data, y = (None, None) if problem is None else (problem.data, problem.y)
+    if isinstance(y, Censored):
+        return data, next(iter(y.parts.values()))
+    return data, y[0] if isinstance(y, list | tuple) and y and isinstance(y[0], str) else y
+
+
+def _response_source(y: Any, data: Any) -> tuple[str, Any]:
+    return source_of(y, data) if isinstance(y, str) else ("y", y if hasattr(y, "iloc") else data)
 
 
 def _is_as_fitted(now: Array, problem: Any) -> bool:

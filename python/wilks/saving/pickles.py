@@ -19,6 +19,7 @@ from .._procedure import METHODS, procedure
 from .._result import Fit
 from .._row_source import RowSource
 from .._slots import Param
+from ..inference._clusters import index_digest
 from ..multivariate import fit_multivariate
 from ..multivariate._fit import MultivariateSource
 from ..regression import Linear
@@ -89,14 +90,21 @@ def _reduce_fit(fit: Fit) -> Any:
         stored = service.StoredEstimate(fit.estimate)
         state["search"] = {name: np.array(getattr(stored, name)) for name in _SEARCH}
         state["search"]["culprits"] = stored.culprits
-        state["clusters"] = fit.clusters
         state["call"] = call | write_procedure(source.procedure) | {"threads": source.threads}
         state["clusters"] = fit.clusters
+        state["index"] = index_digest(getattr(source, "problem", None))
     state["lack"] = source.lack if isinstance(source, SavedSource) else "they stayed on Dask's workers"
     return load_fit, (state,)
 
 
 def load_fit(state: Mapping[str, Any]) -> Fit:
+    fit = _read_fit(state)
+    if problem := getattr(fit.source, "problem", None):
+        problem.pickled_index = state.get("index") or ""
+    return fit
+
+
+def _read_fit(state: Mapping[str, Any]) -> Fit:
     node = _opened(state)
     fit = read_record(node, state["lack"])
     saved, call = fit.source, state.get("call")

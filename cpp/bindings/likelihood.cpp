@@ -36,16 +36,20 @@ void bind_specification(py::module_& module) {
   py::class_<LinearSpecification>(module, "LinearSpecification")
       .def(py::init<bool, Id>(), py::arg("unit_free"), py::arg("log_prior"));
 
+  py::class_<Trend>(module, "Trend")
+      .def(py::init<int, Id, bool>(), py::arg("parameter"), py::arg("residual"), py::arg("is_least_squares"));
+
   using Ids = std::vector<Id>;
   py::class_<Specification>(module, "Specification")
       .def(py::init<graph::Graph, int, int, std::vector<ParameterSpecification>, Id, Id, Id, Ids, Ids,
-                    std::optional<Outcome>, bool, Id, Id, std::vector<Ids>, bool, bool, Ids, Ids,
-                    std::optional<LeastSquares>, std::vector<LinearSpecification>>(),
+                    std::optional<Outcome>, bool, Id, Id, Id, Id, std::vector<Ids>, bool, bool, Ids, Ids,
+                    std::optional<LeastSquares>, std::vector<LinearSpecification>, std::optional<Trend>>(),
            py::arg("graph"), py::arg("columns"), py::arg("responses"), py::arg("parameters"),
            py::arg("log_density"), py::arg("log_prior"), py::arg("degenerate"), py::arg("outside"),
-           py::arg("invalid"), py::arg("outcome"), py::arg("regular"), py::arg("magnitude"),
-           py::arg("is_constant"), py::arg("starts"), py::arg("closed_form"), py::arg("singular"),
-           py::arg("reported"), py::arg("approach"), py::arg("curve"), py::arg("linear"));
+           py::arg("invalid"), py::arg("outcome"), py::arg("regular"), py::arg("magnitude"), py::arg("range"),
+           py::arg("is_too_wide"), py::arg("is_constant"), py::arg("starts"), py::arg("closed_form"),
+           py::arg("singular"), py::arg("reported"), py::arg("approach"), py::arg("curve"), py::arg("linear"),
+           py::arg("trend"));
 }
 
 // A likelihood on the natural scale that keeps its data alive. Each running call has a RowLikelihood of its

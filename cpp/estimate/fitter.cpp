@@ -44,6 +44,7 @@ void Fitter::climb_from_rules(const Vector& given) {
   starts_ = Eigen::Map<const Matrix>(likelihood_.run(RowModel::kStarts).data(), likelihood_.size(),
                                      std::ssize(model_.starts));
   for (int k = 0; k < starts_.cols(); ++k) {
+    if (k > 0 && starts_.col(k) == starts_.col(0)) continue;
     start_ = starts_.col(k);
     if (given.size() > 0) start_ = given.array().isNaN().select(start_, given);
     if (start_.hasNaN()) start_ = best_guesses(likelihood_, model_, start_, 1)[0];
@@ -244,6 +245,15 @@ const Estimate& Fitter::search(const FitOptions& options, double good_enough) {
   Estimate& result = climber_.best();
   result.is_constant = !result.is_maximum() && likelihood_.is_constant();
   if (result.is_constant) result.status = Status::unbounded;
+  // Searches then stay where the spread is so large that nothing overflows, and their verdicts mean nothing.
+  const auto overflowed = [](const Estimate& one) { return !std::isfinite(one.value); };
+  if (result.status != Status::converged && std::ranges::any_of(climber_.results(), overflowed) &&
+      likelihood_.run(RowModel::kTooWide)[0] != 0) {
+    result.status = Status::failed;
+    result.remark =
+        "A value lies over 1e145 times as far from the others as their quartiles are apart, and the density "
+        "overflows there. If it is a code for a missing value, leave it out; if not, censor it.";
+  }
   return result;
 }
 

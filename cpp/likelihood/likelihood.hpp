@@ -41,6 +41,9 @@ class Likelihood : public optimize::Objective {
     for (int i = 0; jacobian && i < size(); ++i) (*jacobian)(i, i) = coordinates_[i].rate(estimates[i]);
   }
 
+  // A length beside which the standard error of a coordinate with units is seldom large.
+  virtual double extent(const Vector& x, int i) const { return std::abs(x[i]); }
+
   // Whether a coordinate belongs to a linear predictor.
   virtual bool is_coefficient(int) const { return false; }
 

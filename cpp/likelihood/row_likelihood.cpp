@@ -25,6 +25,7 @@ void RowLikelihood::bind(const Data& data) {
   if (!model_.specification().linear.empty()) {
     predictors_ = std::make_unique<Predictors>(model_, data.designs);
     coordinates_.assign(predictors_->size(), {});
+    trend_.resize(0);
   }
   evaluator_.bind(*data.table, data.settings, data.threads, predictors_.get());
   evaluator_.run(RowModel::kFacts, facts_.data());
@@ -54,6 +55,7 @@ int RowLikelihood::design_at(int coordinate) const {
 
 void RowLikelihood::spread(const double* values, double* start) const {
   predictors_ ? predictors_->spread(values, start) : void(std::copy_n(values, size(), start));
+  if (trend_.size() > 0) Eigen::Map<Vector>(start, size()) += trend_;
 }
 
 optimize::Axis RowLikelihood::axis(int i) const {
@@ -65,6 +67,13 @@ optimize::Axis RowLikelihood::axis(int i) const {
 double RowLikelihood::resolution(const Vector& x, int i) const {
   const int design = design_at(i);
   return design < 0 ? Likelihood::resolution(x, i) : predictors_->resolution(design) / coordinates_[i].unit;
+}
+
+// A parameter that lies among the responses is taken for their location, to which zero means nothing.
+double RowLikelihood::extent(const Vector& x, int i) const {
+  const double unit = coordinates_[i].unit, range = facts_[RowModel::kRange] / unit;
+  const bool is_among = std::abs(std::abs(x[i]) - facts_[RowModel::kMagnitude] / unit) < range;
+  return is_among ? std::min(std::abs(x[i]), 0.01 * range) : std::abs(x[i]);
 }
 
 void RowLikelihood::anchor_at(const Vector& parameters, bool allow_edges, Vector& x) {
@@ -129,6 +138,8 @@ std::span<const double> RowLikelihood::run(RowModel::Plan plan, const Vector* pa
     evaluator_.set_parameters(inputs_.data());
     if (predictors_) predictors_->move_to(*parameters, &inputs_[model_.size()]);
   }
+  if (model_.specification().trend && (plan == RowModel::kStarts || plan == RowModel::kGuesses))
+    move_to_trend();
   evaluator_.run(plan, outputs_.data());
   if (!predictors_ ||
       (plan != RowModel::kStarts && plan != RowModel::kApproach && plan != RowModel::kReport)) {

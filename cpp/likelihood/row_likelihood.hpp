@@ -37,12 +37,13 @@ class RowLikelihood final : public Likelihood {
   }
   const ParameterSpecification& parameter_at(int coordinate) const;
 
-  // Writes a start from one number for each parameter of the model.
+  // Writes a start from one number for each parameter of the model, as kStarts and kGuesses yield them.
   void spread(const double* values, double* start) const;
 
   bool is_coefficient(int i) const override { return design_at(i) >= 0; }
   optimize::Axis axis(int i) const override;
   double resolution(const Vector& x, int i) const override;
+  double extent(const Vector& x, int i) const override;
   void anchor_at(const Vector& parameters, bool allow_edges, Vector& x) override;
   void evaluate(const Vector& x, Order order, Evaluation& at) override;
   void information(const Vector& x, optimize::Information kind, Matrix& out) override;
@@ -76,6 +77,8 @@ class RowLikelihood final : public Likelihood {
   void run_derivatives(engine::Evaluator& evaluator, int plan, int skipped, Vector* gradient, Matrix* matrix);
   void move_to(const Vector& x, engine::Evaluator& evaluator);
   engine::Evaluator extra_at(RowModel::Extra extra, const Vector& x);
+  bool fit_trend();
+  void move_to_trend();
   void choose_units(const Vector& parameters, bool allow_edges, Vector& x);
 
   const RowModel& model_;
@@ -84,6 +87,7 @@ class RowLikelihood final : public Likelihood {
   std::unique_ptr<Predictors> predictors_;  // null if the model has none
   std::vector<double> facts_, inputs_, outputs_;
   Vector expanded_;
+  Vector trend_;  // coordinates; empty until a start or a guess needs them
 };
 
 }  // namespace wilks::likelihood

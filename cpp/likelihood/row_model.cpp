@@ -110,6 +110,19 @@ void RowModel::add_least_squares(Graph& graph, std::vector<Outputs>& plans) cons
   add_triangle(plans[kLinearised], [&](int i, int j, bool) { return apply(Op::sum, d[i](r) * d[j](r)); });
 }
 
+// Beyond a size, which is an input after the units, a residual pulls no harder. An infinite one has no say.
+void RowModel::add_trend(Graph& graph, std::vector<Outputs>& plans) const {
+  const int own = specification_.trend->parameter;
+  const Expr residual{&graph, specification_.trend->residual}, distance = apply(Op::abs, residual);
+  const Expr most = leaf(graph, Op::parameter, 2 * size()), zero = residual.number(0);
+  const Expr weight = where(less(distance, most), residual.number(1),
+                            where(less(distance, residual.number(INFINITY)), most / distance, zero));
+  for (int i = 0; i < size(); ++i)
+    add_output(plans[kTrendStep], i == own ? guarded(weight, residual) : zero, design_of(i) >= 0);
+  add_triangle(plans[kTrendStep], [&](int i, int j, bool) { return i == own && j == own ? weight : zero; });
+  plans[kTrendResidual].scalars = {apply(Op::quantile, distance, residual.number(0.5)).id};
+}
+
 std::unique_ptr<Program> RowModel::compile() const {
   const Specification& model = specification_;
   Graph graph = model.graph;
@@ -134,7 +147,7 @@ std::unique_ptr<Program> RowModel::compile() const {
   plans[int(optimize::Order::hessian)] = derivatives;
 
   std::vector<Id>& facts =
-      plans[kFacts].scalars = {total_weight(graph).id, model.magnitude, model.is_constant};
+      plans[kFacts].scalars = {total_weight(graph).id, model.magnitude, model.range, model.is_constant};
   for (Id rule : model.invalid) facts.push_back(any(at(rule)).id);
   for (const ParameterSpecification& parameter : model.parameters) {
     facts.insert(facts.end(), {parameter.lower, parameter.upper});
@@ -144,12 +157,14 @@ std::unique_ptr<Program> RowModel::compile() const {
     std::ranges::copy(start, std::back_inserter(plans[kStarts].scalars));
   plans[kPrior].scalars = {model.log_prior};
   plans[kDegenerate].scalars = {model.degenerate};
+  plans[kTooWide].scalars = {model.is_too_wide};
   plans[kReport].scalars = scalars_of(graph, model.reported);
   for (Derivative& by : d) {
     for (Id estimate : plans[kReport].scalars) plans[kJacobian].scalars.push_back(by(at(estimate)).id);
   }
   plans[kApproach].scalars = scalars_of(graph, model.approach);
   if (model.curve) add_least_squares(graph, plans);
+  if (model.trend) add_trend(graph, plans);
 
   std::vector<Id> shared = derivatives.scalars;
   shared.insert(shared.end(), facts.begin(), facts.end());

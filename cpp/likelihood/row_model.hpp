@@ -20,6 +20,7 @@ class RowModel {
     kGuesses,
     kPrior,
     kDegenerate,
+    kTooWide,
     kReport,
     kJacobian,
     kApproach,
@@ -27,11 +28,14 @@ class RowModel {
     kSquares,
     kLinearised,
     kBend,
+    // For a Trend: the normal equations of a weighted step, and the median size of a residual.
+    kTrendStep,
+    kTrendResidual,
     kPlanCount
   };
 
   // What kFacts yields before the rules, which each parameter's lower and upper end follow.
-  enum Fact { kObservations, kMagnitude, kIsConstant, kFactCount };
+  enum Fact { kObservations, kMagnitude, kRange, kIsConstant, kFactCount };
 
   // Programs with one plan, compiled when first wanted: two triangles of information; the rows' terms
   // followed by their scores; the prior's slope and curvature for each parameter; and the bends and then the
@@ -61,6 +65,7 @@ class RowModel {
   template <class Entry>
   void add_triangle(engine::Outputs& plan, Entry entry) const;
   void add_least_squares(graph::Graph& graph, std::vector<engine::Outputs>& plans) const;
+  void add_trend(graph::Graph& graph, std::vector<engine::Outputs>& plans) const;
   template <class Function>
   graph::Expr expectation(graph::Graph& graph, Function of_log_density) const;
   void add_bias_terms(graph::Graph& graph, engine::Outputs& plan) const;

@@ -41,6 +41,14 @@ struct LinearSpecification {
   Id log_prior;    // of one coefficient, which is column 0; or none
 };
 
+// A predictor that moves or stretches the whole distribution. Starts and guesses then read it: they are those
+// of the responses without its trend, and its own is added to that trend.
+struct Trend {
+  int parameter;
+  Id residual;            // falls by what the predictor rises
+  bool is_least_squares;  // so is the likelihood, and outliers keep their weight
+};
+
 struct Specification {
   graph::Graph graph;
   int columns = 0;
@@ -56,6 +64,8 @@ struct Specification {
   bool regular = true;  // no parameter is discrete, or an end of the support at which there is density
 
   Id magnitude = graph::kNone;    // of the responses
+  Id range = graph::kNone;        // from the least of them to the greatest
+  Id is_too_wide = graph::kNone;  // in units of their spread, some have no square
   Id is_constant = graph::kNone;  // the responses are all equal, so that a density can collapse onto them
 
   std::vector<std::vector<Id>> starts;
@@ -67,6 +77,7 @@ struct Specification {
   std::optional<LeastSquares> curve;
   std::vector<LinearSpecification>
       linear;  // by the index of the predictor's leaf, which is that of its design
+  std::optional<Trend> trend;
 };
 
 }  // namespace wilks::likelihood

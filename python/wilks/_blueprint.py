@@ -18,6 +18,9 @@ from ._law import Limit
 from ._ranges import describe_parameter, describe_predictor, is_regular
 from ._schemes import EXACT, Known, Observation, Scheme
 from ._slots import FREE, MAX_CHOICES, Param
+from .regression._trend import trend_of
+
+_WIDEST = 1e145  # its square is still a double, with room for a narrow peak
 
 
 class Blueprint:
@@ -54,6 +57,7 @@ class Blueprint:
         self.reported = self._report()
         self.shapes: dict[str, tuple[int, ...]] = dict.fromkeys(self.reported, ())
         with self.trace.summaries():
+            self._sample, self._trend = self._detrend()
             self._fields = self._specify(approach)
         self.limits = [self._limit(limit) for limit in law.limits() if self._can_reach(limit)]
 
@@ -115,6 +119,11 @@ class Blueprint:
     def _magnitude(self) -> Value:
         return np.maximum(self.observation.typical.max(), -self.observation.typical.min())
 
+    def _is_too_wide(self) -> Value:
+        y = self.observation.typical
+        spread = y.quantile(0.75) - y.quantile(0.25)
+        return (spread > 0) & (y.max() - y.min() > _WIDEST * spread)
+
     def _source(self, source: str | float, limit: Limit) -> str | float:
         return source if not isinstance(source, str) or source in self._named else limit.at.get(source, nan)
 
@@ -153,9 +162,21 @@ class Blueprint:
         priors = ((param.prior, self.leaves[name]) for name, param in self.free.items())
         return sum(prior.logpdf(value) for prior, value in priors if prior is not None)
 
+    def _detrend(self) -> tuple[Expr, tuple[int, int, bool] | None]:
+        """The sample that starts and guesses see, and the fields of a _core.Trend if they see residuals."""
+        y = self.observation.typical
+        for name, one in self.regressed.items():
+            # A prior may keep the coefficients far from least squares, which may leave no residual at all.
+            if one.prior is None and (trend := trend_of(self.law, name, one.link)):
+                shift = one.shift(self.trace)
+                residual = self.trace.id(trend.residual(y, self.leaves[name] + shift))
+                fields = list(self.free).index(name), residual, self.law.least_squares is not None
+                return trend.removed(y, self.leaves[name] + (shift - shift.mean())), fields
+        return y, None
+
     def _starts(self) -> tuple[list[Values], bool]:
         """The starts, and whether they are the one maximum."""
-        y = self.observation.typical
+        y = self._sample
         fixed = {name: value.mean() for name, value in self.values.items() if not value.on_parameters}
         is_plain = all(
             filling == FREE or (isinstance(filling, Known) and filling.op == "setting")
@@ -171,9 +192,11 @@ class Blueprint:
         leaf, seen = self.leaves[name], self.observation
         if name in self.regressed:
             values = [start[name] for start in starts[:1] if name in start]
-            return describe_predictor(leaf, self.law.domains[name], self.regressed[name], seen, values)
+            return describe_predictor(
+                leaf, self.law.domains[name], self.regressed[name], seen, self._sample, values
+            )
         return describe_parameter(
-            leaf, self.domains[name], self.free[name], seen, name in self.law.kinks, is_shape
+            leaf, self.domains[name], self.free[name], seen, self._sample, name in self.law.kinks, is_shape
         )
 
     def _start_ids(self, start: Values) -> tuple[int, ...]:
@@ -213,6 +236,8 @@ class Blueprint:
             "outcome": seen.outcome,
             "regular": all(is_regular(one, law.closed_ends) for one in parameters),
             "magnitude": node(self._magnitude()),
+            "range": node(seen.typical.max() - seen.typical.min()),
+            "is_too_wide": node(self._is_too_wide()),
             "is_constant": node(seen.is_constant),
             "starts": list(dict.fromkeys(map(self._start_ids, starts))),
             "closed_form": closed_form,
@@ -223,6 +248,7 @@ class Blueprint:
             "linear": [
                 self._linear(one) for one in sorted(self.regressed.values(), key=lambda one: one.design)
             ],
+            "trend": self._trend,
         }
 
     def _degenerate(self) -> Value:
@@ -238,7 +264,14 @@ class Blueprint:
         outcome = self._fields["outcome"] and _core.Outcome(*self._fields["outcome"])
         curve = self._fields["curve"] and _core.LeastSquares(*self._fields["curve"])
         linear = [_core.LinearSpecification(*fields) for fields in self._fields["linear"]]
-        built = {"parameters": parameters, "outcome": outcome, "curve": curve, "linear": linear}
+        trend = self._fields["trend"] and _core.Trend(*self._fields["trend"])
+        built = {
+            "parameters": parameters,
+            "outcome": outcome,
+            "curve": curve,
+            "linear": linear,
+            "trend": trend,
+        }
         fields: dict[str, Any] = self._fields | built
         return _core.Specification(self.trace.graph, **fields)
 

@@ -106,7 +106,7 @@ class Law(ABC):
         """Whether the density is finite and positive at each end of the support, whatever the parameters."""
         if self.discrete:
             return True, True
-        probes = [_probes(domain, k) for k, domain in enumerate(self.domains.values())]
+        probes = probes_of(self)
         lower, upper = (evaluate(_logpdf_at_end, (self, end), *probes, pure=False) for end in (0, 1))
         return bool(np.isfinite(lower).all()), bool(np.isfinite(upper).all())
 
@@ -253,6 +253,10 @@ def only_where(needed: Value, value: Value) -> Value:
 def _logpdf_at_end(law: Law, end: int, *values: Expr) -> Value:
     p = dict(zip(law.domains, values, strict=True))
     return law.logpdf_inside(values[0].trace.lift(law.support(p)[end]), p)
+
+
+def probes_of(law: Law) -> list[Value]:
+    return [_probes(domain, k) for k, domain in enumerate(law.domains.values())]
 
 
 def _probes(domain: Domain, position: int) -> Value:

@@ -20,10 +20,11 @@ def describe_parameter(
     domain: Domain,
     param: Param,
     seen: Observation,
+    sample: Expr,
     kinked: bool,
     is_shape: bool,
 ) -> dict[str, Any]:
-    """The fields of a _core.ParameterSpecification."""
+    """The fields of a _core.ParameterSpecification. Its guesses come from `sample`."""
     trace = leaf.trace
     ends: list[Value] = [domain.lower, domain.upper]
     bounds = [param.least, param.most]
@@ -55,20 +56,20 @@ def describe_parameter(
         "guesses": tuple(
             map(
                 trace.id,
-                _guesses(seen.typical, ends, is_shape) if param.choices is None else list(param.choices)[:8],
+                _guesses(sample, ends, is_shape) if param.choices is None else list(param.choices)[:8],
             )
         ),
     }
 
 
 def describe_predictor(
-    leaf: Expr, domain: Domain, filling: Regressed, seen: Observation, starts: list[Value]
+    leaf: Expr, domain: Domain, filling: Regressed, seen: Observation, sample: Expr, starts: list[Value]
 ) -> dict[str, Any]:
     """The same for a linear predictor, whose slot has this domain. A start makes guesses needless."""
     kinked = filling.prior is not None and bool(filling.prior.law.kinks)
-    values = starts or _guesses(seen.typical, [domain.lower, domain.upper], is_shape=False)
+    values = starts or _guesses(sample, [domain.lower, domain.upper], is_shape=False)
     guesses = tuple(leaf.trace.id(filling.level(leaf.trace, value)) for value in values)
-    return describe_parameter(leaf, real, FREE, seen, kinked, is_shape=False) | {"guesses": guesses}
+    return describe_parameter(leaf, real, FREE, seen, sample, kinked, is_shape=False) | {"guesses": guesses}
 
 
 def is_regular(fields: dict[str, Any], closed_ends: tuple[bool, bool]) -> bool:

@@ -81,6 +81,9 @@ class LeastSquares:
 class LinearSpecification:
     def __init__(self, unit_free: bool, log_prior: int) -> None: ...
 
+class Trend:
+    def __init__(self, parameter: int, residual: int, is_least_squares: bool) -> None: ...
+
 class SparseRows:
     def __init__(self, starts: NDArray[Any], indices: NDArray[Any], values: _Doubles | None, /) -> None: ...
 
@@ -126,6 +129,8 @@ class Specification:
         outcome: Outcome | None,
         regular: bool,
         magnitude: int,
+        range: int,
+        is_too_wide: int,
         is_constant: int,
         starts: Sequence[Sequence[int]],
         closed_form: bool,
@@ -134,6 +139,7 @@ class Specification:
         approach: Sequence[int],
         curve: LeastSquares | None,
         linear: Sequence[LinearSpecification],
+        trend: Trend | None,
     ) -> None: ...
 
 class NaturalModel:

@@ -91,6 +91,18 @@ def std(scale: Value, shape: Value) -> Value:
 
 @GEV.define
 def start(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
+    first = _start(y, loc, scale, shape)
+    if shape is not None or not y.on_parameters:
+        return first
+    # These are residuals from a trend. With few of them, either end of the support can tilt to a maximum.
+    is_short = y.trace.lift(1).sum() <= 60
+    return [
+        first,
+        *(_start(y, loc, scale, np.where(is_short, other, first["shape"])) for other in (-0.8, 0.8)),
+    ]
+
+
+def _start(y: Value, loc: Value, scale: Value, shape: Value) -> Value:
     # Three quantiles that are evenly spaced on the Gumbel scale have gaps in the ratio 4**shape.
     low, middle, high = (y.quantile(np.exp(-t)) for t in (2, 0.5, 0.125))
     if shape is None:

@@ -22,6 +22,15 @@ class Line {
 
   double best() const { return best_; }
 
+  // Makes a scale follow this location, so that one end of `location +- scale` stays where it is.
+  void tie_to(int scale, double sign) { tie_ = {scale, sign, best_, width_ = parameters_[scale]}; }
+
+  // Rounded up, lest that end shut out an observation on it.
+  double tied_scale(double at) const {
+    const double scale = tie_->scale + tie_->sign * (at - tie_->location);
+    return at == tie_->location ? scale : scale + 0x1p-51 * (std::abs(at) + scale);
+  }
+
   // The slope jumps here: its fall over a short stretch is not far below that over a longer one.
   bool is_at_kink() {
     const auto fall = [&](double step) { return slope(best_ - step) - slope(best_ + step); };
@@ -97,6 +106,11 @@ class Line {
     const likelihood::Coordinate& range = likelihood_.coordinate(index_);
     if (at < std::max(range.lower, range.least) || at > std::min(range.upper, range.most)) return false;
     parameters_[index_] = at;
+    if (tie_) {
+      const likelihood::Coordinate& other = likelihood_.coordinate(tie_->index);
+      const double scale = parameters_[tie_->index] = tied_scale(at);
+      if (scale <= 0 || scale < other.least || scale > other.most) return false;
+    }
     likelihood_.Likelihood::anchor_at(parameters_, true, x_);
     likelihood_.evaluate(x_, order, at_);
     return std::isfinite(at_.value);
@@ -104,15 +118,42 @@ class Line {
   double value(double at) { return evaluate(at, optimize::Order::value) ? at_.value : -INFINITY; }
   double slope(double at) {  // NaN beyond a wall
     if (!evaluate(at, optimize::Order::gradient)) return NAN;
-    return at_.gradient[index_] / likelihood_.coordinate(index_).rate(at);
+    const auto by = [&](int i) { return at_.gradient[i] / likelihood_.coordinate(i).rate(parameters_[i]); };
+    return by(index_) + (tie_ ? tie_->sign * by(tie_->index) : 0);
   }
+
+  struct Tie {
+    int index;
+    double sign, location, scale;
+  };
 
   likelihood::RowLikelihood& likelihood_;
   Vector parameters_, x_;
   optimize::Evaluation at_;
   int index_;
   double best_, width_ = 1;
+  std::optional<Tie> tie_;
 };
+
+// Where a location and a scale both have kinks, these lie askew, and neither parameter can gain alone.
+void follow_ends(likelihood::RowLikelihood& likelihood, const std::vector<int>& kinked, Vector& point) {
+  for (int location : kinked) {
+    for (int scale : kinked) {
+      const likelihood::Coordinate& range = likelihood.coordinate(scale);
+      const bool are_declared =
+          likelihood.parameter_at(location).kinked && likelihood.parameter_at(scale).kinked;
+      if (!are_declared || !likelihood.coordinate(location).is_real() || range.lower != 0 ||
+          range.upper < INFINITY)
+        continue;
+      for (double sign : {1, -1}) {
+        Line line(likelihood, point, location);
+        line.tie_to(scale, sign);
+        line.follow_slope();
+        point[scale] = line.tied_scale(point[location] = line.best());
+      }
+    }
+  }
+}
 
 }  // namespace
 
@@ -133,6 +174,7 @@ void ascend_over_kinks(likelihood::RowLikelihood& likelihood, const std::vector<
     before = out.is_maximum() ? out.value : -INFINITY;
     options.from_maximum = true;
     at_kinks = settled;
+    follow_ends(likelihood, kinked, start);
     for (int i : kinked) {
       Line line(likelihood, start, i);
       line.visit_observations();

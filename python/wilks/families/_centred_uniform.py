@@ -58,5 +58,11 @@ def closed_form(y: Value, loc: Value) -> Value:
 
 
 @CentredUniform.define
+def start(y: Value, loc: Value) -> Value:
+    tight = closed_form(y, loc)
+    return tight | {"scale": 1.2 * tight["scale"]}  # a censored row needs room beyond it
+
+
+@CentredUniform.define
 def to_scipy(stats: Value, loc: Value, scale: Value) -> Value:
     return uniform.to_scipy(stats, *_ends(loc, scale))

@@ -106,10 +106,55 @@ def test_a_limit_between_two_signs_is_tried_from_both(seed):
     assert fit.loglik >= counts @ np.log(np.diff(truth.cdf([0, *cuts, np.inf])))
 
 
-@pytest.mark.parametrize("y", [[1.0, 2.0], [-3, 7.7], [100, 100.1], [1, 1, 5, 5]])
-def test_no_point_of_a_semicircle_of_maxima_is_handed_over(y):
-    with pytest.raises(wk.EstimationError):
-        wk.fit(wk.Cauchy, y)
+@pytest.mark.parametrize("repeats", [1, 3])
+@pytest.mark.parametrize("offset", [0, 100, 1e5])
+def test_a_semicircle_of_maxima_is_unidentified(offset, repeats):
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        y = (offset + rng.normal(size=2)) * 10 ** rng.uniform(-3, 3)
+        with pytest.raises(wk.EstimationError, match="The data do not determine loc and scale"):
+            wk.fit(wk.Cauchy, np.repeat(y, repeats))
+
+
+@wk.family(df=wk.positive, loc=wk.real, scale=wk.positive)
+def TextbookT(y, df, loc, scale):
+    peak = special.gammaln((df + 1) / 2) - special.gammaln(df / 2) - 0.5 * np.log(df * np.pi)
+    return peak - np.log(scale) - (df + 1) / 2 * np.log(1 + ((y - loc) / scale) ** 2 / df)
+
+
+def test_a_textbook_t_tends_to_the_normal_on_light_tails():
+    for seed in range(120):
+        y = np.random.default_rng(seed).uniform(size=100)
+        fit = wk.fit(TextbookT, y)
+        assert fit.status == "boundary" and fit.params["df"] == np.inf
+        assert fit.loglik == pytest.approx(stats.norm.logpdf(y, y.mean(), y.std()).sum(), abs=1e-5)
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_a_censored_generalised_normal_reaches_the_uniform(offset):
+    at_limit = 0
+    for seed in range(30):
+        y = offset + np.random.default_rng(seed).uniform(size=25)
+        end = offset + 0.7
+        seen = (y < end).sum()
+        width = (end - y.min()) * 25 / seen  # of the best uniform, which begins at the least value
+        uniform = -seen * np.log(width) + (25 - seen) * np.log(1 - seen / 25)
+        fit = wk.fit(wk.GenNormal, wk.Censored.above(y, end))
+        assert fit.loglik >= uniform - 1e-6
+        if fit.status == "boundary":
+            at_limit += 1
+            assert fit.params["shape"] == np.inf and fit.loglik == pytest.approx(uniform, abs=1e-6)
+    assert at_limit > 15
+
+
+@pytest.mark.parametrize("family", [wk.Cauchy, wk.StudentT])
+def test_a_far_value_is_fitted_until_its_square_overflows(family):
+    y = np.random.default_rng(0).standard_cauchy(50)
+    assert wk.fit(family, [*y, 1e140]).status == "converged"
+    for far in (1e200, -1e300):
+        with pytest.raises(wk.EstimationError, match=r"failed\. .* overflows"):
+            wk.fit(family, [*y, far])
+        assert wk.fit(family, wk.Censored.above([*y, abs(far)], 1e100)).status == "converged"
 
 
 @pytest.mark.parametrize("weight", [1e-12, 1 / 300, 1e9])

@@ -65,6 +65,7 @@ void Ascent::run(likelihood::Likelihood& likelihood, const Vector& start, const 
   options_ = &options, out_ = &out;
   out.culprits.clear(), out.history.clear(), out.limits.clear(), out.remark.clear();
   out.start = start;
+  out.is_on_curved_ridge = false;
   out.unreached = out.newton_steps = 0;
   out.observations = likelihood.observations();
   trail_.begin(likelihood, start, options.from_maximum, options.kinked);

@@ -55,6 +55,14 @@ Estimate& Climber::best() {
     const bool beats = chosen->is_maximum() && result.value > chosen->value + 1e3 * tie(*chosen);
     if (beats && is_lost(result) && (!model_.singular || !chosen->limits.empty())) chosen = &result;
   }
+  // Other searches take the ends of a ridge of maxima for an edge or for a way to infinity.
+  for (Estimate& result : results()) {
+    const bool is_as_high = std::abs(result.value - chosen->value) < 1e3 * tie(result);
+    const bool is_on_ridge = result.status == Status::unidentified && result.is_on_curved_ridge;
+    if (is_on_ridge && chosen->limits.empty() &&
+        (is_as_high || (!chosen->is_maximum() && result.value > chosen->value)))
+      chosen = &result;
+  }
   return *chosen;
 }
 

@@ -23,9 +23,10 @@ struct Culprit {
 struct Estimate {
   Status status = Status::failed;
   std::vector<Culprit> culprits;
-  Matrix directions;         // without a maximum: in the coordinates, the way uphill or those that are flat
-  std::string remark;        // why there is no maximum, where the status and the culprits cannot say it
-  bool is_constant = false;  // the data are, and that is why there is no maximum
+  Matrix directions;   // without a maximum: in the coordinates, the way uphill or those that are flat
+  std::string remark;  // why there is no maximum, where the status and the culprits cannot say it
+  bool is_on_curved_ridge = false;  // unidentified, and seen to be level along it
+  bool is_constant = false;         // the data are, and that is why there is no maximum
 
   double value = -INFINITY;  // of the objective
   double unreached = 0;      // the part of it that lies beyond `parameters`, on the way to an edge

@@ -14,4 +14,8 @@ inline double negligible(const optimize::Objective& objective) {
 // that is now flat, the value then stays level on one side only, unlike on a ridge. Returns that way, if any.
 Vector flat_way_out(const Trail& trail);
 
+// Whether the value falls along a straight line in this direction, on either side, and wholly recovers once
+// the other coordinates have followed. Just beside such a ridge, the Hessian is that of a maximum or a drift.
+bool is_on_curved_ridge(const Trail& trail, const Vector& direction);
+
 }  // namespace wilks::estimate

@@ -35,6 +35,7 @@ class Judge {
  private:
   std::optional<Status> ways_to_edges();
   std::optional<Status> move_to_edges();
+  Status curved_ridge();
 
   Trail& trail_;
   likelihood::Likelihood& likelihood_;
@@ -73,7 +74,9 @@ std::optional<Status> Judge::ways_to_edges() {
     if (trail_.holds[i] != Hold::rounding) continue;
     const double slope = at.gradient[i], left = slope * slope / -at.hessian(i, i);
     if (!(slope * trail_.reported_x[i] > 0)) return Status::failed;
-    if (!(left > 0 && left < 0.1)) return out_.culprits.push_back({i, sign(slope)}), Status::unbounded;
+    // Along a ridge, the curvature of one coordinate overstates how soon the slope dies away.
+    if (!(left > 0 && left < 0.1 && std::abs(slope) < 0.5))
+      return out_.culprits.push_back({i, sign(slope)}), Status::unbounded;
     search_.at.value += left, out_.unreached += left;
   }
   if (std::abs(search_.at.value) < negligible_) return Status::unbounded;  // see drift
@@ -89,6 +92,7 @@ std::optional<Status> Judge::drift() {
     if (std::abs(step[i]) > least) out_.culprits.push_back({i, sign(step[i])});
   }
   if (out_.culprits.empty()) return flat();
+  if (is_on_curved_ridge(trail_, step)) return curved_ridge();
   if (search_.at.gradient.dot(step) > negligible_) return Status::unbounded;
   return move_to_edges();
 }
@@ -127,6 +131,9 @@ std::optional<Status> Judge::flat() {
     progress = has_edge;
   }
   if (progress) return {};
+  if (is_on_curved_ridge(trail_,
+                         optimize::Curvature::flat_directions(search_.at, likelihood_.observations()).col(0)))
+    return curved_ridge();
   if (const Vector way = flat_way_out(trail_); way.size() > 0) {
     search_.step = way;
     std::erase_if(out_.culprits, [&](const Culprit& one) { return way[one.parameter] == 0; });
@@ -136,6 +143,18 @@ std::optional<Status> Judge::flat() {
   const bool is_certain =
       std::abs(search_.at.value) < 1e-9 && search_.iterations > 0 && likelihood_.observations() > 1;
   return is_certain ? Status::unbounded : Status::unidentified;
+}
+
+// A ridge that bends has at least two coordinates, though only one may be moving here.
+Status Judge::curved_ridge() {
+  if (out_.culprits.size() < 2) {
+    out_.culprits.clear();
+    for (int i = 0; i < trail_.size(); ++i) {
+      if (trail_.is_free(i)) out_.culprits.push_back({i});
+    }
+  }
+  out_.is_on_curved_ridge = true;
+  return Status::unidentified;
 }
 
 // Tells a likelihood that is still rising, far from the start or against rounding itself, from a lost search.

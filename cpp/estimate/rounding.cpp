@@ -11,7 +11,7 @@ using optimize::Vector;
 
 namespace {
 
-// Over a short step, the slope changes as the curvature says.
+// Over a short step, the value changes as the slope says, and the slope as the curvature says.
 bool is_smooth(Objective& objective, Vector x, int i, double direction) {
   Evaluation here, there;
   objective.evaluate(x, Order::hessian, here);
@@ -21,16 +21,20 @@ bool is_smooth(Objective& objective, Vector x, int i, double direction) {
   objective.evaluate(x, Order::hessian, there);
   const double expected = step * (here.hessian(i, i) + there.hessian(i, i)) / 2;
   const double surprise = there.gradient[i] - here.gradient[i] - expected;
+  const double gain = step * (here.gradient[i] + there.gradient[i]) / 2;
+  const double tolerance = 0.05 * std::abs(gain) + std::abs(step * expected) +
+                           1e-11 * (std::abs(here.value) + objective.observations());
+  if (!(std::abs(there.value - here.value - gain) < tolerance)) return false;
   return std::abs(surprise) < 0.05 * std::abs(expected) + 1e-3 * std::abs(here.gradient[i]);
 }
 
 }  // namespace
 
-bool has_no_effect(Objective& objective, const optimize::Search& search, const optimize::Matrix& covariance,
-                   int i) {
+bool has_no_effect(likelihood::Likelihood& objective, const optimize::Search& search,
+                   const optimize::Matrix& covariance, int i) {
   if (objective.axis(i).unit_free) return -search.at.hessian(i, i) < 1e-14 * objective.observations();
   const double share = std::min(1.0, objective.observations()), error = std::sqrt(covariance(i, i) * share);
-  if (error < 1e4 * std::abs(search.x[i])) return false;
+  if (error < 1e4 * objective.extent(search.x, i)) return false;
   // An estimate that is nothing beside its error is rare enough to be worth two passes along its profile.
   Evaluation at;
   for (double step : {-0.1 * error, 0.1 * error}) {

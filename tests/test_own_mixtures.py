@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy import optimize, stats
 
 import wilks as wk
@@ -86,6 +87,16 @@ def test_the_mass_is_found_in_any_units(centre, width):
     z = np.random.default_rng(0).normal(size=100)
     y = wk.Censored.above(centre + width * z, centre + width)
     assert wk.fit(Bell, y).loglik == pytest.approx(wk.fit(wk.Normal, y).loglik, abs=1e-4)
+
+
+def test_the_components_can_be_read_and_are_drawn():
+    fit = wk.fit(wk.Mixture({"s": wk.Normal, "b": in_window(wk.Exponential)}), masses(125))
+    peak, params = fit.dist.components["s"], fit.params
+    assert peak.params == {"mu": params["s.mu"], "sigma": params["s.sigma"]}
+    whole, signal, background = fit.plot("density", ax=Figure().subplots()).lines
+    height = params["s.fraction"] * stats.norm.pdf(signal.get_xdata(), params["s.mu"], params["s.sigma"])
+    assert signal.get_ydata() == pytest.approx(height)
+    assert height + background.get_ydata() == pytest.approx(whole.get_ydata())
 
 
 def test_an_unbounded_formula_is_asked_for_its_constant():

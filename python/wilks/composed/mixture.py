@@ -67,6 +67,12 @@ class Mixture(Composed):
             slots[sticks[free[0]]] = first_slot
         super().__init__(MixtureLaw(tuple(parts), is_list=not isinstance(components, Mapping)), slots)
 
+    @property
+    def components(self) -> dict[str, Model]:
+        """Each component by its name, as a model of its own. `params` has their fractions."""
+        assert isinstance(self.law, MixtureLaw)
+        return {part.name: self.at(part.law, {}) for part in self.law.components}
+
     def at(self, law: Law, estimates: Values) -> Model:
         model = super().at(law, estimates)
         assert isinstance(self.law, MixtureLaw)

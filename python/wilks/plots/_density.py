@@ -10,6 +10,7 @@ import numpy as np
 
 from .._columns import Array
 from .._model import Model
+from ..composed import Mixture
 from ._canvas import BAR_COLOUR, label, legend
 from ._rows import Observed
 
@@ -47,6 +48,10 @@ def density(ax: Any, seen: Observed, dists: Mapping[str, Model]) -> None:
         style = {"marker": "o", "markersize": 3.5, "linewidth": 0.8} if has_points else {}
         entries.append((ax.plot(x, curve, zorder=3 - k / 100, **style)[0], name))
         highest = max(highest, min(curve.max(), 1.5 * heights.max()))  # a pole must not flatten the bars
+    if list(dists.values()) == [seen.dist] and isinstance(whole := seen.as_seen(seen.dist), Mixture):
+        for name, part in whole.components.items():
+            curve = whole.params[f"{name}.fraction"] * part.pdf(x)
+            entries.append((ax.plot(x, curve, "--", linewidth=1)[0], name))
     ax.set_ylim(0, 1.08 * highest or 1)
     label(ax, seen.name, "probability" if law.discrete else "density", "; ".join(notes))
     legend(ax, entries)

@@ -1,8 +1,10 @@
 """Calls that a new user tries first either work, or say what to write instead."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 from scipy import stats
 
@@ -44,6 +46,18 @@ def test_expect_takes_a_value_for_each_row():
     fit = wk.fit(wk.Exponential, scales)
     limited = fit.derive(lambda dist: dist.expect(np.minimum, limits))
     assert_allclose(limited.value, -scales.mean() * np.expm1(-limits.to_numpy() / scales.mean()))
+
+
+def test_a_part_of_a_date_as_a_covariate():
+    fit, line = regression("I(day.dt.dayofyear)"), stats.linregress(np.arange(1, 81), DATA["y"])
+    at = {"day": pd.Timestamp("2021-01-10")}
+    assert fit.predict(at).mean() == pytest.approx([line.intercept + 10 * line.slope])
+    assert fit.derive(lambda dist: dist.mean(), at=at).value == pytest.approx(
+        line.intercept + 10 * line.slope
+    )
+    grid = xr.DataArray([DATA["y"]], {"day": DATA["day"]}, ["cell", "day"])
+    with pytest.raises(wk.DataError, match=r"I\(day\.dt\.year\)"):
+        wk.fit_many(wk.Normal(mu=wk.Linear("day.dt.year")), grid)
 
 
 def test_lifetimes_in_whole_days_are_no_counts():

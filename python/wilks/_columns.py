@@ -78,7 +78,7 @@ def as_numbers(values: Any, label: str, any_format: bool = False) -> Array:
         raise DataError(
             f"{label} holds dates or durations, whose unit is ambiguous; "
             "divide durations by one, as in durations / np.timedelta64(1, 'D'); "
-            "from dates, subtract an origin first, or make a column of their .dt.year"
+            "from dates, subtract an origin first, or in a formula write I(dates.dt.year)"
         )
     # From the original, because one word in a list turns all of its numbers into text.
     items = np.asarray(values, dtype=object)
@@ -136,7 +136,8 @@ def look_up(name: str, data: Any, role: str) -> Any:
     if data is None:
         raise DataError(f"{role} is the text {name!r:.60}; to name a column, pass its table as data=")
     if name not in (names := column_names(data)):
-        raise DataError(f"data has no column {name!r} for {role}; it has {list(names)!r:.300}")
+        hint = f". In a formula, an expression goes in I({name})" if name.partition(".")[0] in names else ""
+        raise DataError(f"data has no column {name!r} for {role}; it has {list(names)!r:.300}{hint}")
     refuse_lazy(column := data[name], f"column {name!r}")
     return column
 

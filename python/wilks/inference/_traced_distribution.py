@@ -18,7 +18,7 @@ from .._slots import Param
 from .._traced_estimates import EstimateTrace, each
 from ..regression import Linear
 from ..regression._links import link_for
-from ..regression._new_rows import NewRows
+from ..regression._new_rows import NewRows, is_single
 
 if TYPE_CHECKING:
     from .._blueprint import Blueprint
@@ -84,7 +84,7 @@ class Rows(NewRows):
                 "the distribution differs from row to row: pass the covariates as at=, such as at={'age': 50}"
             )
         super().__init__(model, covariates, at, given)
-        is_point = at is None or (isinstance(at, Mapping) and all(map(np.isscalar, at.values())))
+        is_point = at is None or (isinstance(at, Mapping) and all(map(is_single, at.values())))
         self._is_single = is_point and all(map(np.isscalar, given.values()))
         self._matrices: dict[str, Array] = {}
 

@@ -121,4 +121,6 @@ def column_in(data: Any, role: str, source: Any) -> Any:
 
 
 def _found(source: Any, data: Any) -> Any:
-    return data.get(source) if isinstance(source, str) and isinstance(data, Mapping) else source
+    if not isinstance(source, str) or not isinstance(data, Mapping):
+        return source
+    return data[source] if source in data else None  # noqa: SIM401, as xarray's get evaluates a dotted name

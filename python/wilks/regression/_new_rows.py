@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,14 @@ def _is_column(values: Any) -> bool:
     return isinstance(values, list | tuple | range) or len(getattr(values, "shape", ())) == 1
 
 
+def is_single(value: Any) -> bool:
+    return np.isscalar(value) or isinstance(value, date | timedelta)
+
+
+def _repeated(value: Any, rows: int) -> Any:
+    return np.full(rows, value) if np.isscalar(value) else [value] * rows
+
+
 class NewRows:
     def __init__(
         self, model: Model, covariates: Mapping[str, Covariates], data: Any, given: Mapping[str, Any]
@@ -27,7 +36,7 @@ class NewRows:
         """`given` holds new values for slots, and for offsets and exposures."""
         if isinstance(data, Mapping):  # a single value holds for all rows
             rows = max((len(values) for values in data.values() if _is_column(values)), default=1)
-            data = {name: np.full(rows, one) if np.isscalar(one) else one for name, one in data.items()}
+            data = {name: _repeated(one, rows) if is_single(one) else one for name, one in data.items()}
         self._model, self._covariates, self._data, self._given = model, covariates, data, given
         self._first: tuple[str, int] | None = None  # the label and length of what was read first
         self._sources: list[tuple[str, Any]] = []

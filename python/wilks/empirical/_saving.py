@@ -17,7 +17,7 @@ def reduce(result: EmpiricalLikelihood) -> Any:
     sample, (_, system, start, one_by_one) = result._sample, result._solution
     state = {
         "version": VERSION,
-        "sample": sample._asdict() | {"columns": list(map(tuple, sample.columns))},
+        "sample": sample._asdict() | {"columns": [(label, values) for label, values in sample.columns]},
         "threads": result._threads,
     }
     if not isinstance(result, _OfMean):

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from math import inf, log
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .._columns import Array
 from .._model import Model
 from ..special import log1mexp
+
+Tails: TypeAlias = tuple[Array, Array]  # the logs of the lower and the upper one
 
 
 def quantile_residuals(
@@ -22,20 +24,29 @@ def quantile_residuals(
         lower = np.where(lower == upper, lower - 1, lower)
     elif dist.law.has_atom:
         lower = np.where(lower == upper, np.nextafter(lower, -inf), lower)
-    after, through = -inf if after is None else after, inf if through is None else through
-    share = np.maximum(rng.random(len(lower)), 2.0**-54)
     # Both tails are kept in logs, so that a far outlier has a finite residual.
+    first = _tails(dist, lower)
+    last = first if (is_exact := np.array_equal(lower, upper)) else _tails(dist, upper)
     with np.errstate(invalid="ignore", divide="ignore"):
-        own = _log_between(dist, lower, upper)
-        below = np.logaddexp(_log_between(dist, after, lower), own + np.log(share))
-        above = np.logaddexp(_log_between(dist, upper, through), own + np.log1p(-share))
-        tail = ndtri_exp(np.minimum(below, above) - np.logaddexp(below, above))
-    return np.asarray(np.where(below < above, tail, -tail))
+        below = first[0] if after is None else _log_between(_tails(dist, after), first)
+        above = last[1] if through is None else _log_between(last, _tails(dist, through))
+        if not is_exact:
+            own, share = _log_between(first, last), np.maximum(rng.random(len(lower)), 2.0**-54)
+            below, above = (
+                np.logaddexp(below, own + np.log(share)),
+                np.logaddexp(above, own + np.log1p(-share)),
+            )
+        smaller = np.minimum(below, above)
+        if after is not None or through is not None:
+            smaller -= np.logaddexp(below, above)
+        return np.asarray(np.copysign(ndtri_exp(smaller), below - above))
 
 
-def _log_between(dist: Model, lower: Any, upper: Any) -> Array:
-    below = dist.logcdf(lower)
-    is_high = below > log(0.5)
-    whole = np.where(is_high, dist.logsf(lower), dist.logcdf(upper))
-    part = np.where(is_high, dist.logsf(upper), below)
+def _tails(dist: Model, y: Any) -> Tails:
+    return dist.logcdf(y), dist.logsf(y)
+
+
+def _log_between(lower: Tails, upper: Tails) -> Array:
+    is_high = lower[0] > log(0.5)
+    whole, part = np.where(is_high, lower[1], upper[0]), np.where(is_high, upper[1], lower[0])
     return np.where(part < whole, whole + log1mexp(part - whole), -inf)

@@ -17,8 +17,9 @@ from formulaic.transforms import TRANSFORMS
 
 from .._columns import Array, Column, as_numbers, column_names, look_up
 from .._errors import DataError
+from ._learning import LEARNING_TRANSFORMS
 from ._materializer import Materializer, categorical
-from ._matrix import Matrix
+from ._matrix import Matrix, is_coded
 from ._probe import Probe
 
 # Numbers in a column of objects, as databases deliver them, are not levels.
@@ -89,7 +90,7 @@ class Formula:
 
     def materializer(self, variables: Mapping[str, pd.Series], rows: int, whole: int = 0) -> Materializer:
         """`whole` counts the rows of all partitions, if these are one."""
-        context, others = {**self.context, "C": categorical}, _parse(self.text)[2]
+        context, others = {**self.context, **LEARNING_TRANSFORMS, "C": categorical}, _parse(self.text)[2]
         return Materializer(variables, context, rows=rows, whole=whole or rows, in_expressions=others)
 
     def evaluate(
@@ -157,7 +158,7 @@ def _as_series(source: Any, name: str) -> pd.Series:
     if not isinstance(source, pd.Series | pd.Categorical):
         if np.ndim(source) != 1 if isinstance(source, np.ndarray) else not hasattr(source, "__len__"):
             raise DataError(f"column {name!r} needs one value for each row")
-        if _is_coded(source):
+        if is_coded(source):
             source = source.to_pandas()
         elif not isinstance(source, np.ndarray | list | tuple):
             source = np.asarray(source)
@@ -165,12 +166,6 @@ def _as_series(source: Any, name: str) -> pd.Series:
     if series.dtype.kind == "O" and pd.api.types.infer_dtype(series) in _BOXED_NUMBERS:
         return pd.Series(as_numbers(series, f"column {name!r}"), name=name, copy=False)
     return series
-
-
-def _is_coded(source: Any) -> bool:
-    """Polars' and Arrow's categories have an order, which an array would lose."""
-    kind = str(getattr(source, "dtype", None) or getattr(source, "type", ""))
-    return hasattr(source, "to_pandas") and kind.startswith(("Enum", "dictionary"))
 
 
 def _missing_marks(series: pd.Series) -> Array | None:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from .._columns import is_lazy
 from .._curves import Predictor
@@ -82,4 +85,6 @@ def _show(value: Any) -> str:
     if is_lazy(value):
         return "<Dask values>"
     shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
+    if isinstance(value, Mapping) and value:
+        shape = (*np.shape(next(iter(value.values()))), len(value))
     return f"<{' x '.join(map(str, shape))} values>" if shape else repr(value)

@@ -156,6 +156,12 @@ def is_table(source: Any) -> bool:
     return hasattr(source, "columns") or isinstance(source, Mapping)
 
 
+def is_coded(source: Any) -> bool:
+    """Polars' and Arrow's categories have an order, which an array would lose."""
+    kind = str(getattr(source, "dtype", None) or getattr(source, "type", ""))
+    return hasattr(source, "to_pandas") and kind.startswith(("Enum", "dictionary"))
+
+
 def read_matrix(source: Any, label: str) -> Matrix:
     """An array, a scipy.sparse matrix or a table of numbers."""
     if hasattr(source, "tocsr"):

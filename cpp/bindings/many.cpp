@@ -136,33 +136,36 @@ py::tuple fit(const Batch& batch, int threads) {
 }
 
 using Forms = decltype(Questions::forms);
+using Before = std::array<Contiguous<double>, 3>;  // the log-likelihoods, estimates and errors
 
 // Checks that each output has so many rows for each quantity.
 Questions as_questions(const Batch& batch, Forms forms, const Contiguous<std::int32_t>& form_of,
-                       const Contiguous<double>& loglik, py::ssize_t rows, const py::array& first,
+                       const Before& before, py::ssize_t rows, const py::array& first,
                        const py::array& second) {
   const std::int64_t count = batch.layout.count();
+  const auto& [loglik, estimates, errors] = before;
   const auto fits = [&](const auto& form) { return rows * std::ssize(form) * count == first.size(); };
   const auto is_known = [&](std::int32_t form) { return form < std::ssize(forms); };
-  if (form_of.size() != count || loglik.size() != count || first.size() != second.size() ||
+  if (form_of.size() != count || loglik.size() != count || estimates.size() != batch.size * count ||
+      errors.size() != estimates.size() || first.size() != second.size() ||
       !std::ranges::all_of(forms, fits) || !std::all_of(form_of.data(), form_of.data() + count, is_known)) {
     throw py::value_error("an array does not have the shape of the groups");
   }
-  return {std::move(forms), form_of.data(), loglik.data()};
+  return {std::move(forms), form_of.data(), loglik.data(), estimates.data(), errors.data()};
 }
 
 bool measure(const Batch& batch, int threads, Forms forms, const Contiguous<std::int32_t>& form_of,
-             const Contiguous<double>& loglik, Contiguous<double> values, Contiguous<double> errors) {
-  const Questions questions = as_questions(batch, std::move(forms), form_of, loglik, 1, values, errors);
+             const Before& before, Contiguous<double> values, Contiguous<double> errors) {
+  const Questions questions = as_questions(batch, std::move(forms), form_of, before, 1, values, errors);
   const Unlocked unlocked;
   return measure_all(batch, threads, questions, values.mutable_data(), errors.mutable_data());
 }
 
 bool profile(const Batch& batch, int threads, Forms forms, const Contiguous<std::int32_t>& form_of,
-             const Contiguous<double>& loglik, double drop, const std::vector<int>& directions,
-             Contiguous<double> ends, Contiguous<std::uint8_t> reaches) {
+             const Before& before, double drop, const std::vector<int>& directions, Contiguous<double> ends,
+             Contiguous<std::uint8_t> reaches) {
   const Questions questions =
-      as_questions(batch, std::move(forms), form_of, loglik, std::ssize(directions), ends, reaches);
+      as_questions(batch, std::move(forms), form_of, before, std::ssize(directions), ends, reaches);
   const Unlocked unlocked;
   return profile_all(batch, threads, questions, drop, directions, ends.mutable_data(),
                      reaches.mutable_data());
@@ -187,6 +190,7 @@ Field as_field(const py::handle& pair, const Layout& layout) {
 void bind_many(py::module_ module) {
   module.def("group_rows", &group_rows);
   module.def("rank_keys", &rank_keys);
+  module.def("is_as_before", &is_as_before);
 
   py::class_<Layout>(module, "Layout")
       .def_static("grid", [](std::vector<std::int64_t> shape,

@@ -71,9 +71,8 @@ void fit_all(const Batch& batch, int threads, const Results& out) {
       out.estimates[k * count + group] = out.errors[k * count + group] = NAN;
     for (int k = 0; k < batch.hidden_count; ++k) out.hidden[k * count + group] = NAN;
     if (!estimate.is_maximum()) return;
-    const std::span<const int> places = worker.places();
     for (int k = 0; k < estimate.estimates.size(); ++k) {
-      const std::int64_t cell = (places.empty() ? k : places[k]) * count + group;
+      const std::int64_t cell = worker.place_of(k) * count + group;
       out.estimates[cell] = estimate.estimates[k], out.errors[cell] = estimate.errors[k];
     }
     if (estimate.status == Status::converged) worker.write_hidden(estimate, out.hidden + group, count);

@@ -27,8 +27,8 @@ class Worker {
   virtual estimate::Subject& subject() = 0;
   virtual const estimate::Procedure& procedure() const = 0;
 
-  // Where the group's estimates stand among the batch's, if it lacks some of them. Else empty.
-  virtual std::span<const int> places() const { return {}; }
+  // Where one of the group's estimates stands among the batch's, of which it may lack some.
+  virtual int place_of(int estimate) const { return estimate; }
 
   // Writes Batch::hidden_count values for a fit that converged.
   virtual void write_hidden(const Estimate&, double*, std::int64_t /*stride*/) {}

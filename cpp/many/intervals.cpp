@@ -10,14 +10,32 @@ namespace {
 
 using Quantities = std::span<const inference::Quantity* const>;
 
+bool is_same_loglik(double now, double before) {
+  return std::abs(now - before) <= 1e-9 * std::abs(before) + 1e-6;
+}
+
+bool has_moved(double now, double before, double error) {
+  return std::abs(now - before) >
+         (std::isnan(error) ? 1e-6 * std::abs(before) + 1e-12 : 1e-12 * std::abs(before) + 1e-2 * error);
+}
+
+bool is_unchanged(const Batch& batch, const Questions& before, std::int64_t group, const Worker& worker,
+                  const Estimate& estimate) {
+  if (!estimate.is_maximum() || !is_same_loglik(estimate.loglik, before.loglik[group])) return false;
+  for (int k = 0; k < estimate.estimates.size(); ++k) {
+    const std::int64_t cell = worker.place_of(k) * batch.layout.count() + group;
+    if (has_moved(estimate.estimates[k], before.estimates[cell], before.errors[cell])) return false;
+  }
+  return true;
+}
+
 // Calls answer(group, worker, estimate, seat, quantities). If that throws, it is called with no maximum.
 template <class Answer>
 bool answer_all(const Batch& batch, int threads, const Questions& questions, Answer answer) {
   std::atomic<bool> is_current = true;
   const auto visit = [&](std::int64_t group, Worker& worker, const Estimate& estimate, int seat) {
-    const double before = questions.loglik[group];
-    const bool is_same = std::abs(estimate.loglik - before) <= 1e-9 * std::abs(before) + 1e-6;
-    if (!is_same && estimate.status != Status::failed) is_current = false;
+    if (estimate.status != Status::failed && !is_unchanged(batch, questions, group, worker, estimate))
+      is_current = false;
     if (is_current) answer(group, worker, estimate, seat, questions.forms[questions.form_of[group]]);
   };
   for_each_fit(batch, threads, visit, [&](std::int64_t group) { return questions.form_of[group] >= 0; });
@@ -25,6 +43,15 @@ bool answer_all(const Batch& batch, int threads, const Questions& questions, Ans
 }
 
 }  // namespace
+
+bool is_as_before(double loglik, const Vector& estimates, double earlier_loglik, const Vector& earlier,
+                  const Vector& errors) {
+  if (estimates.size() != earlier.size() || errors.size() != earlier.size()) return false;
+  for (int k = 0; k < estimates.size(); ++k) {
+    if (has_moved(estimates[k], earlier[k], errors[k])) return false;
+  }
+  return is_same_loglik(loglik, earlier_loglik);
+}
 
 bool measure_all(const Batch& batch, int threads, const Questions& questions, double* values,
                  double* errors) {

@@ -20,7 +20,7 @@ class RowWorker final : public Worker {
   const Estimate& fit(std::int64_t group, int threads) override;
   estimate::Subject& subject() override { return fitter_; }
   const estimate::Procedure& procedure() const override { return options_.procedure; }
-  std::span<const int> places() const override { return places_; }
+  int place_of(int estimate) const override { return places_.empty() ? estimate : places_[estimate]; }
   void write_hidden(const Estimate& estimate, double* out, std::int64_t stride) override;
 
   std::vector<Levels> find_levels(std::int64_t group);
@@ -45,7 +45,7 @@ class RowWorker final : public Worker {
   std::vector<const design::Design*> built_;
   bool shares_designs_, holds_shared_ = false, has_forbidden_nan_ = false;
   std::vector<char> omitted_;  // empty if no row is
-  std::vector<int> places_;
+  std::vector<int> places_;    // empty if the group has all estimates
   std::map<std::vector<int>, std::shared_ptr<const estimate::Constraints>> constraints_;  // by places
   Estimate verdict_;
 };

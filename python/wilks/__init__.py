@@ -11,6 +11,7 @@ from ._domains import interval, nonnegative, positive, real, unit
 from ._errors import DataError, EstimationError, TraceError
 from ._family import Family, family
 from ._fit import fit
+from ._fit_many import fit_many
 from ._likelihood import Likelihood, likelihood
 from ._maximize import maximize
 from ._model import Model
@@ -29,7 +30,7 @@ from .inference.nested import lr_test
 from .inference.profiles import Profile, Region
 from .inference.resampling import Bootstrap
 from .information import cross_entropy, kl_divergence
-from .many import FailureWarning, Fits, fit_many
+from .many import FailureWarning, Fits
 from .multivariate import Dirichlet, Multinomial, MultivariateNormal, MultivariateT
 from .regression import Linear
 from .saving.dicts import from_dict

@@ -12,11 +12,11 @@ from ._columns import Array, check_indexes, read_column
 from ._errors import DataError, EstimationError
 from ._extras import needs
 from ._fit import fit
+from ._fit_many import fit_many
 from ._model import Model
 from ._problem import as_model
 from ._slots import Param
 from .families import Normal
-from .many import fit_many
 from .multivariate import Multinomial, MultivariateNormal, MultivariateT, is_multivariate
 
 with needs("sklearn", "BayesClassifier"):

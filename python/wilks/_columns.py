@@ -24,9 +24,10 @@ class Column(NamedTuple):
 
 
 class Indexed(np.ndarray[Any, Any]):
-    """The numbers of a pandas Series in a slot, with its index, which a fit checks."""
+    """The numbers of a pandas Series or an xarray in a slot, with the labels that a fit checks."""
 
     index: Any = None
+    dimensions: dict[Any, Any] | None = None  # of an xarray, each with its index or None
 
 
 class LazyDataError(DataError):

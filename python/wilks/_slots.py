@@ -114,6 +114,11 @@ def checked_slot(name: str, domain: Domain, slot: Slot) -> Slot:
     if hasattr(slot, "iloc") or isinstance(slot, Indexed):
         indexed = values.view(Indexed)
         indexed.index = getattr(slot, "index", None)
+        indexed.dimensions = slot.dimensions if isinstance(slot, Indexed) else None
+        return indexed
+    if values.ndim > 0 and (dims := getattr(slot, "dims", None)):
+        indexed = values.view(Indexed)
+        indexed.dimensions = {dim: getattr(slot, "indexes", {}).get(dim) for dim in dims}
         return indexed
     if values.ndim > 0:
         return values

@@ -15,6 +15,9 @@ def group_rows(
     keys: NDArray[Any], threads: int, /
 ) -> tuple[NDArray[np.int64], NDArray[np.uint32] | None]: ...
 def rank_keys(keys: NDArray[Any], threads: int, /) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
+def is_as_before(
+    loglik: float, estimates: _Doubles, earlier_loglik: float, earlier: _Doubles, errors: _Doubles, /
+) -> bool: ...
 
 class Layout:
     @staticmethod
@@ -31,7 +34,7 @@ class Batch:
         threads: int,
         forms: _Forms,
         form_of: NDArray[np.int32],
-        loglik: _Doubles,
+        before: tuple[_Doubles, _Doubles, _Doubles],
         values: _Doubles,
         errors: _Doubles,
         /,
@@ -41,7 +44,7 @@ class Batch:
         threads: int,
         forms: _Forms,
         form_of: NDArray[np.int32],
-        loglik: _Doubles,
+        before: tuple[_Doubles, _Doubles, _Doubles],
         drop: float,
         directions: Sequence[int],
         ends: _Doubles,

@@ -1,27 +1,26 @@
-"""What `Fits` needs to know of a kind of model, and that for the univariate ones."""
+"""What `Fits` needs to know of a kind of model."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from math import prod
-from typing import Any, NamedTuple, Protocol
-
-import numpy as np
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 from .. import _core
 from .._columns import Array
-from .._errors import DataError
-from .._fit import fit_problem
-from .._problem import Problem
-from .._procedure import procedure
 from .._result import Fit
-from .._row_source import RowSource
-from .._verdicts import in_words
-from ..inference._quantities import Distributions, Shapes, distributions_of
-from ..regression._diagnosis import rough_slots
-from ._designs import Narrowed, design_of
+from ..inference._quantities import Distributions, Shapes
 from ._groups import Groups
-from ._problem import GroupedProblem
+
+ON_WORKERS = "they stayed on Dask's workers"
+
+
+class Options(NamedTuple):
+    """Those of `fit` that are the same for every group."""
+
+    constraints: Any
+    method: Any
+    nan_policy: Any
+    threads: int
 
 
 class Form(NamedTuple):
@@ -59,111 +58,35 @@ class Batch(Protocol):
         """What `fit` returns or raises for this group. `converged` holds its estimates, if it did."""
 
 
-class WithProcedure:
-    """Lets a batch pickle, with its constraints as they were traced."""
+class Outline(NamedTuple):
+    """The properties of a batch that name its results."""
 
-    procedure: _core.Procedure
+    title: str
+    shapes: Shapes
+    hidden_names: list[str]
 
-    def __getstate__(self) -> dict[str, Any]:
-        from ..saving.pickles import write_procedure
-
-        return vars(self) | {"procedure": write_procedure(self.procedure)}
-
-    def __setstate__(self: Any, state: dict[str, Any]) -> None:
-        from ..saving.pickles import read_procedure
-
-        vars(self).update(state)
-        self.procedure = read_procedure(state["procedure"], self.shapes)
+    @classmethod
+    def of(cls, batch: Batch) -> Outline:
+        return cls(batch.title, dict(batch.shapes), batch.hidden_names)
 
 
-class RowBatch(WithProcedure):
-    def __init__(
-        self,
-        problem: GroupedProblem,
-        start: Mapping[str, Any] | None,
-        warm: Mapping[str, Array],
-        method: str,
-        constraints: Any,
-        threads: int,
-    ) -> None:
-        """`warm` holds a start for each group, by the names of parameters."""
-        self.problem, self.groups, self.threads = problem, problem.groups, threads
-        self.procedure = procedure(method, constraints, problem.shapes)
-        self.is_constrained = bool(constraints)
-        self.start = dict(start or {})
-        self._names = problem.spelt_out(problem.blueprint.free)
-        self._start = self._natural_start()
-        self._warm = None
-        if warm:
-            if not warm.keys() & self._names:
-                raise ValueError(f"start has none of the free parameters, which are {self._names!r:.300}")
-            self._warm = np.empty((prod(self.groups.shape), len(self._names)))
-            for k, name in enumerate(self._names):
-                self._warm[:, k] = warm.get(name, np.nan if self._start is None else self._start[k])
-            self._warm[np.isinf(self._warm).any(axis=1)] = np.nan
+class DetachedBatch:
+    """One whose rows are not here. That is enough for the results, Wald intervals and warm starts."""
 
-    @property
-    def title(self) -> str:
-        return repr(self.problem.model).removesuffix("()")
+    threads = 1
 
-    @property
-    def shapes(self) -> Shapes:
-        return self.problem.shapes
+    def __init__(self, groups: Groups, outline: Outline, lack: str = ON_WORKERS) -> None:
+        self.groups, self.lack = groups, lack
+        self.title, self.shapes, self.hidden_names = outline
 
-    @property
-    def hidden_names(self) -> list[str]:
-        free = list(self.problem.blueprint.free)
-        return [] if set(free) <= self.problem.blueprint.shapes.keys() else free
+    def _refuse(self, *_: Any) -> NoReturn:
+        raise ValueError(f"this needs the rows of the groups, but {self.lack}")
 
-    def _natural_start(self) -> Array | None:
-        """With the coefficients of predictors, since each group has coordinates of its own."""
-        rest = dict(self.start)
-        given = {slot: one.given_start(rest) for slot, one in self.problem.covariates.items()}
-        values = self.problem.with_covariates({}).start(rest or None)
-        if not given:
-            return values
-        free = self.problem.blueprint.free
-        return np.hstack(
-            [given.get(name, np.nan if values is None else values[k]) for k, name in enumerate(free)]
-        )
-
-    def core(self) -> _core.many.RowBatch:
-        problem, groups = self.problem, self.groups
-        designs = [design_of(one, groups) for one in problem.covariates.values()]
-        return _core.many.RowBatch(
-            groups.layout(),
-            len(self.shapes),
-            self.procedure,
-            problem.blueprint.estimator,
-            columns=[groups.field(array) for array in problem.arrays],
-            designs=designs,
-            settings=problem.settings,
-            weights=problem.weights,
-            omit_missing=problem.omit,
-            never_omitted=2 if problem.has_two_ends and problem.omit else 0,
-            is_rough=bool(designs and rough_slots(problem)),
-            hides_parameters=bool(self.hidden_names),
-            start=self._start,
-            warm_starts=self._warm,
-        )
+    def core(self) -> _core.many.Batch:
+        self._refuse()
 
     def forms(self, form_of: Array, at: Any, given: Mapping[str, Any]) -> list[Form]:
-        whole = self.problem.covariates
-        problems: list[Problem] = [self.problem]
-        if any(any(one.matrix.levels) for one in whole.values()):
-            for designs in self.core().find_forms(form_of):
-                narrowed = (Narrowed(one, *own) for one, own in zip(whole.values(), designs, strict=True))
-                problems.append(self.problem.with_covariates(dict(zip(whole, narrowed, strict=True))))
-            form_of += form_of >= 0
-        return [Form(one.shapes, distributions_of(one, at, given)) for one in problems]
+        return [Form(self.shapes, self._refuse)]
 
     def fit_of(self, group: int, converged: Mapping[str, Any] | None) -> Fit:
-        problem = self.problem.of_group(group)
-        lacking = [name for name in self.shapes if name not in problem.shapes]
-        how = self.core().procedure_of(group) if lacking and self.is_constrained else self.procedure
-        if how is None:
-            raise DataError(f"the constraints need {in_words(lacking)}, but these rows lack a level for that")
-        # A warm start may have led to a higher maximum than a fresh search finds.
-        given = converged if converged is not None and self._warm is not None else self.start
-        start = {name: value for name, value in given.items() if name not in lacking}
-        return fit_problem(problem, RowSource, start or None, how, self.is_constrained, self.threads)
+        self._refuse()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import isclose, prod
+from math import prod
 from operator import index as as_index
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import _core
 from .._cache import cached_property
 from .._columns import Array
 from .._errors import DataError, EstimationError
@@ -40,14 +41,16 @@ class Fits:
 
     Every result is a read-only array in the shape of the groups, and a ``DataArray`` with its labels if `y`
     was one. A group without a verified maximum has NaN. ``fits[i]``, or ``fits[i, j]`` in a grid, is the
-    `Fit` of one group.
+    `Fit` of one group. Its pickle opens in every later release.
     """
 
     def __init__(self, batch: Batch, results: Results, on_failure: str = "warn") -> None:
         self.batch, self.results, self.on_failure = batch, results, on_failure
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("status", "nobs", "keys")}
+    def __reduce__(self) -> Any:
+        from ..saving.many import reduce_fits
+
+        return reduce_fits(self)
 
     confint = _inference.confint
     derive = _inference.derive
@@ -143,7 +146,9 @@ class Fits:
         except (DataError, EstimationError) as error:
             error.args = (f"group {self.batch.groups.describe(group)}: {error}", *error.args[1:])
             raise
-        if not isclose(fit.loglik, self.results.loglik[group], rel_tol=1e-9, abs_tol=1e-6):
+        before = self.results.estimates[:, group], self.results.errors[:, group]
+        found = np.concatenate([[], *(np.ravel(fit.params.get(name, np.nan)) for name in estimates)])
+        if not _core.many.is_as_before(fit.loglik, found, self.results.loglik[group], *before):
             raise DataError(_inference.CHANGED)
         return fit
 
@@ -174,8 +179,10 @@ class Fits:
         columns.append(("status", pd.Categorical.from_codes(self.results.status, STATUSES)))
         groups = self.batch.groups
         labels, names = list(groups.labels.values()), list(groups.labels)
-        index = pd.Index(labels[0], name=names[0]) if len(labels) == 1 else None
-        if len(labels) > 1:
+        index = labels[0] if len(labels) == 1 else None
+        if len(labels) == 1 and not isinstance(index, pd.MultiIndex):
+            index = pd.Index(index, name=names[0])
+        elif len(labels) > 1:
             make = pd.MultiIndex.from_product if isinstance(groups, Grid) else pd.MultiIndex.from_arrays
             index = make(labels, names=names)
         frame = pd.DataFrame({k: values for k, (_, values) in enumerate(columns)}, index)

@@ -5,15 +5,20 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping
 from copy import copy
+from math import prod
 from typing import Any, NamedTuple
 
 from .._censored import Censored
 from .._columns import LazyDataError, is_lazy, look_up
 from .._curves import Curve
+from .._errors import DataError
 from .._model import Model
 from .._problem import _is_number
 from .._slots import FREE, Param
 from ..regression import Linear
+from ._groups import is_xarray, numbers_of
+
+DASK_TABLE = "the rows of a Dask table are grouped with by=; for an axis, pass .to_dask_array(True)"
 
 _MOST_KEYS = 32  # a longer list holds the keys themselves, not their columns
 
@@ -28,7 +33,7 @@ class Given(NamedTuple):
     def __reduce__(self) -> Any:
         """The pickle of a model holds what a user may put into a slot, and not what stands in for it here."""
         slots = {
-            name: vars(slot) if isinstance(slot, Linear) else slot
+            name: _fields_of(slot) if isinstance(slot, Linear) else slot
             for name, slot in self.model.slots.items()
             if not isinstance(slot, Param | Curve | float | str)
         }
@@ -56,6 +61,21 @@ class Given(NamedTuple):
         slots = {name: self._slot(name, slot, new) for name, slot in self.model.slots.items()}
         weights = new("weights", self.weights)
         return Given(self.model, y, named or None, weights, truncation).with_slots(slots)
+
+    def response(self) -> Any:
+        """The array that gives a grid its shape and labels."""
+        parts = self.y.parts.values() if isinstance(self.y, Censored) else [self.y]
+        found = [column_in(self.data, "y", part) for part in parts]
+        shaped = [part if hasattr(part, "shape") else numbers_of(part, "y") for part in found]
+        if any(hasattr(type(part), "map_partitions") for part in shaped):
+            raise DataError(DASK_TABLE)
+        return max(shaped, key=lambda part: (len(part.shape), is_xarray(part), prod(part.shape)))
+
+    def with_coordinates(self) -> Given:
+        """Those of an xarray are its data by default."""
+        parts = self.y.parts.values() if isinstance(self.y, Censored) else [self.y]
+        coordinates = {name: one for part in parts if is_xarray(part) for name, one in part.coords.items()}
+        return self._replace(data=coordinates) if self.data is None and coordinates else self
 
     def with_slots(self, slots: dict[str, Any]) -> Given:
         model = copy(self.model)
@@ -90,25 +110,27 @@ class Given(NamedTuple):
     def is_lazy(self, by: Any) -> bool:
         if "dask" not in sys.modules:
             return False
-        keys = (
-            list(by.values())
-            if isinstance(by, Mapping)
-            else by[:_MOST_KEYS]
-            if isinstance(by, list | tuple)
-            else [by]
-        )
-        data = self.y.coords if self.data is None and hasattr(type(self.y), "dims") else self.data
-        sources = [*keys, *(source for _, source in self._replace(data=data).by_row())]
+        if isinstance(by, Mapping):
+            by = list(by.values())
+        keys = by[:_MOST_KEYS] if isinstance(by, list | tuple) else [by]
+        given = self.with_coordinates()
+        data, sources = given.data, [*keys, *(source for _, source in given.by_row())]
         return hasattr(type(data), "map_partitions") or any(is_lazy(_found(one, data)) for one in sources)
 
 
+def _fields_of(slot: Linear) -> dict[str, Any]:
+    names = "formula", "matrix", "link", "offset", "exposure", "prior"
+    return {name: getattr(slot, name) for name in names}
+
+
 def _restored(fields: tuple[Any, ...], slots: dict[str, Any]) -> Given:
-    def linear(state: dict[str, Any]) -> Linear:
-        vars(slot := object.__new__(Linear)).update(state)
+    def linear(formula: Any, matrix: Any, **options: Any) -> Linear:
+        slot = Linear(matrix, **options)
+        slot.formula = formula
         return slot
 
     return Given(*fields).with_slots(
-        {name: linear(one) if isinstance(one, dict) else one for name, one in slots.items()}
+        {name: linear(**one) if isinstance(one, dict) else one for name, one in slots.items()}
     )
 
 

@@ -6,12 +6,13 @@ Both kinds hold a column as an array whose first dimension is the rows. Groups c
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._columns import Array, as_numbers, column_names
+from .._columns import Array, Indexed, as_numbers, check_indexes, column_names
 from .._core import many
 from .._errors import DataError
 from ..regression._matrix import is_table
@@ -26,18 +27,44 @@ class Ragged:
 
     shared_rows = 0  # of a design that all groups share
 
-    def __init__(self, by: Any, data: Any, threads: int) -> None:
-        columns, self.sources = key_columns(by, data)
+    def __init__(self, labels: dict[Any, Array], starts: Array, order: Array | None) -> None:
+        """Group g has the rows ``order[starts[g] : starts[g + 1]]``. Without an order they count up."""
+        self.labels, self.starts, self.order = labels, starts, order
+        self.rows = int(starts[-1])
+        self.shape: tuple[int, ...] = (len(starts) - 1,)
+        self._key_sources: list[tuple[str, Any]] = []
+
+    @classmethod
+    def by(cls, by: Any, data: Any, threads: int) -> Ragged:
+        columns, sources = key_columns(by, data)
         coded = [encode(column, name, threads) for name, column in columns.items()]
         if len(lengths := {len(key.values) for key in coded}) != 1:
             raise DataError(f"by needs columns of one length, not of {sorted(lengths)}")
-        self.rows = lengths.pop()
-        if self.rows == 0:
+        if lengths == {0}:
             raise DataError("by is empty: there is nothing to fit")
-        self.starts, self.order = many.group_rows(joint_ordinals(coded, threads), threads)
-        self.shape: tuple[int, ...] = (len(self.starts) - 1,)
-        firsts = self.starts[:-1] if self.order is None else self.order[self.starts[:-1]]
-        self.labels = {name: key.keys_at(firsts) for name, key in zip(columns, coded, strict=True)}
+        groups = cls({}, *many.group_rows(joint_ordinals(coded, threads), threads))
+        firsts = groups.first_rows()
+        groups.labels = {name: key.keys_at(firsts) for name, key in zip(columns, coded, strict=True)}
+        groups._key_sources = sources
+        return groups
+
+    def first_rows(self) -> Array:
+        return self.starts[:-1] if self.order is None else self.order[self.starts[:-1]]
+
+    def without_rows(self) -> Ragged:
+        return Ragged(self.labels, np.zeros_like(self.starts), None)
+
+    def check_rows(self, label: str, rows: int) -> None:
+        if rows != self.rows:
+            raise DataError(
+                f"by has {self.rows} keys, but {label} has {rows} rows; "
+                "pass a key for each row, or the names of columns in data"
+            )
+
+    def check_indexes(self, sources: Sequence[tuple[str, Any]]) -> None:
+        """Once, after which it lets go of the keys."""
+        keys, self._key_sources = self._key_sources, []
+        check_indexes([*sources, *keys])
 
     def layout(self) -> many.Layout:
         return many.Layout.ragged(self.starts, self.order)
@@ -56,8 +83,10 @@ class Ragged:
     def take(self, column: Array, group: int) -> Array:
         return np.asarray(column[self.rows_of(group, self.rows)])
 
-    def labelled(self, values: Array, name: str) -> Any:
+    def labelled(self, values: Array, name: str | None) -> Any:
         return values
+
+    with_labels = labelled
 
     def describe(self, group: int) -> str:
         return ", ".join(f"{name}={keys[group]!s:.60}" for name, keys in self.labels.items())
@@ -66,53 +95,72 @@ class Ragged:
         """For each group, the number of the other's with the same key, or -1."""
         if not isinstance(other, Ragged) or len(other.labels) != len(self.labels):
             raise ValueError("start has other groups: it must come from a call with as many keys in by")
-        return matches(list(self.labels.values()), list(other.labels.values()))
+        names = self.labels if self.labels.keys() == other.labels.keys() else other.labels
+        return matches(list(self.labels.values()), [other.labels[name] for name in names])
 
 
 class Grid:
     """A group for each line along an axis of an array."""
 
-    def __init__(self, response: Any, axis: Any) -> None:
-        self.dims: tuple[Any, ...] | None = response.dims if is_xarray(response) else None
-        self.full_shape = np.shape(response)
-        if not self.full_shape:
-            raise DataError(f"y is the single value {response}; pass an array with the rows along an axis")
-        if isinstance(axis, int | np.integer):
-            if not -len(self.full_shape) <= axis < len(self.full_shape):
-                raise np.exceptions.AxisError(int(axis), len(self.full_shape))
-            self.axis = int(axis) % len(self.full_shape)
-        elif self.dims is None:
-            raise TypeError(f"axis must be a whole number, or names a dimension of an xarray; not {axis!r}")
-        elif axis not in self.dims:
-            raise ValueError(f"y has no dimension {axis!r}; it has {self.dims}")
-        else:
-            self.axis = self.dims.index(axis)
-        self.rows = self.shared_rows = self.full_shape[self.axis]
-        self.shape = self._without_axis(self.full_shape)
-        self.indexes = dict(response.indexes) if self.dims else {}
-        self.coords = None
-        names = [f"dim_{k}" for k in range(len(self.shape))]
-        if self.dims:
-            names, along = list(self._without_axis(self.dims)), self.dims[self.axis]
-            self.coords = response.coords.to_dataset().drop_dims(along, errors="ignore").coords
-        elif hasattr(response, "iloc") and self.shape:
-            index = response.axes[1 - self.axis]
-            names = [index.name or "key"]
-            self.indexes = {names[0]: index}
-        elif is_table(response) and self.axis == 0:
-            names, self.indexes = ["key"], {"key": np.array(column_names(response), object)}
+    def __init__(
+        self,
+        full_shape: tuple[int, ...],
+        axis: int,
+        names: Sequence[Any],
+        indexes: Mapping[Any, Any],
+        coords: Any = None,
+    ) -> None:
+        """The `names` are those of all dimensions, some of which have `indexes`. An xarray has `coords`."""
+        self.full_shape, self.axis, self.names, self.indexes = full_shape, axis, tuple(names), dict(indexes)
+        self.coords, self.dims = coords, None if coords is None else self.names
+        self.rows = self.shared_rows = full_shape[axis]
+        self.shape = self._without_axis(full_shape)
         self.labels = {
-            name: self.indexes[name] if name in self.indexes else np.arange(length)
-            for name, length in zip(names, self.shape, strict=True)
+            name: indexes[name] if name in indexes else np.arange(length)
+            for name, length in zip(self._without_axis(self.names), self.shape, strict=True)
         }
+
+    @classmethod
+    def along(cls, axis: Any, response: Any) -> Grid:
+        shape, dims = np.shape(response), response.dims if is_xarray(response) else None
+        if not shape:
+            raise DataError(f"y is the single value {response}; pass an array with the rows along an axis")
+        axis = _axis_number(-1 if axis is None else axis, len(shape), dims)
+        if dims:
+            coords = response.coords.to_dataset().drop_dims(dims[axis], errors="ignore").coords
+            indexes = {dim: response.indexes[dim] for dim in dims if dim in response.indexes}
+            return cls(shape, axis, dims, indexes, coords)
+        indexes = {}
+        if hasattr(response, "iloc") and len(shape) == 2:
+            index = response.axes[1 - axis]
+            indexes = {index.name or "key": index}
+        elif is_table(response) and axis == 0:
+            indexes = {"key": np.array(column_names(response), object)}
+        names = list(indexes) or [f"dim_{k}" for k in range(len(shape) - 1)]
+        return cls(shape, axis, [*names[:axis], None, *names[axis:]], indexes)
 
     def _without_axis(self, items: tuple[Any, ...]) -> tuple[Any, ...]:
         return items[: self.axis] + items[self.axis + 1 :]
 
+    def without_rows(self) -> Grid:
+        return self
+
+    def check_indexes(self, sources: Sequence[tuple[str, Any]]) -> None:
+        """pandas objects must agree along each dimension. The rows of a design lie along the axis."""
+        along, across = [], []
+        for label, source in sources:
+            if hasattr(source, "iloc") and source.ndim == 2 and not label.startswith("the design of"):
+                along.append((label, source.axes[self.axis % 2].to_series()))
+                across.append((label, source.axes[1 - self.axis % 2].to_series()))
+            else:
+                along.append((label, source))
+        check_indexes(along)
+        check_indexes(across)
+
     def arrange(self, values: Array, source: Any, label: str) -> Array:
         """The values of a source with the rows first, and a length of 1 where the groups share them."""
-        if self.dims and is_xarray(source):
-            values = self._by_names(values, source, label)
+        if self.dims and dimensions_of(source):
+            values = self.by_names(values, source, label)
         elif values.ndim == 1 and len(values) == self.rows:
             return self.fold(values)
         lengths = zip(values.shape, self.full_shape, strict=False)
@@ -125,17 +173,16 @@ class Grid:
         values = np.moveaxis(values, self.axis, 0)
         return _broadcast(values, (self.rows, *values.shape[1:]))
 
-    def _by_names(self, values: Array, source: Any, label: str) -> Array:
-        assert self.dims is not None
-        if unknown := [dim for dim in source.dims if dim not in self.dims]:
-            raise DataError(f"{label} has the dimension {unknown[0]!r}, which y lacks")
-        for dim in source.dims:
-            if dim in self.indexes and not source.indexes.get(dim, self.indexes[dim]).equals(
-                self.indexes[dim]
-            ):
+    def by_names(self, values: Array, source: Any, label: str) -> Array:
+        """The values of a source with named dimensions, in those of y."""
+        own = dimensions_of(source)
+        for dim, index in own.items():
+            if dim not in self.names:
+                raise DataError(f"{label} has the dimension {dim!r}, which y lacks")
+            if index is not None and not index.equals(self.indexes.get(dim, index)):
                 raise DataError(f"{label} and y have different labels along {dim!r}; align them first")
-        values = values.transpose([source.dims.index(dim) for dim in self.dims if dim in source.dims])
-        return values[tuple(slice(None) if dim in source.dims else None for dim in self.dims)]
+        values = values.transpose([list(own).index(dim) for dim in self.names if dim in own])
+        return values[tuple(slice(None) if dim in own else None for dim in self.names)]
 
     def flatten(self, arranged: Array) -> Array:
         """The rows of all groups one after another. Dimensions beyond the groups' stay."""
@@ -170,13 +217,15 @@ class Grid:
 
     def labelled(self, values: Array, name: str) -> Any:
         """A result, whose first dimension is the groups, in their shape and with their labels."""
-        values = values.reshape(self.shape + values.shape[1:])
+        return self.with_labels(values.reshape(self.shape + values.shape[1:]), name)
+
+    def with_labels(self, values: Any, name: str | None) -> Any:
         if self.dims is None:
             return values
         import xarray
 
-        dims = [*self.labels, *(f"{name}_dim_{k}" for k in range(values.ndim - len(self.shape)))]
-        return xarray.DataArray(values, self.coords, dims, name)
+        dims = [*self.labels, *(f"{name or 'value'}_dim_{k}" for k in range(values.ndim - len(self.shape)))]
+        return xarray.DataArray(values, self.coords, dims).rename(name)  # a Dask array would lend its own
 
     def describe(self, group: int) -> str:
         index = tuple(map(int, np.unravel_index(group, self.shape)))
@@ -212,6 +261,25 @@ Groups: TypeAlias = Ragged | Grid
 def is_xarray(source: Any) -> bool:
     xarray = sys.modules.get("xarray")
     return xarray is not None and isinstance(source, xarray.DataArray)
+
+
+def dimensions_of(source: Any) -> dict[Any, Any]:
+    """Those of an xarray, also if it was put into a slot, each with its index or None."""
+    if is_xarray(source):
+        return {dim: source.indexes.get(dim) for dim in source.dims}
+    return source.dimensions or {} if isinstance(source, Indexed) else {}
+
+
+def _axis_number(axis: Any, count: int, dims: tuple[Any, ...] | None) -> int:
+    if isinstance(axis, int | np.integer):
+        if not -count <= axis < count:
+            raise np.exceptions.AxisError(int(axis), count)
+        return int(axis) % count
+    if dims is None:
+        raise TypeError(f"axis must be a whole number, or names a dimension of an xarray; not {axis!r}")
+    if axis not in dims:
+        raise ValueError(f"y has no dimension {axis!r}; it has {dims}")
+    return dims.index(axis)
 
 
 def numbers_of(source: Any, label: str) -> Array:

@@ -42,6 +42,10 @@ class Questions(NamedTuple):
     forms: list[list[_core.profile.Quantity | None]]  # all of them in a row
     form_of: Array
 
+    def for_core(self, fits: Fits) -> tuple[int, Any, Array, tuple[Array, Array, Array]]:
+        before = fits.results.loglik, fits.results.estimates, fits.results.errors
+        return fits.batch.threads, self.forms, self.form_of, before
+
     def split(self, fits: Fits, rows: Array) -> list[Any]:
         """From a row for each quantity and a column for each group."""
         parts = np.split(rows, np.cumsum([prod(shape) for _, shape in self.shapes])[:-1])
@@ -81,10 +85,9 @@ def _profile(
         )
     shape = len(sides), len(questions.forms[0]), len(fits)
     ends, reaches = np.full(shape, np.nan), np.full(shape, _UNDEFINED, np.uint8)
-    asked = fits.batch.threads, questions.forms, questions.form_of, fits.results.loglik
     directions = [side if z > 0 else -side for side in sides]
     with reporting(progress, "groups"):
-        if not fits.batch.core().profile(*asked, z * z / 2, directions, ends, reaches):
+        if not fits.batch.core().profile(*questions.for_core(fits), z * z / 2, directions, ends, reaches):
             raise DataError(CHANGED)
     is_lost = (reaches >= _FAILED).any(axis=(0, 1))
     if is_lost.any() and fits.on_failure != "ignore":
@@ -232,8 +235,7 @@ def derive(
         raise TypeError(f"{next(iter(given), 'at')}= sets the rows of dist, but g has no such argument")
     questions = _ask(fits, [lambda form: trace_quantities(g, *form)], at, given)
     values, errors = np.full((2, len(questions.forms[0]), len(fits)), np.nan)
-    asked = fits.batch.threads, questions.forms, questions.form_of, fits.results.loglik
     with reporting(progress, "groups"):
-        if not fits.batch.core().measure(*asked, values, errors):
+        if not fits.batch.core().measure(*questions.for_core(fits), values, errors):
             raise DataError(CHANGED)
     return DerivedMany(fits, questions, values, errors)

@@ -11,6 +11,7 @@ import numpy as np
 from .._columns import Array, column_names, look_up, refuse_lazy, source_of
 from .._core import many
 from .._errors import DataError
+from .._extras import needs
 from ..regression._matrix import is_table
 
 _LAST = np.iinfo(np.int64).max
@@ -69,7 +70,7 @@ def _lists_columns(by: Any, data: Any) -> bool:
     if isinstance(by[0], str):
         # A list of a few names, of which one may be misspelt, or a long one of keys.
         names = list(() if data is None else column_names(data))
-        return len(by) <= len(names) and any(name in names for name in by)
+        return len(by) <= len(names) and (len(by) == 1 or any(name in names for name in by))
     return hasattr(by[0], "__len__") and not isinstance(by[0], bytes | tuple)
 
 
@@ -92,6 +93,12 @@ def _numpy(column: Any) -> Coded:
         if not (types == {float} or (types == {int} and -_LAST <= min(column) <= max(column) <= _LAST)):
             return _objects(column)
     if np.ma.is_masked(column):
+        if column.dtype.kind in "fmM":  # which have a null of their own
+            return _numpy(
+                column.filled(np.array(np.nan if column.dtype.kind == "f" else "NaT", column.dtype))
+            )
+        if column.dtype.kind == "O":
+            return _objects(column.tolist())
         levels, codes = np.unique(column.compressed(), return_inverse=True)
         values = np.full(len(column), len(levels))
         values[~column.mask] = codes
@@ -138,9 +145,20 @@ def _pandas(column: Any) -> Coded:
     return _with_nulls(codes, levels, None if is_ordered else np.argsort(levels))
 
 
+def _in_zone(instants: Array, zone: str) -> Coded:
+    """Times in UTC as keys in their own zone, which an array cannot hold."""
+    with needs("formula", "keys with a time zone"):
+        import pandas as pd
+    return _pandas(pd.Series(instants).dt.tz_localize("UTC").dt.tz_convert(zone))
+
+
 def _polars(column: Any, threads: int) -> Coded:
     import polars as pl
 
+    if zone := getattr(column.dtype, "time_zone", None):
+        return _in_zone(column.to_numpy(), zone)
+    if column.dtype == pl.Int128:
+        return _objects(column.to_list())
     if column.dtype.is_float() or (
         not column.has_nulls() and (column.dtype.is_integer() or column.dtype.is_temporal())
     ):
@@ -162,6 +180,17 @@ def _arrow(column: Any) -> Coded:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else None
+    if (
+        kind is not None
+        and not column.type.ordered
+        and (pa.types.is_floating(kind) or pa.types.is_temporal(kind))
+    ):
+        column = column.cast(kind)
+    if zone := getattr(column.type, "tz", None):
+        return _in_zone(column.to_numpy(zero_copy_only=False), zone)
+    if pa.types.is_null(column.type) or pa.types.is_nested(column.type):
+        return _objects(column.to_pylist())
     is_number = pa.types.is_integer(column.type) or pa.types.is_temporal(column.type)
     if pa.types.is_floating(column.type) or (is_number and not column.null_count):
         return _numpy(column.to_numpy(zero_copy_only=False))

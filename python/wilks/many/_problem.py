@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._censored import Censored
-from .._columns import Array, Column, as_numbers, check_indexes, look_up
+from .._columns import Array, Column, as_numbers, label_of, look_up
 from .._errors import DataError
 from .._fillings import Regressed
 from .._problem import Problem, kinds_of_intervals
@@ -18,62 +18,48 @@ from ..regression import Linear
 from ..regression._covariates import Covariates
 from ..regression._matrix import check_hessian
 from ._designs import of_rows
+from ._given import Given, column_in
 from ._groups import Grid, Groups, Ragged, numbers_of
+
+
+def problem_on(groups: Groups, given: Given, nan_policy: str) -> GroupedProblem:
+    return (GridProblem if isinstance(groups, Grid) else GroupedProblem)(groups, given, nan_policy)
 
 
 class GroupedProblem(Problem):
     """Its columns are arranged as its groups hold them."""
 
-    def __init__(
-        self, groups: Groups, model: Any, y: Any, data: Any, weights: Any, truncation: Any, nan_policy: str
-    ) -> None:
+    def __init__(self, groups: Groups, given: Given, nan_policy: str) -> None:
         self.groups = groups
-        self.has_two_ends = isinstance(y, Censored) and y.form == "interval"
+        self.has_two_ends = isinstance(given.y, Censored) and given.y.form == "interval"
         self._variables: dict[str, Any] = {}  # of each slot's formula
-        self._named: dict[str, Any] = {}  # the columns of the data that were read
-        super().__init__(model, y, data, weights, truncation, nan_policy)
-        self._arguments = groups, self.model, y, self._named or None, weights, truncation, nan_policy
-        label, values = self.columns[0]
-        if len(values) != groups.rows:
-            raise DataError(
-                f"by has {groups.rows} keys, but {label} has {len(values)} rows; "
-                "pass a key for each row, or the names of columns in data"
-            )
+        super().__init__(*given, nan_policy)
         if isinstance(groups, Ragged):
-            check_indexes(self._sources + groups.sources)
-            groups.sources = []
+            groups.check_rows(self.columns[0].label, len(self.columns[0].values))
+        sources: list[tuple[str, Any]] = []
+
+        def noted(role: str, source: Any) -> Any:
+            sources.append((label_of(source, role), column_in(given.data, role, source)))
+            return sources[-1][1]
+
+        self.given = given.replaced(noted)  # with only the columns that were read
+        groups.check_indexes(sources)
         self._sources = []
         for covariates in self.covariates.values():
             if covariates._probe and (self.omit or covariates.matrix.rows != groups.shared_rows):
                 covariates._probe.check("fitting the groups together")
 
-    def __reduce__(self) -> Any:
-        return type(self), self._arguments
-
-    def _look_up(self, name: str, data: Any, role: str) -> Any:
-        self._named[name] = look_up(name, data, role)
-        return self._named[name]
-
-    def _read(self, source: Any, data: Any, role: str) -> Column:
-        if isinstance(source, str):
-            self._look_up(source, data, role)
-        return super()._read(source, data, role)
-
     def _covariates_of(self, name: str, slot: Linear, data: Any) -> Covariates:
         covariates = super()._covariates_of(name, slot, data)
         if slot.formula is not None:
             self._variables[name] = covariates._variables
-            self._named.update({one: data[one] for one in covariates._variables if one not in self._named})
         return covariates
 
     def _kinds_of_intervals(self) -> frozenset[str]:
         return kinds_of_intervals(self.columns[0], self.columns[1], allow_missing=True)
 
     def with_covariates(self, covariates: dict[str, Covariates]) -> Problem:
-        """A plain problem that knows nothing of the groups."""
-        one = object.__new__(Problem)
-        own = ("groups", "has_two_ends", "_variables", "_named", "_arguments")
-        vars(one).update({name: value for name, value in vars(self).items() if name not in own})
+        one = copy(self)
         one.covariates = covariates
         one.shapes = dict.fromkeys(one.spelt_out(self.blueprint.shapes), ())
         return one
@@ -83,9 +69,9 @@ class GroupedProblem(Problem):
         one.columns = [Column(label, self.groups.take(values, group)) for label, values in self.columns]
         one.arrays = tuple(column.values for column in one.columns)
         if self.has_two_ends:
-            one._kinds_of_intervals()  # refuses a missing end
-        one.model = copy(self.model)
-        one.model.slots = {name: self._own_slot(name, one.arrays) for name in self.model.slots}
+            kinds_of_intervals(*one.columns[:2])  # refuses a missing end
+        slots = {name: self._own_slot(name, one.arrays) for name in self.model.slots}
+        one.model = self.given.with_slots(slots).model
         if not self.covariates:
             return one
         complete = one.complete_rows()
@@ -124,7 +110,7 @@ class GridProblem(GroupedProblem):
 
     def _read(self, source: Any, data: Any, role: str) -> Column:
         if isinstance(source, str):
-            role, source = f"column {source!r}", self._look_up(source, data, role)
+            role, source = f"column {source!r}", look_up(source, data, role)
         return Column(role, self.groups.arrange(numbers_of(source, role), source, role))
 
     def _read_pair(self, parts: Mapping[str, Any], data: Any) -> list[Column]:
@@ -141,14 +127,15 @@ class GridProblem(GroupedProblem):
         slot = copy(slot)
         for role in ("offset", "exposure"):
             if isinstance(source := getattr(slot, role), str):
-                setattr(slot, role, self._look_up(source, data, f"the {role} of {name}"))
+                setattr(slot, role, look_up(source, data, f"the {role} of {name}"))
         if slot.formula is not None:
-            names = slot.formula.variables_in(data)
-            data = (
-                data
-                if data is None
-                else self._arranged({one: self._look_up(one, data, name) for one in names})
-            )
+            sources = {one: look_up(one, data, name) for one in slot.formula.variables_in(data)}
+            shared = {one: source for one, source in sources.items() if self._is_shared(one, source)}
+            if shared and (varying := [one for one in sources if one not in shared]):
+                from ._formulas import pinned_to_axis  # needs formulaic
+
+                slot.formula = pinned_to_axis(slot.formula, self._arranged(shared), varying, self.groups.rows)
+            data = data if data is None else self._arranged(sources)
         elif isinstance(slot.matrix, Mapping):
             slot.matrix = self._arranged(slot.matrix)
         elif len(getattr(slot.matrix, "shape", ())) > 2:
@@ -157,11 +144,14 @@ class GridProblem(GroupedProblem):
             slot.matrix = self.groups.flatten(np.stack(columns, axis=-1))
         return super()._regress(name, slot, data)
 
+    def _arrange(self, name: str, source: Any) -> Array:
+        return self.groups.arrange(np.asanyarray(source), source, f"column {name!r}")
+
+    def _is_shared(self, name: str, source: Any) -> bool:
+        return self._arrange(name, source).size == self.groups.rows
+
     def _arranged(self, sources: Mapping[str, Any]) -> dict[str, Any]:
-        arranged = {
-            name: self.groups.arrange(np.asanyarray(source), source, f"column {name!r}")
-            for name, source in sources.items()
-        }
+        arranged = {name: self._arrange(name, source) for name, source in sources.items()}
         is_shared = all(values.size == self.groups.rows for values in arranged.values())
         variables = {}
         for name, values in arranged.items():

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import partial
 from math import prod
 from operator import attrgetter, methodcaller
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from .._columns import is_lazy
 from .._result import Fit
 from ..inference._profiler import REACHES
 from ..inference.intervals import Interval
-from ..many._fit_many import report_failures
+from ..many._batch import DetachedBatch
 from ..many._fits import STATUSES, Fits, Results
 from ..many._groups import Groups
+from ..many._run import report_failures
 
 
 def each_leaf(function: Callable[..., Any], *trees: Any) -> Any:
@@ -34,30 +36,12 @@ def results_of(fits: Fits) -> tuple[Any, ...]:
     return tuple(np.reshape(field.T, fits.shape + field.shape[:-1]) for field in fits.results)
 
 
-class PartitionedBatch:
-    """What `Fits` needs of a batch, where the rows are on the workers."""
+class PartitionedBatch(DetachedBatch, ABC):
+    """One whose rows are on the workers."""
 
-    groups: Groups
-    title: str
-    shapes: Mapping[str, tuple[int, ...]]
-    hidden_names: list[str]
-    threads = 1
-
-    def describe_as(self, other: Any) -> None:
-        self.title, self.shapes, self.hidden_names = other.title, dict(other.shapes), other.hidden_names
-
+    @abstractmethod
     def map(self, function: Callable[[Fits], Any]) -> Any:
         """Fits each partition, and joins the arrays over its groups that the function makes of the fits."""
-        raise NotImplementedError
-
-    def fit_of(self, group: int, converged: Mapping[str, Any] | None) -> Fit:
-        raise NotImplementedError
-
-    def core(self) -> NoReturn:
-        raise ValueError("this needs the rows of all groups, but they stay on Dask's workers")
-
-    def forms(self, *_: Any) -> NoReturn:
-        self.core()
 
 
 class PartitionedFits(Fits):
@@ -70,13 +54,7 @@ class PartitionedFits(Fits):
         return each_leaf(self._labelled, joined)
 
     def _labelled(self, values: Any, name: str | None = None) -> Any:
-        groups = self.batch.groups
-        if not getattr(groups, "dims", None):
-            return values
-        import xarray
-
-        dims = [*groups.labels, *(f"{name or 'value'}_dim_{k}" for k in range(values.ndim - len(self.shape)))]
-        return xarray.DataArray(values, groups.coords, dims, name)  # type: ignore[union-attr]
+        return self.batch.groups.with_labels(values, name)
 
     @staticmethod
     def _computed(tree: Any) -> Any:
@@ -102,8 +80,7 @@ class PartitionedFits(Fits):
 
 def reported(batch: PartitionedBatch, results: Results, on_failure: str, stacklevel: int) -> Fits:
     fits = PartitionedFits(batch, results, on_failure)
-    if on_failure != "ignore":
-        report_failures(fits, on_failure == "raise", stacklevel)
+    report_failures(fits, stacklevel)
     return fits
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from copy import copy, deepcopy
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 from formulaic import ModelSpec
 from formulaic.errors import FormulaicError
-from formulaic.transforms import TRANSFORMS
 
 from .._columns import Array, as_numbers, is_lazy
 from .._errors import DataError
+from ..many._formulas import Pinned
 from ..regression._formula import Formula
+from ..regression._learning import LEARNING_TRANSFORMS
 from ..regression._matrix import Matrix, check_hessian
 from ._frames import joined
 from ._partitions import Partitions, Piece, renumbered
@@ -47,19 +48,6 @@ class _Unlearnt(BaseException):
 
     def __init__(self, call: Call, values: Any) -> None:
         self.call, self.values = call, values
-
-
-class Pinned(Formula):
-    """Has learnt from all rows, and unless told otherwise learns nothing from those that it is given."""
-
-    def __init__(self, formula: Formula, learnt: Any) -> None:
-        vars(self).update(vars(formula))
-        self._learnt = learnt
-
-    def evaluate(
-        self, variables: Mapping[str, pd.Series], rows: int, learnt: Any = None, whole: int = 0
-    ) -> tuple[Matrix, Any]:
-        return super().evaluate(variables, rows, self._learnt if learnt is None else learnt, whole)
 
 
 class FormulaReader:
@@ -180,7 +168,8 @@ class FormulaReader:
         except _Unlearnt as unlearnt:
             if isinstance(unlearnt.values, dict) or np.ndim(unlearnt.values) != 1:
                 refuse_transform(unlearnt.call.text, "its argument has several columns")
-            return as_numbers(unlearnt.values, unlearnt.call.text)
+            values = as_numbers(unlearnt.values, unlearnt.call.text)
+            return np.where(np.isfinite(values), values, np.nan)  # which the sums leave out
         return np.empty(0)
 
 
@@ -188,7 +177,7 @@ def _spy(name: str) -> Any:
     def transform(values: Any, *args: Any, _state: Any = None, _spec: Any = None, **options: Any) -> Any:
         # formulaic also makes a call without a state, to find the variables of the transform around it.
         if _state or _state is None:
-            return TRANSFORMS[name](values, *args, _state=_state, **options)
+            return LEARNING_TRANSFORMS[name](values, *args, _state=_state, **options)
         text = next(text for text, state in _spec.transform_state.items() if state is _state)
         given = {key: value for key, value in options.items() if not key.startswith("_")}
         raise _Unlearnt(Call(text, name, args, given), values)

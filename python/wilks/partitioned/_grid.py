@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from copy import copy
 from functools import partial
@@ -13,16 +12,18 @@ from uuid import uuid4
 import dask.array as da
 import numpy as np
 
-from .._censored import Censored
 from .._columns import Array, is_lazy, label_of
 from .._errors import DataError, EstimationError
 from .._result import Fit
-from ..many import Fits, fit_many
-from ..many._fit_many import split_start
-from ..many._groups import Grid, is_xarray, numbers_of
+from ..many import Fits
+from ..many._batch import Options, Outline
+from ..many._given import DASK_TABLE, Given, column_in
+from ..many._groups import Grid, dimensions_of, is_xarray, numbers_of
+from ..many._row_batch import row_batch
+from ..many._run import fit_batch
+from ..many._starts import over_groups, split_start
 from ..regression import Linear
 from ._fits import LazyFits, PartitionedBatch, each_leaf
-from ._given import Given, column_in
 
 
 class _Part(NamedTuple):
@@ -36,36 +37,30 @@ class _Job(NamedTuple):
 
     given: Given
     start: dict[str, Any]
-    options: dict[str, Any]
+    options: Options
 
-    def __call__(self, *arrays: Array, **options: Any) -> Fits:
+    def __call__(self, *arrays: Array, on_failure: str = "ignore") -> Fits:
         def filled(role: str, source: Any) -> Any:
             source = self.given.data[source] if isinstance(source, str) else source
             return arrays[source.number] if isinstance(source, _Part) else source
 
-        model, y, data, weights, truncation = self.given.replaced(filled)
+        given = self.given.replaced(filled)
+        model, data = given.model, given.data
         start = {k: arrays[v.number][0] if isinstance(v, _Part) else v for k, v in self.start.items()}
         for slot, names in _formulas_varying(self.given).items():
             # As over the sea. These groups are empty or invalid, as a missing offset makes them too.
             if np.any(np.broadcast_arrays(*(_is_missing(data[name]) for name in names)), axis=0).all():
                 data |= {name: _dummy(data[name].shape) for name in names}
                 model.slots[slot].offset = np.full(len(arrays[0]), np.nan)
-        given = {"data": data, "weights": weights, "truncation": truncation, "start": start or None}
-        return fit_many(model, y, axis=0, **given, **self.options | options)
+        return fit_batch(row_batch(given, 0, None, start, self.options), on_failure)
 
 
 class GridBatch(PartitionedBatch):
     groups: Grid
 
-    def __init__(
-        self, given: Given, axis: Any, start: Any, must_raise: bool, options: dict[str, Any]
-    ) -> None:
-        parts = given.y.parts.values() if isinstance(given.y, Censored) else [given.y]
-        responses = [column_in(given.data, "y", part) for part in parts]
-        response = max(map(_array_of, responses), key=lambda one: (one.ndim, one.size))
-        if given.data is None and is_xarray(response):
-            given = given._replace(data=dict(response.coords))
-        self.groups = Grid(response, -1 if axis is None else axis)
+    def __init__(self, given: Given, axis: Any, start: Any, must_raise: bool, options: Options) -> None:
+        given = given.with_coordinates()
+        self.groups = Grid.along(axis, _array_of(given.response()))
         self._given, self._must_raise = _with_columns(given), must_raise
         self._arrays: list[Any] = []
         template = self._given.replaced(self._part_for)
@@ -74,22 +69,23 @@ class GridBatch(PartitionedBatch):
 
         # Made-up values show the form of the results, and any mistake in the arguments, at once.
         dummies = [_dummy((len(array), *[1] * len(self.groups.shape))) for array in self._arrays]
-        example = self._job(*dummies, on_failure="ignore")
+        example = self._job(*dummies)
         # Without an estimate, it gives inference nothing to compute or to warn of.
         self._example = Fits(example.batch, example.results._replace(loglik=np.full(1, np.nan)))
-        self.describe_as(example.batch)
-        _refuse_learning(example, [name for names in _formulas_varying(template).values() for name in names])
+        super().__init__(self.groups, Outline.of(example.batch))
+        self._job = self._job._replace(given=_pinned(template, example))
 
     def _part_for(self, role: str, source: Any) -> Any:
         """What is the same for all groups stays as it is, unless it is lazy."""
         label, column = label_of(source, role), column_in(self._given.data, role, source)
-        is_vector = not is_xarray(column) and np.ndim(column) == 1
+        is_vector = not dimensions_of(column) and np.ndim(column) == 1
         if role.startswith("the design of") or (is_vector and not is_lazy(column) and self._arrays):
             return column
         array = _array_of(column)
-        values = self.groups.arrange(array.data if is_xarray(array) else array, array, label)
+        values = self.groups.arrange(array.data if is_xarray(array) else array, column, label)
         if role.startswith("the formula") and values.size == self.groups.rows:
-            return np.asarray(values).ravel()  # its levels name the estimates
+            # Its levels name the estimates. It may have a mask.
+            return np.ravel(values.compute() if is_lazy(values) else values)
         if values.dtype.kind not in "biuf":
             raise DataError(f"{label} differs between the groups of a Dask array, so it must hold numbers")
         return self._add(values)
@@ -100,19 +96,14 @@ class GridBatch(PartitionedBatch):
 
     def _starts(self, start: Any) -> dict[str, Any]:
         if isinstance(start, LazyFits):
-            start = {
-                name: np.where(start.status == "converged", one, np.nan) for name, one in start.params.items()
-            }
+            # Unlike np.where, a product keeps the labels.
+            factor = np.where(start.status == "converged", 1, np.nan)
+            start = {name: one * factor for name, one in start.params.items()}
         lazy = {k: v for k, v in start.items() if is_lazy(v)} if isinstance(start, Mapping) else {}
-        if any(one.shape != self.groups.shape for one in lazy.values()):
-            raise ValueError(
-                f"start has other groups: it must come from an array with {self.groups.shape} of them"
-            )
-        shared, own = split_start(
-            {k: v for k, v in start.items() if k not in lazy} if lazy else start, self.groups
-        )
+        rest = {k: v for k, v in start.items() if k not in lazy} if lazy else start
+        shared, own = split_start(rest, self.groups)
         own = {name: values.reshape(self.groups.shape) for name, values in own.items()}
-        own |= {name: one.data if is_xarray(one) else one for name, one in lazy.items()}
+        own |= {name: over_groups(name, values, self.groups) for name, values in lazy.items()}
         return shared | {name: self._add(values[None]) for name, values in own.items()}
 
     def map(self, function: Callable[[Fits], Any]) -> Any:
@@ -137,17 +128,13 @@ class GridBatch(PartitionedBatch):
 
     def fit_of(self, group: int, converged: Mapping[str, Any] | None) -> Fit:
         place = np.unravel_index(group, self.groups.shape)
-        lines = [
-            array[
-                :,
-                *(
-                    slice(k, k + 1) if n > 1 else slice(None)
-                    for k, n in zip(place, array.shape[1:], strict=True)
-                ),
-            ]
-            for array in self._arrays
-        ]
-        fits = self._job(*da.compute(*lines), on_failure="ignore")  # type: ignore[no-untyped-call]
+
+        def line(array: Any) -> Any:
+            ranges = zip(place, array.shape[1:], strict=True)
+            return array[:, *(slice(k, k + 1) if n > 1 else slice(None) for k, n in ranges)]
+
+        lines = map(line, self._arrays)
+        fits = self._job(*da.compute(*lines))  # type: ignore[no-untyped-call]
         estimates = dict(zip(self.shapes, fits.results.estimates[:, 0], strict=True))
         return fits.batch.fit_of(0, estimates if fits.results.status[0] == 0 else None)
 
@@ -179,9 +166,7 @@ def _groups_first(rows: Any, shape: tuple[int, ...]) -> Any:
 
 def _array_of(source: Any) -> Any:
     if hasattr(type(source), "map_partitions"):
-        raise DataError(
-            "the rows of a Dask table are grouped with by=; for an axis, pass .to_dask_array(True)"
-        )
+        raise DataError(DASK_TABLE)
     if is_lazy(source) and np.isnan(source.size):
         raise DataError("fit_many needs the sizes of the chunks; call .compute_chunk_sizes() on the array")
     return source if is_lazy(source) or is_xarray(source) else numbers_of(source, "y")
@@ -233,23 +218,33 @@ def _formulas_varying(template: Given) -> dict[str, list[str]]:
     return {slot: names for slot, names in found.items() if names}
 
 
-def _refuse_learning(example: Any, varying: list[str]) -> None:
-    for covariates in example.batch.problem.covariates.values() if varying else ():
-        for text in _learning_terms(covariates._learnt):
-            if any(re.search(rf"(?<![\w.]){re.escape(name)}(?!\w)", text) for name in varying):
-                raise DataError(
-                    f"{text} would learn other levels or constants in each chunk, since its variable differs "
-                    "between the groups; compute its columns beforehand"
-                )
+def _pinned(template: Given, example: Any) -> Given:
+    """A formula with a variable that differs between the groups would learn anew from each chunk's rows."""
+    slots = {}
+    for slot, varying in _formulas_varying(template).items():
+        from ..many._formulas import Pinned  # needs formulaic
+
+        covariates = example.batch.problem.covariates[slot]
+        _refuse_learning(covariates.formula, covariates._learnt, varying)
         if covariates._probe:
             covariates._probe.check("cutting the data into chunks")
+        slots[slot] = linear = copy(template.model.slots[slot])
+        linear.formula = Pinned(covariates.formula, covariates._learnt)
+    return template.with_slots(slots)
 
 
-def _learning_terms(learnt: Any) -> list[str]:
-    if learnt is None:
-        return []
-    factors = [text for text, (_, state) in learnt.encoder_state.items() if state]
-    return [*factors, *(text for text, state in learnt.transform_state.items() if state)]
+def _refuse_learning(formula: Any, learnt: Any, varying: list[str]) -> None:
+    from ..many._formulas import learning_factors, mentions
+
+    states = {text: state for text, (_, state) in learnt.encoder_state.items()} | learnt.transform_state
+    texts = [text for text, state in states.items() if state]
+    if any(learnt.transform_state.values()):
+        texts += [factor.expr for factor in learning_factors(formula)]
+    for text in (text for text in texts if mentions(text, varying)):
+        raise DataError(
+            f"{text} would learn other levels or constants in each chunk, since its variable differs "
+            "between the groups; compute its columns beforehand"
+        )
 
 
 def _is_missing(values: Array) -> Array:

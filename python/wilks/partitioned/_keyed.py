@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from copy import copy
 from functools import partial
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,13 +15,17 @@ from dask.delayed import delayed
 from .._columns import Array
 from .._errors import DataError
 from .._result import Fit
-from ..many import Fits, fit_many
+from ..many import Fits
+from ..many._batch import DetachedBatch, Options, Outline
 from ..many._fits import STATUSES, Results
+from ..many._given import Given, column_in
 from ..many._groups import Ragged
+from ..many._inference import CHANGED
+from ..many._row_batch import row_batch
+from ..many._run import fit_batch
 from ..regression import Linear
 from ._fits import PartitionedBatch, as_results, each_leaf, results_of
 from ._frames import joined
-from ._given import Given, column_in
 from ._problem import PartitionedProblem
 
 
@@ -31,18 +34,27 @@ class _Share(NamedTuple):
 
     keys: pd.DataFrame
     values: Any = None
-    batch: Any = None
+    outline: Outline | None = None
+
+
+class _Joined(NamedTuple):
+    """The shares of all partitions, in the order of the keys."""
+
+    groups: Ragged
+    keys: pd.DataFrame
+    values: Any
+    outline: Outline
 
 
 class _Job(NamedTuple):
     given: Given  # without the data
     by: list[str]
-    options: dict[str, Any]
+    start: Any
+    options: Options
 
     def fits(self, frame: pd.DataFrame) -> Fits:
-        model, y, _, weights, truncation = self.given
-        given = {"by": self.by, "data": frame, "weights": weights, "truncation": truncation}
-        return fit_many(model, y, **given, on_failure="ignore", **self.options)
+        batch = row_batch(self.given._replace(data=frame), None, self.by, self.start, self.options)
+        return fit_batch(batch, "ignore")
 
     def share(self, function: Callable[[Fits], Any], frame: pd.DataFrame) -> _Share | None:
         if len(frame) == 0:
@@ -52,15 +64,36 @@ class _Job(NamedTuple):
         except DataError:
             if not frame.drop(columns=self.by).isna().any(axis=1).all():
                 raise
-            return _Share(_keys(frame, self.by, Ragged(self.by, frame, 1)))
-        batch = SimpleNamespace(
-            title=fits.batch.title, shapes=dict(fits.batch.shapes), hidden_names=fits.batch.hidden_names
-        )
-        return _Share(_keys(frame, self.by, fits.batch.groups), function(fits), batch)
+            return _Share(_keys(frame, self.by, Ragged.by(self.by, frame, 1)))
+        return _Share(_keys(frame, self.by, fits.batch.groups), function(fits), Outline.of(fits.batch))
+
+    def run(self, function: Callable[[Fits], Any], frame: Any) -> _Joined:
+        task = delayed(partial(self.share, function))
+        found = compute(*map(task, frame.shuffle(self.by).to_delayed()))  # type: ignore[no-untyped-call]
+        shares = [share for share in found if share is not None]
+        example = next((share for share in shares if share.outline), None)
+        if example is None or example.outline is None:
+            raise DataError("data has no complete row: there is nothing to fit")
+        keys = pd.DataFrame({name: joined([share.keys[name] for share in shares]) for name in self.by})
+        groups = Ragged.by(self.by, keys, 1)
+        if groups.shape != (len(keys),):
+            raise DataError("Dask has kept equal keys apart, as it does 0.0 and -0.0; give each key one form")
+        order = groups.first_rows()
+        parts = [
+            share.values if share.outline else each_leaf(partial(_missing, len(share.keys)), example.values)
+            for share in shares
+        ]
+        values = each_leaf(lambda *leaves: np.concatenate(leaves, dtype=float)[order], *parts)
+        return _Joined(groups.without_rows(), keys.iloc[order], values, example.outline)
 
 
 class KeyedBatch(PartitionedBatch):
-    def __init__(self, given: Given, by: Any, start: Any, options: dict[str, Any]) -> None:
+    def __init__(self, job: _Job, frame: Any, found: _Joined) -> None:
+        super().__init__(found.groups, found.outline)
+        self._job, self._frame, self._keys = job, frame, found.keys
+
+    @classmethod
+    def fit(cls, given: Given, by: Any, start: Any, options: Options) -> tuple[KeyedBatch, Results]:
         keys = list(by) if isinstance(by, list | tuple) else [by]
         sources = [*(("by", key) for key in keys), *given.by_row()]
         if not hasattr(type(given.data), "map_partitions") or not all(
@@ -72,37 +105,21 @@ class KeyedBatch(PartitionedBatch):
             )
         for role, name in sources:
             column_in(given.data, role, name)  # refuses an unknown one
-        self._frame = given.data[list(dict.fromkeys(name for _, name in sources))]
-        self._omits = options["nan_policy"] == "omit"
-        given = _with_learnt_formulas(given, options["nan_policy"])._replace(data=None)
-        self._job = _Job(given, keys, options | {"start": _without_rows(start)})
-
-    def fit(self) -> Results:
-        fields = self.map(results_of)
-        *_, observations, status = fields
+        frame = given.data[list(dict.fromkeys(name for _, name in sources))]
+        given = _with_learnt_formulas(given, options.nan_policy)._replace(data=None)
+        job = _Job(given, keys, _without_rows(start), options)
+        found = job.run(results_of, frame)
+        *_, observations, status = found.values
         unfitted = np.isnan(status)
-        observations[unfitted], status[unfitted] = 0, STATUSES.index("empty" if self._omits else "invalid")
-        return as_results(fields, self.groups)
+        observations[unfitted] = 0
+        status[unfitted] = STATUSES.index("empty" if options.nan_policy == "omit" else "invalid")
+        return cls(job, frame, found), as_results(found.values, found.groups)
 
     def map(self, function: Callable[[Fits], Any]) -> Any:
-        job = delayed(partial(self._job.share, function))
-        found = compute(*map(job, self._frame.shuffle(self._job.by).to_delayed()))  # type: ignore[no-untyped-call]
-        shares = [share for share in found if share is not None]
-        example = next((share for share in shares if share.values is not None), None)
-        if example is None:
-            raise DataError("data has no complete row: there is nothing to fit")
-        self.describe_as(example.batch)
-        keys = pd.DataFrame({name: joined([share.keys[name] for share in shares]) for name in self._job.by})
-        self.groups = Ragged(self._job.by, keys, 1)
-        if self.groups.shape != (len(keys),):
-            raise DataError("Dask has kept equal keys apart, as it does 0.0 and -0.0; give each key one form")
-        order = slice(None) if self.groups.order is None else self.groups.order
-        self._keys = keys.iloc[order]
-        parts = [
-            share.values if share.batch else each_leaf(partial(_missing, len(share.keys)), example.values)
-            for share in shares
-        ]
-        return each_leaf(lambda *leaves: np.concatenate(leaves, dtype=float)[order], *parts)
+        found = self._job.run(function, self._frame)
+        if found.groups.shape != self.groups.shape:
+            raise DataError(CHANGED)
+        return found.values
 
     def fit_of(self, group: int, converged: Mapping[str, Any] | None) -> Fit:
         key = {name: column.iloc[group] for name, column in self._keys.items()}
@@ -132,18 +149,11 @@ def _without_rows(start: Any) -> Any:
         )
     if not isinstance(start, Fits):
         return start
-    groups = copy(start.batch.groups)
-    if isinstance(groups, Ragged):
-        groups.order, groups.sources = None, []
-    batch: Any = SimpleNamespace(
-        groups=groups, shapes=dict(start.batch.shapes), hidden_names=start.batch.hidden_names
-    )
-    return Fits(batch, start.results)
+    return Fits(DetachedBatch(start.batch.groups.without_rows(), Outline.of(start.batch)), start.results)
 
 
 def _keys(frame: pd.DataFrame, by: list[str], groups: Any) -> pd.DataFrame:
-    firsts = groups.starts[:-1]
-    return frame[by].iloc[firsts if groups.order is None else groups.order[firsts]]
+    return frame[by].iloc[groups.first_rows()]
 
 
 def _missing(count: int, like: Array) -> Array:

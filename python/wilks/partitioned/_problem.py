@@ -19,9 +19,9 @@ from .._model import Model
 from .._problem import Problem, as_model, kinds_of_intervals
 from .._row_source import RowSource
 from .._slots import Param
+from ..many._given import Given
 from ..regression import Linear
 from ._covariates import PartitionedCovariates
-from ._given import Given
 from ._partitions import Piece
 from ._sources import Sources
 from ._table import ColumnReader, Layout, LocalRows, RemoteColumn, RemoteTable, read_values

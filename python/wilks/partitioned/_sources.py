@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .._columns import is_lazy
 from .._errors import DataError
-from ._given import column_in
+from ..many._given import column_in
 from ._partitions import Partitions, Piece
 
 

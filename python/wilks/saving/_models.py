@@ -64,7 +64,8 @@ class ModelWriter:
         if np.ndim(slot) == 0:
             return {"kind": "fixed", "value": float(slot)}
         if isinstance(slot, Indexed) and self._with_rows:
-            return {"kind": "rows", "values": np.asarray(slot), "index": slot.index}
+            labels = {"index": slot.index, "dimensions": slot.dimensions}
+            return {"kind": "rows", "values": np.asarray(slot), **labels}
         return {"kind": "rows", "values": slot} if self._with_rows else {"kind": "rows"}
 
     def _param(self, param: Param) -> dict[str, Any]:
@@ -148,7 +149,7 @@ def read_slot(node: Node, name: str, kinds: tuple[str, ...] = _SLOTS) -> Slot:
     if "index" not in node:
         return node["values"].value
     indexed = node["values"].value.view(Indexed)
-    indexed.index = node["index"].value
+    indexed.index, indexed.dimensions = node["index"].value, node.value.get("dimensions")
     return indexed
 
 

@@ -95,13 +95,17 @@ def _path_to(identity: Any, blueprint: Blueprint) -> list[int] | None:
     return None
 
 
+def censored(form: str, first: Any, second: Any) -> Any:
+    return (Censored if form == "interval" else getattr(Censored, form))(first, second)
+
+
 class _SavedProblem(Problem):
     def __init__(self, saved: SavedRowSource, rows: dict[str, Any]) -> None:
         self._saved, self._rows = saved, rows
         y = rows["y"]
         if rows["censoring"]:
             form, second = rows["censoring"]
-            y = (Censored if form == "interval" else getattr(Censored, form))(y, second)
+            y = censored(form, y, second)
         data = rows["columns"] or None
         super().__init__(saved.model, y, data, rows["weights"], rows["truncation"], rows["nan_policy"])
 

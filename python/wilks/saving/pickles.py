@@ -36,7 +36,7 @@ from ._source import SavedRowSource, SavedSource
 _SEARCH = ("value", "unreached", "start", "parameters", "held")
 
 
-def _opened(state: Mapping[str, Any]) -> Node:
+def opened(state: Mapping[str, Any]) -> Node:
     node = Node(state, "the pickle", is_pickle=True)
     node.check_version()
     return node
@@ -53,7 +53,7 @@ def reduce_family(family: type[Family]) -> Any:
 
 
 def load_family(state: Mapping[str, Any]) -> Any:
-    return class_of(read_law(_opened(state)))
+    return class_of(read_law(opened(state)))
 
 
 def _reduce_model(model: Any) -> Any:
@@ -61,7 +61,7 @@ def _reduce_model(model: Any) -> Any:
 
 
 def load_model(state: Mapping[str, Any]) -> Any:
-    return read_model(_opened(state))
+    return read_model(opened(state))
 
 
 def _reduce_slot(slot: Any) -> Any:
@@ -69,7 +69,7 @@ def _reduce_slot(slot: Any) -> Any:
 
 
 def load_slot(state: Mapping[str, Any]) -> Any:
-    return read_slot(_opened(state), "")
+    return read_slot(opened(state), "")
 
 
 def _reduce_fit(fit: Fit) -> Any:
@@ -105,14 +105,14 @@ def load_fit(state: Mapping[str, Any]) -> Fit:
 
 
 def _read_fit(state: Mapping[str, Any]) -> Fit:
-    node = _opened(state)
+    node = opened(state)
     fit = read_record(node, state["lack"])
     saved, call = fit.source, state.get("call")
     assert isinstance(saved, SavedSource)
     if call is None:
         return fit
     fit.clusters = state.get("clusters")
-    constraints = [_read_constraint(one, saved.shapes) for one in node["call"]["constraints"]]
+    constraints = read_constraints(node["call"], saved.shapes)
     if "sample" in call:
         saved.lack = "they had changed by the time that this fit was pickled"
         return _refit(fit, node["call"]["sample"], constraints, call["method"], call["threads"]) or fit
@@ -190,9 +190,8 @@ def write_procedure(search: _core.Procedure) -> dict[str, Any]:
     return {"method": METHODS[method], "constraints": constraints}
 
 
-def read_procedure(state: Mapping[str, Any], shapes: Mapping[str, tuple[int, ...]]) -> _core.Procedure:
-    constraints = Node(state, "the pickle", is_pickle=True)["constraints"]
-    return procedure(state["method"], [_read_constraint(one, shapes) for one in constraints], shapes)
+def read_constraints(call: Node, shapes: Mapping[str, tuple[int, ...]]) -> list[Constraint]:
+    return [_read_constraint(one, shapes) for one in call["constraints"]]
 
 
 def _read_constraint(node: Node, shapes: Mapping[str, tuple[int, ...]]) -> Constraint:

@@ -1,0 +1,43 @@
+"""Starting values that differ between the groups."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._columns import Array, as_numbers
+from ._fits import Fits
+from ._groups import Grid, Groups, is_xarray
+
+
+def split_start(start: Any, groups: Groups) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The values that all groups share, and those that are given for each."""
+    if isinstance(start, Fits):
+        return {}, start.starts_for(groups)
+    if start is not None and not isinstance(start, Mapping):
+        raise TypeError(f"start must be earlier Fits, or map names to values, not {type(start).__name__}")
+    shared, own = {}, {}
+    for name, value in (start or {}).items():
+        if np.ndim(value) == 0:
+            shared[name] = value
+        else:
+            own[name] = as_numbers(over_groups(name, value, groups), f"the start of {name}").ravel()
+    return shared, own
+
+
+def over_groups(name: str, start: Any, groups: Groups) -> Any:
+    """An array in the shape of the groups. An xarray is matched by its labels, with NaN where it has none."""
+    if is_xarray(start) and isinstance(groups, Grid) and groups.dims:
+        if set(start.dims) != set(groups.labels):
+            raise ValueError(
+                f"the start of {name} has the dimensions {start.dims}, not {tuple(groups.labels)}"
+            )
+        labels = {dim: groups.indexes[dim] for dim in start.dims if dim in groups.indexes}
+        start = start.transpose(*groups.labels).reindex(labels)
+    if np.shape(start) != groups.shape:
+        raise ValueError(
+            f"the start of {name} has shape {np.shape(start)}, but the groups have {groups.shape}"
+        )
+    return start.data if is_xarray(start) else start

@@ -210,7 +210,7 @@ def test_box_cox_at_power_zero(g):
     assert_allclose(fit.se["lam"], curvature**-0.5, rtol=1e-5)
 
 
-@pytest.mark.parametrize(("power", "unit"), [(2, 1e-4), (-2, 1e5)])
+@pytest.mark.parametrize(("power", "unit"), [(2, 1e-7), (-2, 1e7)])
 def test_box_cox_beyond_rounding_says_what_to_do(power, unit):
     y = unit * special.inv_boxcox(stats.norm(0, 0.12).rvs(300, random_state=13), power)
     model = wk.Transformed(wk.Normal, BOX_COX[0])

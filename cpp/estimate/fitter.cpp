@@ -5,6 +5,7 @@
 #include "design/excerpt.hpp"
 #include "estimate/constraints.hpp"
 #include "estimate/guesses.hpp"
+#include "estimate/narrow_ridge.hpp"
 
 namespace wilks::estimate {
 
@@ -201,6 +202,12 @@ void Fitter::consider_limit(int index) {
 }
 
 void Fitter::conclude() {
+  const bool is_plain =
+      model_.linear.empty() && !options_->procedure.constraints && !likelihood_.is_constant();
+  if (is_plain && !climber_.results().empty() && !climber_.best().is_maximum()) {
+    const auto height = [](const Estimate& one) { return std::isfinite(one.value) ? one.value : -INFINITY; };
+    ascend_narrow_ridge(likelihood_, *std::ranges::max_element(climber_.results(), {}, height));
+  }
   for (int index = 0; index < std::ssize(limits_); ++index) {
     if (limits_[index].contends) consider_limit(index);
   }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "estimate/constraints.hpp"
+#include "estimate/narrow_ridge.hpp"
 #include "watch/watch.hpp"
 
 namespace wilks::inference {
@@ -27,6 +28,7 @@ bool is_estimate_alone(const estimate::Derived& derived) {
 void Profiler::begin(estimate::Subject& subject, const Estimate& estimate,
                      const estimate::Procedure& procedure, double drop) {
   estimate_ = &estimate;
+  narrow_ = estimate::is_on_narrow_ridge(estimate) ? &subject.likelihood(estimate.limits) : nullptr;
   const double rounding = 1e-11 * (std::abs(estimate.value) + std::fmax(estimate.observations, 1));
   levels_ = {estimate.value, estimate.value - drop, estimate.value + 1e-4 + rounding};
   atlas_.survey(subject, estimate, procedure, levels_.cut);
@@ -148,9 +150,22 @@ End Profiler::end_in(Sheet& sheet, const End& best) {
   return is_relaxed ? whole_end(sheet, end) : end;
 }
 
+// The other ways to an end trust the Hessian. Without it, only a parameter itself can be followed.
+End Profiler::narrow_end() {
+  const estimate::Derived& derived = *quantity_->at(estimate_->limits);
+  if (!is_estimate_alone(derived)) return {};
+  const int i = derived.formulas().graph[derived.formulas().values[0]].index % derived.estimates();
+  const std::optional<Vector> end =
+      estimate::end_of_narrow_ridge(*narrow_, *estimate_, i, direction_, levels_.cut);
+  if (!end) return {};
+  marked_ = narrow_, marked_angles_.clear(), parameters_ = *end, height_ = levels_.cut;
+  return {parameters_[i], Reach::crossing};
+}
+
 End Profiler::end(const Quantity& quantity, int direction) {
   quantity_ = &quantity, direction_ = direction, marked_ = nullptr;
   if (functions_.size() > kMostFunctions) functions_.clear();
+  if (narrow_) return narrow_end();
   if (atlas_.has_gap()) return {};
 
   // The tops are in the confidence set.
@@ -189,6 +204,8 @@ End Profiler::end(const Quantity& quantity, int direction) {
 
 bool Profiler::heights(const Quantity& quantity, std::span<const double> values, double* out) {
   quantity_ = &quantity;
+  if (narrow_ && !is_estimate_alone(*quantity.at(estimate_->limits)))
+    return std::fill_n(out, values.size(), NAN), true;
   std::vector<int> order(values.size()), side;
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](int k) { return values[k]; });

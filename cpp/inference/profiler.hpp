@@ -37,6 +37,7 @@ class Profiler {
            (end.value == other.value && end.reach != Reach::open && other.reach == Reach::open);
   }
   bool meets_constraints(Sheet& sheet, const Vector& x);
+  End narrow_end();
   End end_in(Sheet& sheet, const End& best);
   std::optional<double> fast_end(Sheet& sheet);
   End whole_end(Sheet& sheet, const End& relaxed);
@@ -47,6 +48,7 @@ class Profiler {
   Walk walk_;
   Levels levels_;
   const Estimate* estimate_ = nullptr;
+  likelihood::Likelihood* narrow_ = nullptr;  // its likelihood, if it is on a narrow ridge
   const Quantity* quantity_ = nullptr;
   int direction_ = 1;
   std::map<std::shared_ptr<const estimate::Derived>, estimate::DerivedEvaluator> functions_;

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "estimate/narrow_ridge.hpp"
 #include "optimize/curvature.hpp"
 #include "optimize/held.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 using optimize::Order;
 
 // Of a sum of the standardised estimates. Those without a share add nothing, even if they have no error.
-double deviation(Vector shares, const Matrix& correlation) {
+double deviation(Vector shares, const Matrix& correlation, const Estimate& estimate) {
   std::vector<int> used;
   for (int k = 0; k < shares.size(); ++k) {
     if (shares[k] != 0) used.push_back(k);
@@ -24,6 +25,7 @@ double deviation(Vector shares, const Matrix& correlation) {
   for (int k : used) {
     for (int l : used) variance += shares[k] * shares[l] * correlation(l, k);
   }
+  if (variance < 1e-13 && estimate::is_on_narrow_ridge(estimate)) return NAN;  // all rounding
   return unit * std::sqrt(std::max(variance, 0.0));
 }
 
@@ -55,7 +57,7 @@ Measure measure_by_parameters(const estimate::Derived& derived, const Estimate& 
   Vector solved = slopes;
   if (curvature.is_definite()) {
     curvature.solve_in_place(solved);
-    return {value, deviation(jacobian * solved, correlation)};
+    return {value, deviation(jacobian * solved, correlation, estimate)};
   }
   if (!is_observed || estimate.multipliers.any()) return {value, NAN};
   optimize::Held(likelihood, estimate.held).evaluate(x, Order::hessian, at);
@@ -117,7 +119,8 @@ Measure measure(const Quantity& quantity, const Estimate& estimate, const Matrix
     shares[k] = is_pinned || shares[k] == 0 ? 0 : shares[k] * estimate.errors[k];
   }
   const bool is_on_edge = !is_inside && shares.isZero(0) && derived.varies(0);
-  return {value, std::isfinite(value) && !is_on_edge ? deviation(std::move(shares), correlation) : NAN};
+  return {value,
+          std::isfinite(value) && !is_on_edge ? deviation(std::move(shares), correlation, estimate) : NAN};
 }
 
 }  // namespace wilks::inference

@@ -1,6 +1,7 @@
 """Labels and keys keep each value with its own group."""
 
 import pickle
+import tracemalloc
 
 import dask.array as da
 import numpy as np
@@ -42,6 +43,16 @@ def test_pandas_labels_must_agree_along_each_dimension(case):
     model, y, options = misaligned(slice(None, None, -1))[case]
     with pytest.raises(wk.DataError, match="different indexes"):
         wk.fit_many(model, y, axis=0, **options)
+
+
+def test_the_index_of_a_frame_is_not_spelt_out():
+    frame = pd.DataFrame(np.resize(Y, (1_000_000, 2)), copy=False)
+    wk.fit_many(wk.Normal, frame[:9], axis=0)
+    tracemalloc.start()
+    wk.fit_many(wk.Normal, frame, axis=0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(frame)
 
 
 def test_a_vector_goes_with_the_columns_of_a_frame_that_is_fitted_by_rows():

@@ -150,8 +150,9 @@ class Grid:
         along, across = [], []
         for label, source in sources:
             if hasattr(source, "iloc") and source.ndim == 2 and not label.startswith("the design of"):
-                along.append((label, source.axes[self.axis % 2].to_series()))
-                across.append((label, source.axes[1 - self.axis % 2].to_series()))
+                empty = source.iloc[:, :0], source.iloc[:0].T  # which have each index, and copy nothing
+                along.append((label, empty[self.axis % 2]))
+                across.append((label, empty[1 - self.axis % 2]))
             else:
                 along.append((label, source))
         check_indexes(along)

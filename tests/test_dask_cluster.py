@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import contextmanager
 
 import dask
 import dask.array as da
@@ -13,12 +14,21 @@ from distributed import Client, LocalCluster, wait
 import wilks as wk
 
 
-@pytest.fixture(scope="module")
-def client():
+@contextmanager
+def cluster_of(workers):
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": "CRITICAL"}
     # Even without a dashboard, the scheduler opens a port for HTTP, which must be a free one.
     options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=workers, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with cluster_of(2) as client:
         yield client
 
 
@@ -65,7 +75,7 @@ def test_many_fits(client):
     np.testing.assert_allclose(lazy.params["p"], plain.params["p"], rtol=1e-9)
 
 
-def test_killing_a_worker_changes_nothing(client):
+def test_killing_a_worker_between_rounds_changes_nothing(client):
     y = da.random.default_rng(1).standard_t(5, 200_000, chunks=20_000).persist()
     wait(y)
     expected = wk.fit(wk.StudentT, y)
@@ -82,3 +92,35 @@ def test_killing_a_worker_changes_nothing(client):
         fit = wk.fit(wk.StudentT, y)
     assert victim not in client.run(os.getpid).values()
     assert (fit.params, fit.se, fit.loglik) == (expected.params, expected.se, expected.loglik)
+
+
+def fatal_once(folder, after):
+    """Passes a block on, but kills its worker in the middle of the task that comes `after` so many."""
+
+    def passed(block):
+        for count in range(after + 1):
+            try:
+                (folder / str(count)).touch(exist_ok=False)
+            except FileExistsError:
+                continue
+            if count == after:
+                os.kill(os.getpid(), signal.SIGKILL)
+            break
+        return block
+
+    return passed
+
+
+def test_killing_workers_during_their_tasks_changes_nothing(tmp_path_factory):
+    y = da.random.default_rng(1).standard_t(5, 200_000, chunks=20_000)
+    first, second = map(tmp_path_factory.mktemp, ("fit", "many"))
+    # A worker is left even if neither of the others is restarted.
+    with cluster_of(3):
+        expected = wk.fit(wk.StudentT, y)
+        fit = wk.fit(wk.StudentT, y.map_blocks(fatal_once(first, 35), meta=y))
+        table = LAZY.map_partitions(fatal_once(second, 2), meta=LAZY)
+        fits, plain = (wk.fit_many(wk.Weibull, "life", by="many", data=data) for data in (table, FRAME))
+    assert (first / "35").exists() and (second / "2").exists()
+    assert (fit.params, fit.se, fit.loglik) == (expected.params, expected.se, expected.loglik)
+    assert fits.keys.tolist() == plain.keys.tolist() and fits.nobs.tolist() == plain.nobs.tolist()
+    np.testing.assert_allclose(fits.params["shape"], plain.params["shape"], rtol=1e-9)

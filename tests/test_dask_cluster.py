@@ -115,7 +115,8 @@ def test_killing_workers_during_their_tasks_changes_nothing(tmp_path_factory):
     y = da.random.default_rng(1).standard_t(5, 200_000, chunks=20_000)
     first, second = map(tmp_path_factory.mktemp, ("fit", "many"))
     # A worker is left even if neither of the others is restarted.
-    with cluster_of(3):
+    # Dask would try for 30 s to reach a dead one.
+    with dask.config.set({"distributed.comm.timeouts.connect": "4s"}), cluster_of(3):
         expected = wk.fit(wk.StudentT, y)
         fit = wk.fit(wk.StudentT, y.map_blocks(fatal_once(first, 35), meta=y))
         table = LAZY.map_partitions(fatal_once(second, 2), meta=LAZY)

@@ -82,7 +82,7 @@ class GridBatch(PartitionedBatch):
         if role.startswith("the design of") or (is_vector and not is_lazy(column) and self._arrays):
             return column
         array = _array_of(column)
-        values = self.groups.arrange(array.data if is_xarray(array) else array, column, label)
+        values: Any = self.groups.arrange(array.data if is_xarray(array) else array, column, label)
         if role.startswith("the formula") and values.size == self.groups.rows:
             # Its levels name the estimates. It may have a mask.
             return np.ravel(values.compute() if is_lazy(values) else values)

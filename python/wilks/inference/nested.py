@@ -78,10 +78,6 @@ def lr_test(
     if kind not in ("lr", "bootstrap"):
         raise ValueError(f"kind must be 'lr' or 'bootstrap', not {kind!r}")
     for fit in (small, large):
-        if getattr(fit.source, "rounds", 0):
-            raise ValueError(
-                "lr_test compares the rows of two fits, and these stay on Dask's workers; use large.test(...)"
-            )
         subject_of(fit, "lr_test")
     if reason := difference(small, large):
         raise ValueError(f"lr_test needs two fits of the same data, but {reason}")

@@ -55,7 +55,7 @@ def test_a_truncated_normal_has_no_estimate_for_tails_beyond_the_exponential(see
     y = np.random.default_rng(seed).exponential(1, 200) ** 1.3
     assert y.std() > y.mean()
     with pytest.raises(wk.EstimationError, match="unbounded"):
-        wk.fit(wk.Truncated(wk.Normal, 0), y)
+        wk.fit(wk.Normal, y, truncation=(0, None))
 
 
 def test_an_exponential_may_be_truncated_far_out():

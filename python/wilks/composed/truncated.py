@@ -12,13 +12,19 @@ from .._cache import cached_property
 from .._domains import real
 from .._expr import Expr, Value, Values
 from .._family import Family
-from .._law import OPEN, Law, Window, has_run_away
+from .._law import OPEN, Law, Limit, Window, has_run_away
 from .._model import Model
 from .._problem import as_model
+from .._renamed import Renamed, limit
 from .._sampling import variate_within
 from .._slots import Slot
 from .._variates import Variates
+from ..families import Exponential, Normal
 from .base import Composed, Modifier, extreme, from_smaller_tail, starts_of
+from .shifted import ShiftedLaw
+
+# How many deviations a normal's mean lies below the window, for its tail there to be nearly exponential.
+_FAR = 10
 
 
 class Truncated(Composed):
@@ -142,6 +148,18 @@ class TruncatedLaw(Modifier):
         first = first if lower is None else np.maximum(first, lower)
         last = last if upper is None else np.minimum(last, upper)
         return self.inner.expect(function, self.to_inner(p), _as_window(first, last) if self.own else window)
+
+    def limits(self) -> list[Limit]:
+        """Far above its mean, the tail of a normal is exponential."""
+        renamed = self.inner if isinstance(self.inner, Renamed) else Renamed(self.inner, {})
+        if renamed.inner is not Normal.formula_law or tuple(self.own) != ("lower",):
+            return super().limits()
+
+        def near(lower: Value, limit_scale: Value) -> Values:
+            return renamed.to_outer({"mu": lower - _FAR**2 * limit_scale, "sigma": _FAR * limit_scale})
+
+        at = renamed.to_outer({"mu": -inf, "sigma": inf})
+        return [limit(ShiftedLaw(Exponential.formula_law), at, near, loc="lower", scale="limit_scale")]
 
     def variate(self, rng: Variates, p: Values) -> Value:
         return variate_within(self.inner, rng, self.to_inner(p), _as_window(*self._window(p)))

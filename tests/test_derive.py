@@ -130,8 +130,8 @@ def test_ends_of_a_range():
     low, high = np.array(fit.confint("mu")) - 3
     assert low < fit.params["mu"] - 3 < 0 < high
     square, ratio = (fit.derive(g).confint() for g in (lambda mu: (mu - 3) ** 2, lambda mu: 1 / (mu - 3)))
-    assert_allclose([square, ratio], [(0, low**2), (-np.inf, 1 / low)])
-    assert square.is_open == ratio.is_open == (True, False)
+    assert_allclose([square, ratio], [(0, low**2), (-np.inf, np.inf)])
+    assert (square.is_open, ratio.is_open) == ((True, False), (True, True))
 
 
 def test_an_infinite_mean():

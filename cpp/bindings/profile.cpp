@@ -42,23 +42,39 @@ std::unique_ptr<Profiler> begin(Subject& subject, const Estimate& estimate, cons
   return profiler;
 }
 
-// The ends, how each came about, and the estimates `shown` there. Stops at the first that is an error.
-std::tuple<Vector, std::vector<int>, Matrix> ends(Profiler& profiler, const Quantities& quantities,
-                                                  int direction, const std::vector<int>& shown) {
+// For each quantity, its ends in the directions and how each came about. Stops at the first error.
+std::pair<Vector, std::vector<int>> ends(Profiler& profiler, const Quantities& quantities,
+                                         const std::vector<int>& directions) {
   const Unlocked unlocked;
-  Vector values = Vector::Constant(quantities.size(), NAN);
+  Vector values(quantities.size() * directions.size());
+  std::vector<int> reaches;
+  for (const Quantity* quantity : quantities) {
+    const Ends found = profiler.ends(*quantity, directions);
+    for (int direction : directions) {
+      const End& end = found.towards(direction);
+      values[std::ssize(reaches)] = end.value, reaches.push_back(int(end.reach));
+      if (end.reach >= Reach::failed) return {Vector(), reaches};
+    }
+  }
+  return {values, reaches};
+}
+
+// The estimates `shown` where each quantity is greatest, and how that came about. Stops at the first error.
+std::pair<Matrix, std::vector<int>> summits(Profiler& profiler, const Quantities& quantities,
+                                            const std::vector<int>& shown) {
+  const Unlocked unlocked;
   Matrix points = Matrix::Constant(quantities.size(), shown.size(), NAN);
   std::vector<int> reaches;
-  for (int k = 0; k < values.size(); ++k) {
-    const End end = profiler.end(*quantities[k], direction < 0 ? -1 : 1);
-    values[k] = end.value, reaches.push_back(int(end.reach));
-    if (end.reach >= Reach::failed) break;
-    const Vector estimates = shown.empty() ? Vector() : profiler.estimates();
+  for (int k = 0; k < points.rows(); ++k) {
+    const Reach reach = profiler.furthest(*quantities[k], 1).reach;
+    reaches.push_back(int(reach));
+    if (reach >= Reach::failed) break;
+    const Vector estimates = profiler.estimates();
     for (int j = 0; j < points.cols(); ++j) {
       if (shown[j] >= 0 && shown[j] < estimates.size()) points(k, j) = estimates[shown[j]];
     }
   }
-  return {values, reaches, points};
+  return {points, reaches};
 }
 
 std::optional<Vector> heights(Profiler& profiler, const Quantity& quantity, const Vector& values) {
@@ -91,6 +107,7 @@ void bind_profile(py::module_ module) {
   py::class_<Profiler>(module, "Profiler")
       .def(py::init(&begin), py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
       .def("ends", &ends)
+      .def("summits", &summits)
       .def("heights", &heights)
       .def("estimates", &Profiler::estimates)
       .def("height", &Profiler::height);

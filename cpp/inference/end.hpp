@@ -17,6 +17,13 @@ enum class Reach {
 struct End {
   double value = NAN;
   Reach reach = Reach::failed;
+  bool wraps = false;  // the quantity passes through infinity there, and comes back from the other side
+};
+
+struct Ends {
+  End low, high;
+
+  const End& towards(int direction) const { return direction < 0 ? low : high; }
 };
 
 // The log-likelihood at the estimate and at the ends.

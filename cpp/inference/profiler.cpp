@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "estimate/constraints.hpp"
 #include "estimate/narrow_ridge.hpp"
 #include "watch/watch.hpp"
 
@@ -69,13 +68,6 @@ Vector Profiler::estimates() {
   return estimates;
 }
 
-bool Profiler::meets_constraints(Sheet& sheet, const Vector& x) {
-  if (!sheet.constraints) return true;
-  estimate::DerivedEvaluator values(sheet.constraints->function, *sheet.likelihood);
-  values.move_to(x, Order::value);
-  return (values.values().array() >= 0).all();
-}
-
 // The real numbers have led to `relaxed`. The whole ones that reach furthest are next to that point.
 End Profiler::whole_end(Sheet& sheet, const End& relaxed) {
   End best{at_top(sheet), relaxed.reach};
@@ -101,11 +93,10 @@ End Profiler::whole_end(Sheet& sheet, const End& relaxed) {
 std::optional<double> Profiler::fast_end(Sheet& sheet) {
   // Inequalities that are slack at the top and at the end play no part.
   const bool is_free =
-      !sheet.constraints || (std::ranges::count(sheet.constraints->is_inequality, false) == 0 &&
-                             atlas_.size() == 1 && !estimate_->multipliers.any());
+      !sheet.constraints || (!sheet.has_equalities() && atlas_.size() == 1 && !estimate_->multipliers.any());
   if (!sheet.is_regular || !is_free) return {};
   const std::optional<double> end = newton_.run(sheet, function_in(sheet), levels_, direction_);
-  if (!end || !meets_constraints(sheet, newton_.x())) return {};
+  if (!end || (sheet.constraints && !sheet.allows(newton_.x()))) return {};
   sheet.likelihood->parameters(newton_.x(), found_);
   found_height_ = levels_.cut;
   return end;
@@ -162,7 +153,7 @@ End Profiler::narrow_end() {
   return {parameters_[i], Reach::crossing};
 }
 
-End Profiler::end(const Quantity& quantity, int direction) {
+End Profiler::furthest(const Quantity& quantity, int direction) {
   quantity_ = &quantity, direction_ = direction, marked_ = nullptr;
   if (functions_.size() > kMostFunctions) functions_.clear();
   if (narrow_) return narrow_end();
@@ -200,6 +191,20 @@ End Profiler::end(const Quantity& quantity, int direction) {
     if (is_ruled_out && is_further(at_top(sheet), best.value)) best.reach = Reach::crossing;
   }
   return best;
+}
+
+Ends Profiler::ends(const Quantity& quantity, std::span<const int> directions) {
+  // One end alone cannot tell whether a pole on the other side opens it.
+  const bool may_wrap = !quantity.at(estimate_->limits)->is_linear();
+  Ends found;
+  for (int direction : {-1, 1}) {
+    if (!may_wrap && std::ranges::count(directions, direction) == 0) continue;
+    const End end = furthest(quantity, direction);
+    if (end.reach == Reach::higher) return {end, end};
+    if (end.wraps) return {{-INFINITY, Reach::open}, {INFINITY, Reach::open}};
+    (direction < 0 ? found.low : found.high) = end;
+  }
+  return found;
 }
 
 bool Profiler::heights(const Quantity& quantity, std::span<const double> values, double* out) {

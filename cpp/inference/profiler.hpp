@@ -17,8 +17,12 @@ class Profiler {
   void begin(estimate::Subject& subject, const Estimate& estimate, const estimate::Procedure& procedure,
              double drop);
 
-  // The lower end for the direction -1, and the upper for 1.
-  End end(const Quantity& quantity, int direction);
+  // Those of the least interval that holds the confidence set. Only the ends in these directions, -1 and 1,
+  // need be found.
+  Ends ends(const Quantity& quantity, std::span<const int> directions);
+
+  // How far the quantity gets from the estimate in one direction.
+  End furthest(const Quantity& quantity, int direction);
 
   // The profile at each value: -inf out of range, and NaN where it is not verified. The drop should be
   // infinite. False if it has led to a higher maximum.
@@ -36,7 +40,6 @@ class Profiler {
     return is_further(end.value, other.value) ||
            (end.value == other.value && end.reach != Reach::open && other.reach == Reach::open);
   }
-  bool meets_constraints(Sheet& sheet, const Vector& x);
   End narrow_end();
   End end_in(Sheet& sheet, const End& best);
   std::optional<double> fast_end(Sheet& sheet);

@@ -1,7 +1,9 @@
 #include "inference/sheet.hpp"
 
 #include <algorithm>
+#include <numbers>
 
+#include "estimate/constraints.hpp"
 #include "optimize/held.hpp"
 
 namespace wilks::inference {
@@ -164,6 +166,52 @@ void Sheet::deviations(const Vector& x, const optimize::Evaluation& at, Vector& 
     const double deviation = has(kinked, i) ? widths_[i] : 1 / std::sqrt(std::abs(at.hessian(i, i)));
     out[i] = has(settled, i) || !std::isfinite(x[i]) ? 0 : deviation > 0 ? std::min(deviation, most) : most;
   }
+}
+
+std::optional<double> Sheet::range_end(estimate::DerivedEvaluator& function, int direction) {
+  Vector x;
+  likelihood->anchor_at(start(), true, x);
+  function.move_to(x, Order::gradient);
+  const auto slopes = function.jacobian().row(0);
+  if (!function.derived().is_linear() || (slopes.array() != 0).count() != 1) return {};
+  Eigen::Index i;
+  slopes.cwiseAbs().maxCoeff(&i);
+  const likelihood::Coordinate& range = likelihood->coordinate(static_cast<int>(i));
+  const double before = function.values()[0], from = range.value(x[i]), rate = slopes[i] / range.rate(from);
+  if (std::ranges::count(angles, i, &estimate::Angle::coordinate) > 0) {
+    return before + direction * std::abs(rate) * std::numbers::pi;
+  }
+  x[i] = slopes[i] * direction * INFINITY;
+  function.move_to(x, Order::value);
+  // The estimates of a mixture change places on the way.
+  const double end = function.values()[0], straight = before + rate * (range.value(x[i]) - from);
+  const bool is_straight = end == straight || std::abs(end - straight) < 1e-9 * std::abs(end - before);
+  return is_straight ? std::optional(end) : std::nullopt;
+}
+
+bool Sheet::has_equalities() const {
+  return constraints && std::ranges::count(constraints->is_inequality, false) > 0;
+}
+
+bool Sheet::allows(const Vector& x) const {
+  for (int i = 0; i < x.size(); ++i) {
+    if (x[i] < likelihood->axis(i).lower || x[i] > likelihood->axis(i).upper) return false;
+  }
+  if (!constraints) return true;
+  estimate::DerivedEvaluator function(constraints->function, *likelihood);
+  function.move_to(x, Order::value);
+  for (int j = 0; j < function.values().size(); ++j) {
+    if (constraints->is_inequality[j] && !(function.values()[j] >= 0)) return false;
+  }
+  return true;
+}
+
+double spread_of(const estimate::DerivedEvaluator& function, const Vector& deviations) {
+  double spread = 0;
+  for (int i = 0; i < deviations.size(); ++i) {
+    if (deviations[i] > 0) spread = std::hypot(spread, function.jacobian()(0, i) * deviations[i]);
+  }
+  return spread;
 }
 
 }  // namespace wilks::inference

@@ -2,6 +2,8 @@
 // value for each parameter from a finite set. A confidence set is the union of its parts in all sheets.
 #pragma once
 
+#include <optional>
+
 #include "estimate/derived.hpp"
 #include "estimate/estimate.hpp"
 #include "estimate/procedure.hpp"
@@ -56,6 +58,14 @@ struct Sheet {
   // For each coordinate, a move from x that costs about as much as one standard error, if the others stay.
   void deviations(const Vector& x, const optimize::Evaluation& at, Vector& out);
 
+  // The end of the range, for a quantity that follows one parameter alone.
+  std::optional<double> range_end(estimate::DerivedEvaluator& function, int direction);
+
+  bool has_equalities() const;
+
+  // Whether x keeps to the bounds and the inequalities.
+  bool allows(const Vector& x) const;
+
  private:
   void classify();
   void step_inside(Vector& x, int i);
@@ -68,5 +78,8 @@ struct Sheet {
   std::vector<Vector> other_starts_;
   bool knows_hessian_ = false, knows_start_ = false, knows_others_ = false, is_at_wall_ = false;
 };
+
+// How far a quantity moves with these deviations, by its last gradient.
+double spread_of(const estimate::DerivedEvaluator& function, const Vector& deviations);
 
 }  // namespace wilks::inference

@@ -202,9 +202,7 @@ void Tether::describe(const Vector& parameters, const Vector& start, Point& out)
   inner().evaluate(x_, Order::hessian, at_);
   function_->move_to(x_, Order::gradient);
   sheet_->deviations(x_, at_, deviations_);
-  normal_ =
-      (deviations_.array() > 0).select(function_->jacobian().row(0).transpose().cwiseProduct(deviations_), 0);
-  out.spread = normal_.size() > 0 ? normal_.stableNorm() : 0;
+  out.spread = spread_of(*function_, deviations_);
   typical_ = deviations_ * std::sqrt(observations());
   for (int i = 0; i < typical_.size(); ++i) typical_[i] = axis(i).unit_free ? 1 : typical_[i];
   if (parameters != start) {
@@ -254,6 +252,10 @@ void Tether::pull(const Vector& start, double aim, double slack, double slope, P
   out.has_run_away = !sheet_->is_singular && sheet_->rows && inner().is_degenerate(x_);
   out.is_rough = out.has_run_away || result_.status != Status::converged;
   out.slope = (out.quantity - target_) / slack_ / slack_;
+  // The spread is that at the start, where a coordinate that was brought back may have left it no digits.
+  if (from_ != result_.parameters && out.spread > 0 && out.spread < 1e-15 * std::abs(out.quantity)) {
+    out.spread = std::clamp(1 / std::abs(out.slope), out.spread, std::abs(out.quantity));
+  }
   const bool is_sound = std::isfinite(out.height) && std::isfinite(out.quantity);
   out.verdict = verdict == Verdict::maximum && !is_sound ? Verdict::lost : verdict;
 }

@@ -1,16 +1,13 @@
 #include "inference/walk.hpp"
 
 #include <algorithm>
-#include <numbers>
 #include <utility>
 
 namespace wilks::inference {
 
-using optimize::Order;
-
 namespace {
 
-constexpr int kMaxSteps = 400, kMaxFailures = 30;
+constexpr int kMaxSteps = 400, kMaxFailures = 30, kMaxSlips = 6;
 constexpr int kMaxRetreats = 6;  // to look for a dip that a step may have passed over
 
 // A spring whose slack is this share of a step pulls hard enough for any profile that is still above the cut.
@@ -20,40 +17,21 @@ constexpr double kNearCut = 1e-6;  // one Newton step from here leaves only roun
 constexpr double kRough = 1e-4;    // the same for a point that is rough
 constexpr double kNoise = 1e-5;    // of heights, where a search has stopped short of a limit
 
+// The most that a profile may yet rise, as a multiple of its slope times the distance that it has come.
+constexpr double kMostToCome = 20;
+
 }  // namespace
 
 void Walk::begin(Sheet& sheet, estimate::DerivedEvaluator& function, const Levels& levels, int direction) {
   sheet_ = &sheet, function_ = &function, levels_ = levels, direction_ = direction;
   // Whole numbers count as real ones here, and so the top may be passed.
   if (!sheet.whole.empty()) levels_.ceiling = INFINITY;
-  range_end_ = find_range_end();
+  range_end_ = sheet.range_end(function, direction);
   tether_.attach(sheet, function);
   tether_.describe(sheet.top, sheet.start(), inner_);
   inner_.verdict = Verdict::maximum, inner_.slope = 0;
   if (sheet.has_top) inner_.height = sheet.value;
   has_outer_ = false;
-}
-
-std::optional<double> Walk::find_range_end() {
-  likelihood::Likelihood& likelihood = *sheet_->likelihood;
-  likelihood.anchor_at(sheet_->start(), true, x_);
-  function_->move_to(x_, Order::gradient);
-  const auto slopes = function_->jacobian().row(0);
-  if (!function_->derived().is_linear() || (slopes.array() != 0).count() != 1) return {};
-  Eigen::Index i;
-  slopes.cwiseAbs().maxCoeff(&i);
-  const likelihood::Coordinate& range = likelihood.coordinate(static_cast<int>(i));
-  const double before = function_->values()[0], from = range.value(x_[i]),
-               rate = slopes[i] / range.rate(from);
-  if (std::ranges::count(sheet_->angles, i, &estimate::Angle::coordinate) > 0) {
-    return before + direction_ * std::abs(rate) * std::numbers::pi;
-  }
-  x_[i] = slopes[i] * direction_ * INFINITY;
-  function_->move_to(x_, Order::value);
-  // The estimates of a mixture change places on the way.
-  const double end = function_->values()[0], straight = before + rate * (range.value(x_[i]) - from);
-  const bool is_straight = end == straight || std::abs(end - straight) < 1e-9 * std::abs(end - before);
-  return is_straight ? std::optional(end) : std::nullopt;
 }
 
 // A search stops a hair short of the end of a range.
@@ -148,6 +126,7 @@ End Walk::give_up() const {
 std::optional<End> Walk::take_failure(double length) {
   const bool climbs = trial_.height > inner_.height, is_pole = trial_.verdict == Verdict::singular;
   has_met_pole_ |= sheet_->is_singular ? climbs || is_pole : climbs && is_pole;
+  if (const std::optional<End> level = failures_ == 0 ? leap() : std::nullopt) return level;
   longest_ = length / 3;
   is_straining_ = false;
   const double least =
@@ -184,7 +163,9 @@ std::optional<End> Walk::step_inside(double length) {
   std::swap(inner_, trial_);
   if (is_endless(true) || std::abs(inner_.quantity) > 1e290)
     return open_end(direction_ * INFINITY, Reach::open);
-  if (!(inner_.spread > 0)) return open_end(inner_.quantity, Reach::open);
+  if (inner_.spread == 0) return open_end(inner_.quantity, Reach::open);
+  if (std::isnan(inner_.spread))
+    return is_endless(false) ? open_end(direction_ * INFINITY, Reach::open) : End{};
   return {};
 }
 
@@ -241,7 +222,7 @@ std::optional<End> Walk::take_trial(double length) {
   return close_bracket();
 }
 
-End Walk::follow() {
+End Walk::take_steps() {
   origin_ = inner_.quantity;
   first_spread_ = inner_.spread > 0 || !has_outer_ ? inner_.spread : outer_.spread;
   first_width_ = has_outer_ ? ahead(inner_.quantity, outer_.quantity) : 0;
@@ -266,28 +247,33 @@ End Walk::follow() {
   return give_up();
 }
 
-// The quantity is infinite or level at the top. Looks along each coordinate for a point where it is neither,
-// and leaves it as the trial.
+End Walk::follow() {
+  End end = take_steps();
+  if (end.reach == Reach::crossing || end.reach == Reach::higher || range_end_) return end;
+  if (function_->derived().is_linear()) return end;
+  if (probe().find_pole(origin_, levels_.cut)) return {direction_ * INFINITY, Reach::open, true};
+  return end.reach == Reach::open && std::isinf(end.value) ? end : leap().value_or(end);
+}
+
+Probe Walk::probe() { return {*sheet_, *function_, inner_.start, direction_}; }
+
+// Slopes cannot lead onto the part where a quantity is infinite or level, however near that is.
+std::optional<End> Walk::leap() {
+  if (has_outer_ || function_->derived().is_linear()) return {};
+  Probe near = probe();
+  const std::optional<double> level = near.find_level(inner_.quantity, levels_.cut);
+  if (!level) return {};
+  inner_.parameters = near.parameters(), inner_.height = near.height(), inner_.quantity = *level;
+  return End{*level, Reach::open};
+}
+
+// The quantity is infinite or level at the inner point. Leaves one where it is neither as the trial.
 bool Walk::escape() {
-  likelihood::Likelihood& likelihood = *sheet_->likelihood;
-  optimize::Evaluation at;
-  Vector centre, deviations, parameters;
-  likelihood.anchor_at(inner_.start, true, centre);
-  likelihood.evaluate(centre, Order::hessian, at);
-  sheet_->deviations(centre, at, deviations);
-  for (double reach = 0.5; reach < 200 && function_->derived().varies(0); reach *= 2) {
-    for (int k = 0; k < 2 * centre.size(); ++k) {
-      x_ = centre, x_[k / 2] += (k % 2 ? reach : -reach) * deviations[k / 2];
-      function_->move_to(x_, Order::value);
-      const double value = function_->values()[0];
-      if (!std::isfinite(value) || !(ahead(inner_.quantity, value) > 0)) continue;
-      likelihood.parameters(x_, parameters);
-      tether_.describe(parameters, parameters, trial_);
-      if (std::isfinite(trial_.height) && trial_.spread > 0) return true;
-      likelihood.anchor_at(inner_.start, true, centre);
-    }
-  }
-  return false;
+  Probe around = probe();
+  if (!around.find_slope(inner_.quantity)) return false;
+  const Vector& parameters = around.parameters();
+  tether_.describe(parameters, parameters, trial_);
+  return std::isfinite(trial_.height) && trial_.spread > 0;
 }
 
 // From the trial's value of the quantity, goes back towards `end` until the profile is above the cut.
@@ -295,6 +281,8 @@ End Walk::enter(const End& end) {
   double goal = trial_.quantity, length = trial_.spread;
   outer_ = trial_;
   has_outer_ = false;
+  const double first = goal;
+  int slips = 0;
   for (double stride = 1; stride < 1e30 && length > 0; stride *= 4) {
     tether_.pull(outer_.start, goal, kSoftness * length, 0, trial_);
     const bool is_verified = trial_.verdict == Verdict::maximum;
@@ -302,11 +290,21 @@ End Walk::enter(const End& end) {
       if (const std::optional<End> higher = judge_excess()) return *higher;
       return open_end(direction_ * INFINITY, Reach::singular);
     }
+    // The spring has let the point slip to where the quantity is level, and no slope leads back from there.
+    if (is_verified && trial_.spread == 0 && !has_outer_ && ++slips <= kMaxSlips) {
+      length = std::min(length / 10, std::abs(goal - trial_.quantity));
+      continue;
+    }
     if (trial_.height > levels_.cut && trial_.height <= levels_.ceiling && std::isfinite(trial_.quantity)) {
       std::swap(inner_, trial_);
       return follow();
     }
-    if (!is_verified) return inner_.quantity = end.value, End{};
+    if (!is_verified) {
+      // On the way to an infinite quantity, the profile may have levelled off below the cut.
+      const double to_come = kMostToCome * std::abs(outer_.slope * (outer_.quantity - first));
+      if (has_outer_ && std::isinf(end.value) && outer_.height + to_come < levels_.cut) return end;
+      return inner_.quantity = end.value, End{};
+    }
     if (!(ahead(end.value, trial_.quantity) > 0)) break;
     std::swap(outer_, trial_);
     has_outer_ = true;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "inference/end.hpp"
+#include "inference/probe.hpp"
 #include "inference/tether.hpp"
 
 namespace wilks::inference {
@@ -20,7 +21,6 @@ class Walk {
   // Gives the furthest end so far back, unless a branch that is found from the start reaches beyond it.
   End beyond(const End& end, const Vector& start);
 
-  // It is known for a quantity that follows one parameter alone.
   std::optional<double> range_end() const { return range_end_; }
 
   // The last point that was above the cut or, after Reach::higher, the higher maximum.
@@ -36,9 +36,12 @@ class Walk {
     double change = INFINITY, previous = INFINITY, distance = 0;
   };
 
+  Probe probe();
+  std::optional<End> leap();
   bool escape();
   End enter(const End& end);
   End follow();
+  End take_steps();
   double aim();
   double between() const;
   double newton_step(const Point& point) const;
@@ -51,7 +54,6 @@ class Walk {
   End open_end(double value, Reach reach);
   End give_up() const;
   bool is_at_jump(double share) const;
-  std::optional<double> find_range_end();
   double ahead(double from, double to) const { return direction_ * (to - from); }
 
   Sheet* sheet_ = nullptr;
@@ -60,7 +62,6 @@ class Walk {
   int direction_ = 1;
   Tether tether_;
   Point inner_, outer_, trial_;
-  Vector x_;
   std::optional<double> range_end_;
 
   bool has_outer_ = false, outer_is_newer_ = false, is_straining_ = false, has_met_pole_ = false;

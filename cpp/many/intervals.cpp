@@ -85,15 +85,16 @@ bool profile_all(const Batch& batch, int threads, const Questions& questions, do
     if (!seats[at] || !has_top) seats[at] = std::make_unique<Seat>();
     Seat& seat = *seats[at];
     if (has_top) seat.profiler.begin(worker.subject(), seat.top = estimate, worker.procedure(), drop);
-    for (int direction : directions) {
-      for (const inference::Quantity* quantity : asked) {
-        if (quantity) {
-          const inference::End end = has_top ? seat.profiler.end(*quantity, direction) : inference::End();
-          ends[cell] = end.reach < inference::Reach::undefined ? end.value : NAN;
-          reaches[cell] = static_cast<std::uint8_t>(end.reach);
-        }
-        cell += count;
+    for (const inference::Quantity* quantity : asked) {
+      const inference::Ends found =
+          quantity && has_top ? seat.profiler.ends(*quantity, directions) : inference::Ends();
+      for (int side = 0; quantity && side < std::ssize(directions); ++side) {
+        const inference::End& end = found.towards(directions[side]);
+        const std::int64_t place = cell + side * std::ssize(asked) * count;
+        ends[place] = end.reach < inference::Reach::undefined ? end.value : NAN;
+        reaches[place] = static_cast<std::uint8_t>(end.reach);
       }
+      cell += count;
     }
   };
   return answer_all(batch, threads, questions, answer);

@@ -49,23 +49,32 @@ class Profiler:
                 f"local maximum. Fit again with start={found!r:.600}."
             )
 
-    def ends(
-        self, quantities: Quantities, direction: int, shown: Sequence[int] = ()
-    ) -> tuple[Array, list[str], Array]:
-        """Each one's end, how that came about, and the estimates at the positions `shown` there."""
-        self._check(quantities)
-        values, codes, points = self._core.ends(quantities.flat, direction, shown)
+    def _reaches(self, codes: list[int], quantities: Quantities, directions: Sequence[int]) -> list[str]:
+        """The core has stopped at the first that is an error."""
         reaches = [REACHES[code] for code in codes]
-        if reaches and reaches[-1] == "higher":
-            raise self._higher(quantities.label_of(len(reaches) - 1))
-        if reaches and reaches[-1] == "failed":
-            side, label = "upper" if direction > 0 else "lower", quantities.label_of(len(reaches) - 1)
-            raise self._error(
-                f"The {side} end for {label} could not be verified: on the way to it, no maximum was found "
-                "over the other parameters, or the quantity is undefined or not smooth. method='wald' and "
-                "method='bootstrap' need no profile."
-            )
-        return values, reaches, points
+        if not reaches or reaches[-1] not in ("failed", "higher"):
+            return reaches
+        k, side = divmod(len(reaches) - 1, len(directions))
+        if reaches[-1] == "higher":
+            raise self._higher(quantities.label_of(k))
+        which = "upper" if directions[side] > 0 else "lower"
+        raise self._error(
+            f"The {which} end for {quantities.label_of(k)} could not be "
+            "verified: on the way to it, no maximum was found over the other parameters, or the quantity is "
+            "undefined or not smooth. method='wald' and method='bootstrap' need no profile."
+        )
+
+    def ends(self, quantities: Quantities, directions: Sequence[int]) -> list[tuple[Array, list[str]]]:
+        """For each direction, -1 or 1, the quantities' ends and how each came about."""
+        self._check(quantities)
+        values, codes = self._core.ends(quantities.flat, directions)
+        reaches, count = self._reaches(codes, quantities, directions), len(directions)
+        return [(values[side::count], reaches[side::count]) for side in range(count)]
+
+    def summits(self, quantities: Quantities, shown: Sequence[int]) -> tuple[Array, list[str]]:
+        """The estimates at the positions `shown` where each quantity is greatest, and how that came about."""
+        points, codes = self._core.summits(quantities.flat, shown)
+        return points, self._reaches(codes, quantities, [1])
 
     def heights(self, quantities: Quantities, values: Array) -> Array:
         self._check(quantities)

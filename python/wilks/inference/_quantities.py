@@ -42,7 +42,8 @@ class Quantities(NamedTuple):
 def positions_of(name: str, shapes: Shapes) -> tuple[range, tuple[int, ...]]:
     """Where a parameter, or an element such as ``"cov[0, 1]"``, is among the estimates; and its shape."""
     if not isinstance(name, str):
-        raise TypeError(f"a parameter is named by a string, not by {name!r:.40}; derive takes a function")
+        hint = "derive takes a function" if callable(name) else "a confidence level is given as level="
+        raise TypeError(f"a parameter is named by a string, not by {name!r:.40}; {hint}")
     element = None if name in shapes else re.fullmatch(r"(.+)\[ *(\d+(?: *, *\d+)*) *\]", name)
     whole = element[1] if element else name
     first = 0

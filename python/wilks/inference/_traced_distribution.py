@@ -39,11 +39,8 @@ class TracedDistribution(Model):
         """``function(model, *args)`` for each row's model."""
 
         def one(*values: Value) -> Value:
-            model = object.__new__(Model)
-            model.law, model.slots = (
-                self.law,
-                dict(zip(self.slots, map(self._trace.lift, values), strict=False)),
-            )
+            slots = dict(zip(self.slots, map(self._trace.lift, values), strict=False))
+            model = self._model.at(self.law, slots)
             return function(model, *values[len(self.slots) :])
 
         return each(one, *self.slots.values(), *args)

@@ -101,9 +101,8 @@ def _profile(fit: Fit, targets: list[Target], tails: list[tuple[int, float]]) ->
     if abs(z) < 1e-6:  # a fall that rounding would hide
         return [[_where_defined(one.values) for _ in tails] for one in targets]
     profiler = Profiler(fit, z * z / 2, "a profile interval, unlike method='wald',")
-    return [
-        [profiler.ends(one.quantities, side if z > 0 else -side)[:2] for side, _ in tails] for one in targets
-    ]
+    directions = [side if z > 0 else -side for side, _ in tails]
+    return [list(profiler.ends(one.quantities, directions)) for one in targets]
 
 
 def _bootstrap(

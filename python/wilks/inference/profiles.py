@@ -104,8 +104,8 @@ def _single(target: Target, purpose: str) -> Target:
 
 def _extent(profiler: Profiler, target: Target) -> tuple[list[float], bool]:
     """The two ends, and whether either is open."""
-    ends = [profiler.ends(target.quantities, side) for side in (-1, 1)]
-    return [float(values[0]) for values, *_ in ends], any(reach != ["crossing"] for _, reach, _ in ends)
+    ends = profiler.ends(target.quantities, (-1, 1))
+    return [float(values[0]) for values, _ in ends], any(reach != ["crossing"] for _, reach in ends)
 
 
 def _default_values(fit: Fit, target: Target, interval: Interval, points: int) -> Array:
@@ -164,7 +164,9 @@ def profile(fit: Fit, name: str, values: Any = None, *, level: float = 0.95, poi
 def _standardised(value: Value, centre: float, low: float, high: float) -> Value:
     """A smooth function that is 0 at the centre, and about -1 and 1 at the ends."""
     below, above = centre - low, high - centre
-    if low > 0 and above > 2 * below > 0:
+    if 0 < low < centre and high == inf:  # a limit of the family must have a place too
+        value, below, above = 1 - centre / value, centre / low - 1, 1
+    elif low > 0 and above > 2 * below > 0:
         value, below, above = np.log(value / centre), np.log(centre / low), np.log(high / centre)
     else:
         value = value - centre
@@ -217,7 +219,7 @@ def region(fit: Fit, a: str, b: str, level: float = 0.95, *, points: int = 96) -
     turns = zip(np.cos(angles).tolist(), np.sin(angles).tolist(), strict=True)
     parabolas = [cos * u + sin * v - _BEND * (cos * v - sin * u) ** 2 for cos, sin in turns]
     flat = [_core.profile.Quantity(trace.graph, [((), one.id)], trace.size) for one in parabolas]
-    _, reaches, found = profiler.ends(Quantities(f"the edge of ({a}, {b})", (points,), flat), 1, shown)
+    found, reaches = profiler.summits(Quantities(f"the edge of ({a}, {b})", (points,), flat), shown)
     if "singular" in reaches:
         raise ValueError(
             f"the region of {a} and {b} has no edge: it runs into a singularity of the likelihood"

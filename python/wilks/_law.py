@@ -227,9 +227,9 @@ class Law(ABC):
         return self.expect(lambda t: t, p)
 
     def std(self, p: Values) -> Value:
-        # In units of the mean deviation, whose square cannot overflow.
+        # In units of the mean deviation, whose square cannot overflow. Rounded, it has no derivative.
         mean = self.mean(p)
-        unit = self.expect(lambda t: abs(t - mean), p)
+        unit = np.exp(np.floor(np.log(self.expect(lambda t: abs(t - mean), p))))
         return np.where(
             np.isinf(mean), inf, unit * np.sqrt(self.expect(lambda t: ((t - mean) / unit) ** 2, p))
         )

@@ -55,7 +55,9 @@ void bind_estimate(py::module_& module) {
   py::class_<Procedure>(module, "Procedure")
       .def(py::init([](int method, std::shared_ptr<Constraints> constraints) {
         return Procedure{optimize::Method(method), std::move(constraints)};
-      }));
+      }))
+      .def_property_readonly("is_constrained",
+                             [](const Procedure& how) { return how.constraints != nullptr; });
 
   py::class_<Estimate>(module, "Estimate")
       .def_static("unidentified", &unidentified)

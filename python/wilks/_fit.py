@@ -110,15 +110,13 @@ def fit(
         )
     problem, source = problem_of(model, y, data, weights, truncation, nan_policy)
     how = procedure(method, constraints, problem.shapes)
-    return fit_problem(problem, source, start, how, bool(constraints), thread_count(threads))
+    return fit_problem(problem, source, start, how, thread_count(threads))
 
 
-def fit_problem(
-    problem: Problem, source: Any, start: Any, how: _core.Procedure, is_constrained: bool, count: int
-) -> Fit:
+def fit_problem(problem: Problem, source: Any, start: Any, how: _core.Procedure, count: int) -> Fit:
     designs = problem.designs(count)
     options = problem.start(start), how
-    if designs and not is_constrained and any(design.collinear for design in designs):
+    if designs and not how.is_constrained and any(design.collinear for design in designs):
         if error := problem.broken_rule():
             raise error
         estimate = _core.Estimate.unidentified(len(problem.shapes), problem.counting_rows().sum())

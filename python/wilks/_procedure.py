@@ -7,19 +7,20 @@ from numbers import Integral
 from typing import Any, Literal, TypeAlias, get_args
 
 from . import _core
-from ._constraints import compile_constraints
+from ._constraints import compile_constraints, is_empty
 from ._threads import set_default_threads
 
 Method: TypeAlias = Literal["auto", "newton", "scoring", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"]
 
 METHODS = get_args(Method)  # in the core's order
 _DEFAULT = _core.Procedure(0, None)
+_NONE = ()  # the default constraints, which are known without a call
 
 set_default_threads()
 
 
 def procedure(method: str, constraints: Any, shapes: Mapping[str, tuple[int, ...]]) -> _core.Procedure:
-    if method == "auto" and not constraints:
+    if method == "auto" and (constraints is _NONE or is_empty(constraints)):
         return _DEFAULT
     if method not in METHODS:
         raise ValueError(f"method must be one of {METHODS}, not {method!r}")

@@ -176,6 +176,8 @@ class Constraints:
 
 class Procedure:
     def __init__(self, method: int, constraints: Constraints | None, /) -> None: ...
+    @property
+    def is_constrained(self) -> bool: ...
 
 class Estimate:
     remark: str

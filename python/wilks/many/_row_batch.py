@@ -40,7 +40,6 @@ class RowBatch:
         """`warm` holds a start for each group, by the names of parameters."""
         self.problem, self.groups, self.threads = problem, problem.groups, options.threads
         self.procedure = procedure(options.method, options.constraints, problem.shapes)
-        self.is_constrained = bool(options.constraints)
         self.start = dict(start)
         self._names = problem.spelt_out(problem.blueprint.free)
         self._start = self._natural_start()
@@ -115,10 +114,10 @@ class RowBatch:
     def fit_of(self, group: int, converged: Mapping[str, Any] | None) -> Fit:
         problem = self.problem.of_group(group)
         lacking = [name for name in self.shapes if name not in problem.shapes]
-        how = self.core().procedure_of(group) if lacking and self.is_constrained else self.procedure
+        how = self.core().procedure_of(group) if lacking and self.procedure.is_constrained else self.procedure
         if how is None:
             raise DataError(f"the constraints need {in_words(lacking)}, but these rows lack a level for that")
         # A warm start may have led to a higher maximum than a fresh search finds.
         given = converged if converged is not None and self._warm is not None else self.start
         start = {name: value for name, value in given.items() if name not in lacking}
-        return fit_problem(problem, RowSource, start or None, how, self.is_constrained, self.threads)
+        return fit_problem(problem, RowSource, start or None, how, self.threads)

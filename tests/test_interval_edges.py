@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from profile_reference import DROP, supremum
-from scipy import stats
+from scipy import integrate, stats
 
 import wilks as wk
 
@@ -117,3 +117,34 @@ def test_a_region_that_runs_to_a_limit(seed):
         height = supremum(lambda p, df=df, scale=scale: stats.t.logpdf(y, df, p[0], scale), [0])
         fall, cut = fit.loglik - height, stats.chi2.ppf(0.95, 2) / 2
         assert fall == pytest.approx(cut, abs=1e-4) or (df > 1e6 and fall < cut)
+
+
+def test_a_deviation_that_is_an_integral():
+    y = wk.Gompertz(0.5, 2).rvs(30, rng=1)
+    fit = wk.fit(wk.Gompertz, y)
+    low = fit.derive(lambda dist: dist.std()).confint().low
+    grid = np.linspace(0, 8, 2001)
+
+    def terms(p):
+        shape = np.exp(p[0])
+        tail = stats.gompertz.sf(grid, shape)
+        mean, square = integrate.simpson(tail, x=grid), integrate.simpson(2 * grid * tail, x=grid)
+        return stats.gompertz.logpdf(y, shape, 0, low / np.sqrt(square - mean**2))
+
+    assert fit.loglik - supremum(terms, [-2]) == pytest.approx(DROP, abs=1e-5)
+
+
+def test_constraints_in_an_array():
+    y, bounds = np.arange(5.0), [wk.AtLeast(lambda mu: mu - 3), wk.AtLeast(lambda sigma: 9 - sigma)]
+    assert wk.fit(wk.Normal, y, constraints=np.array(bounds)).confint("mu").low == pytest.approx(3)
+    assert wk.fit_many(wk.Normal, [y], constraints=np.array(bounds)).params["mu"] == pytest.approx([3])
+
+
+def test_what_a_loaded_fit_and_a_misplaced_level_say():
+    fit = wk.fit(wk.Normal, np.arange(5.0))
+    loaded = wk.from_dict(fit.to_dict())
+    for interval in (loaded.confint, loaded.derive(lambda mu: mu).confint):
+        with pytest.raises(ValueError, match=r"method='wald'.*holds no rows"):
+            interval()
+    with pytest.raises(TypeError, match="level="):
+        fit.confint(0.9)

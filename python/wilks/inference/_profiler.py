@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core
 from .._columns import Array
 from .._errors import EstimationError
-from ._quantities import Quantities
+from ._quantities import Quantities, refuse_jumps
 from ._subject import subject_of
 
 if TYPE_CHECKING:
@@ -30,10 +30,7 @@ class Profiler:
     def _check(self, quantities: Quantities) -> None:
         for k, quantity in enumerate(quantities.flat):
             if quantity.is_stepped(self._fit.estimate.limits):
-                raise ValueError(
-                    f"{quantities.label_of(k)} changes only by jumps, as a quantile of counts does, so "
-                    "that it has no profile to follow; derive a smooth quantity, such as dist.sf(k)"
-                )
+                refuse_jumps(quantities.label_of(k))
 
     def _error(self, message: str) -> EstimationError:
         error = EstimationError(message, self._fit)

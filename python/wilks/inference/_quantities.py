@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -89,6 +89,18 @@ def distributions_of(problem: Any, at: Any, given: Mapping[str, Any]) -> Distrib
             )
 
     return traced
+
+
+def check_rows_are_used(g: Any, shapes: Shapes, at: Any, given: Mapping[str, Any]) -> None:
+    if (at is not None or given) and callable(g) and not EstimateTrace(shapes).asks_for(g, "dist"):
+        raise TypeError(f"{next(iter(given), 'at')}= sets the rows of dist, but g has no such argument")
+
+
+def refuse_jumps(label: str) -> NoReturn:
+    raise ValueError(
+        f"{label} changes only by jumps, as a quantile of counts does, so that it has no profile to follow; "
+        "derive a smooth quantity, such as dist.sf(k)"
+    )
 
 
 def _shape_of(result: Value) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._traced_estimates import EstimateTrace
-from ._quantities import Distributions, distributions_of, trace_quantities
+from ._quantities import Distributions, check_rows_are_used, distributions_of, trace_quantities
 from ._subject import subject_of
 from ._traced_distribution import Rows
 from .intervals import Alternative, Interval, Method, Target, intervals
@@ -106,8 +106,7 @@ def derive(fit: Fit, g: Callable[..., Any], at: Any = None, **given: Any) -> Der
     if fit.status not in ("converged", "boundary"):
         raise ValueError(f"derive needs a maximum, but this search ended as {fit.status}")
     shapes, estimate = fit.source.shapes, fit.estimate
-    if (at is not None or given) and callable(g) and not EstimateTrace(shapes).asks_for(g, "dist"):
-        raise TypeError(f"{next(iter(given), 'at')}= sets the rows of dist, but g has no such argument")
+    check_rows_are_used(g, shapes, at, given)
     quantities = trace_quantities(g, shapes, _distributions(fit, at, given))
     is_on_edge = fit.status == "boundary" and not estimate.limits and hasattr(fit.source, "problem")
     needs_subject = is_on_edge or any(one.reads_parameters(estimate.limits) for one in quantities.flat)

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._columns import Array
 from ._profiler import Profiler
-from ._quantities import Quantities, parameter_quantities, positions_of
+from ._quantities import Quantities, Shapes, parameter_quantities, positions_of
 
 if TYPE_CHECKING:
     from .._result import Fit
@@ -174,6 +174,14 @@ def parameter_target(fit: Fit, name: str) -> Target:
     )
 
 
+def by_name(name: Any, shapes: Shapes, find: Callable[[list[str]], list[Interval]]) -> Any:
+    """One interval for a name, and a mapping of them for a list of names or for None, which is all."""
+    if name is not None and (isinstance(name, str) or not isinstance(name, Iterable)):
+        return find([name])[0]
+    names = list(shapes if name is None else name)
+    return dict(zip(names, find(names), strict=True))
+
+
 def confint(
     fit: Fit,
     name: str | Sequence[str] | None = None,
@@ -210,7 +218,10 @@ def confint(
     EstimationError
         If the profile leads to a higher maximum than the fit's, or an end cannot be verified.
     """
-    is_list = name is None or (isinstance(name, Iterable) and not isinstance(name, str))
-    names: list[Any] = list(fit.source.shapes if name is None else name) if is_list else [name]
-    found = intervals(fit, [parameter_target(fit, one) for one in names], level, method, alternative, options)
-    return dict(zip(names, found, strict=True)) if is_list else found[0]
+
+    def find(names: list[str]) -> list[Interval]:
+        return intervals(
+            fit, [parameter_target(fit, one) for one in names], level, method, alternative, options
+        )
+
+    return by_name(name, fit.source.shapes, find)

@@ -31,7 +31,7 @@ from ._replicates import (
     warn_of_failures,
 )
 from ._subject import subject_of
-from .intervals import Alternative, Ends, Target, intervals_by, parameter_target
+from .intervals import Alternative, Ends, Interval, Target, by_name, intervals_by, parameter_target
 
 if TYPE_CHECKING:
     from .._result import Fit
@@ -161,13 +161,14 @@ class Bootstrap:
         if method not in get_args(Method):
             raise ValueError(f"method must be one of {get_args(Method)}, not {method!r:.60}")
         shapes = self.fit.source.shapes
-        names = list(shapes) if name is None else [name]
-        targets = [parameter_target(self.fit, one) for one in names]
-        values = self.values[:, [k for one in names for k in positions_of(one, shapes)[0]]]
-        found = intervals_by(
-            partial(self._ends_of, targets, values, method=method), targets, level, alternative
-        )
-        return dict(zip(names, found, strict=True)) if name is None else found[0]
+
+        def find(names: list[str]) -> list[Interval]:
+            targets = [parameter_target(self.fit, one) for one in names]
+            values = self.values[:, [k for one in names for k in positions_of(one, shapes)[0]]]
+            ends = partial(self._ends_of, targets, values, method=method)
+            return intervals_by(ends, targets, level, alternative)
+
+        return by_name(name, shapes, find)
 
     def _ends_of(
         self, targets: list[Target], values: Array, tails: list[tuple[int, float]], method: Method = "auto"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import inf, prod
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -13,10 +13,16 @@ from .. import _core
 from .._columns import Array
 from .._errors import DataError, EstimationError
 from .._progress import Progress, reporting
-from .._traced_estimates import EstimateTrace
 from ..inference._profiler import REACHES
-from ..inference._quantities import Quantities, parameter_quantities, positions_of, trace_quantities
-from ..inference.intervals import Alternative, Interval, normal_quantile, tails_of
+from ..inference._quantities import (
+    Quantities,
+    check_rows_are_used,
+    parameter_quantities,
+    positions_of,
+    refuse_jumps,
+    trace_quantities,
+)
+from ..inference.intervals import Alternative, Interval, by_name, normal_quantile, tails_of
 from ..regression._matrix import check_memory
 from ._batch import Form
 
@@ -79,10 +85,7 @@ def _profile(
     fits: Fits, questions: Questions, z: float, sides: list[int], progress: Progress
 ) -> tuple[Array, Array]:
     if any(one is not None and one.is_stepped([]) for one in questions.forms[0]):
-        raise ValueError(
-            "g changes only by jumps, as a quantile of counts does, so that it has no profile to follow; "
-            "derive a smooth quantity, such as dist.sf(k)"
-        )
+        refuse_jumps("g")
     shape = len(sides), len(questions.forms[0]), len(fits)
     ends, reaches = np.full(shape, np.nan), np.full(shape, _UNDEFINED, np.uint8)
     directions = [side if z > 0 else -side for side in sides]
@@ -159,17 +162,17 @@ def confint(
         of the fits applies.
     """
     tails = tails_of(level, alternative)
-    is_list = name is None or (isinstance(name, Iterable) and not isinstance(name, str))
-    names: list[Any] = list(fits.batch.shapes if name is None else name) if is_list else [name]
-    positions = [k for one in names for k in positions_of(one, fits.batch.shapes)[0]]
 
     def tracer(one: str) -> Callable[[Form], Quantities]:
         return lambda form: parameter_quantities(one, form.shapes)
 
-    questions = _ask(fits, list(map(tracer, names)), None, {})
-    values, errors = fits.results.estimates[positions], fits.results.errors[positions]
-    found = _intervals(fits, questions, values, errors, tails, method, progress)
-    return dict(zip(names, found, strict=True)) if is_list else found[0]
+    def find(names: list[str]) -> list[Interval]:
+        positions = [k for one in names for k in positions_of(one, fits.batch.shapes)[0]]
+        questions = _ask(fits, list(map(tracer, names)), None, {})
+        values, errors = fits.results.estimates[positions], fits.results.errors[positions]
+        return _intervals(fits, questions, values, errors, tails, method, progress)
+
+    return by_name(name, fits.batch.shapes, find)
 
 
 class DerivedMany:
@@ -231,8 +234,7 @@ def derive(
     --------
     >>> wk.fit_many(wk.GEV, maxima, axis=0).derive(lambda dist: dist.isf(0.01)).confint()  # doctest: +SKIP
     """
-    if (at is not None or given) and callable(g) and not EstimateTrace(fits.batch.shapes).asks_for(g, "dist"):
-        raise TypeError(f"{next(iter(given), 'at')}= sets the rows of dist, but g has no such argument")
+    check_rows_are_used(g, fits.batch.shapes, at, given)
     questions = _ask(fits, [lambda form: trace_quantities(g, *form)], at, given)
     values, errors = np.full((2, len(questions.forms[0]), len(fits)), np.nan)
     with reporting(progress, "groups"):

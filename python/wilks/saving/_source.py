@@ -18,9 +18,7 @@ from ..regression._covariates import Covariates
 from ..regression._links import link_for
 from ..regression._new_rows import NewRows
 
-FROM_DICT = (
-    "a fit from a dict holds no rows: use the original or its pickle, or for an interval method='wald'"
-)
+FROM_DICT = "a fit from a dict holds no rows: use the original or its pickle"
 
 
 @dataclass(eq=False)

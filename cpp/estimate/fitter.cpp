@@ -42,6 +42,8 @@ Fitter::Fitter(const Estimator& estimator)
       limits_(estimator.limits.size()) {}
 
 void Fitter::climb_from_rules(const Vector& given) {
+  // A whole start spares the rules their passes over the rows.
+  if (given.size() > 0 && !given.hasNaN()) return climber_.climb_from(given);
   starts_ = Eigen::Map<const Matrix>(likelihood_.run(RowModel::kStarts).data(), likelihood_.size(),
                                      std::ssize(model_.starts));
   for (int k = 0; k < starts_.cols(); ++k) {

@@ -110,11 +110,11 @@ class Trace:
             )
 
     @contextmanager
-    def variable(self) -> Iterator[Expr]:
+    def variable(self, positive: bool = False) -> Iterator[Expr]:
         """A variable to integrate or solve over."""
         self.level += 1
         try:
-            yield self.apply("variable", index=self.level - 1)
+            yield self.apply("variable", index=self.level - 1, flag=positive)
         finally:
             self.level -= 1
 
@@ -123,6 +123,16 @@ class Trace:
         with self.variable() as t:
             slope = self.lift(function(t)).derivative(t)
         return Expr(self, self.graph.substitute(slope.id, self.level, self.id(at)))
+
+    def with_logs(self, function: Callable[[Expr], Value], at: Expr) -> Expr:
+        """A function's value, by the stabler forms that powers have wherever the argument is positive."""
+        with self.variable(positive=True) as t:
+            stable = self.lift(function(t))
+        stable, plain = (
+            Expr(self, self.graph.substitute(stable.id, self.level, at.id)),
+            self.lift(function(at)),
+        )
+        return plain if stable.id == plain.id else self.lift(np.where(at > 0, stable, plain))
 
     def integral(
         self, lower: Value, upper: Value, discrete: bool, *functions: Callable[[Expr], Value]

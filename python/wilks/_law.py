@@ -38,6 +38,7 @@ class Law(ABC):
     domains: Mapping[str, Domain]
     discrete = False
     has_atom = False  # beside its density, zero has a probability of its own
+    may_lack_mass = False  # its tails may count mass beyond its support, which no draw must have
     periodic = False  # its density repeats after every turn
     pure = False  # its formulas capture nothing that could change between calls
     singular = False  # the likelihood is infinite somewhere, so the best regular maximum is the estimate
@@ -87,6 +88,10 @@ class Law(ABC):
     def variate(self, rng: Variates, p: Values) -> Value:
         """A random value."""
         return self.quantile_inside(rng.uniform(), p, upper=False)
+
+    def underlying(self, p: Values, window: Window) -> tuple[Law, Values, Window, Callable[[Value], Value]]:
+        """A law and a window to draw from instead, with the way back from such a value."""
+        return self, p, window, lambda y: y
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], p: Values) -> Array | None:
         """Random values from a user's own function, which is not traced."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import inf, log, nan, prod
 from typing import Any
 
@@ -12,7 +12,7 @@ from . import _core
 from ._columns import Array
 from ._evaluate import evaluate, sampler, shape_of
 from ._expr import Expr, Trace, Value, Values
-from ._law import Law, Window, only_where
+from ._law import OPEN, Law, Window, only_where
 from ._variates import Variates
 
 # The law's own quantiles serve a window unless its share underflows, or is lost beside its tail.
@@ -50,6 +50,12 @@ def _unpacked(law: Law, has_lower: bool, has_upper: bool, args: Sequence[Expr]) 
     return dict(zip(law.domains, args, strict=False)), window
 
 
+def _underlying(
+    law: Law, has_lower: bool, has_upper: bool, args: Sequence[Expr]
+) -> tuple[Law, Values, Window, Callable[[Value], Value]]:
+    return law.underlying(*_unpacked(law, has_lower, has_upper, args))
+
+
 def _direct(law: Law, has_lower: bool, has_upper: bool, rng: Variates, *args: Expr) -> Value:
     return variate_within(law, rng, *_unpacked(law, has_lower, has_upper, args))
 
@@ -65,7 +71,10 @@ def variate_within(law: Law, rng: Variates, p: Values, window: Window) -> Value:
     high: Value = inf if upper is None else upper
     plain = law.variate(rng, p)
     is_inside = (plain > low) & (plain <= high)
-    y: Value = np.where(is_inside, plain, _invert(law, only_where(~is_inside, rng.uniform()), p, window))
+    base, q, image, back = law.underlying(p, window)
+    y: Value = np.where(
+        is_inside, plain, back(_invert(base, only_where(~is_inside, rng.uniform()), q, image))
+    )
     # Rounding must not leave the window.
     if lower is not None:
         y = np.where(
@@ -127,6 +136,8 @@ def _integrates(law: Law) -> bool:
         {name: trace.apply("setting", index=k) for k, name in enumerate(law.domains)}
         for trace in (draws, tails)
     )
+    if law.underlying(p, OPEN)[0].may_lack_mass:  # a table of its quantiles would put that mass on the edge
+        return False
     law.variate(Variates(draws, 0), p)
     law.log_tail(tails.apply("column"), q, upper=False)
     return draws.has_found and tails.has_found
@@ -140,11 +151,12 @@ def _quantile(law: Law, share: Expr, p: Values, window: Window) -> Value:
 
 
 def _knot(law: Law, has_lower: bool, has_upper: bool, share: Expr, *args: Expr) -> Value:
-    return _quantile(law, share, *_unpacked(law, has_lower, has_upper, args))
+    law, p, window, _ = _underlying(law, has_lower, has_upper, args)
+    return _quantile(law, share, p, window)
 
 
 def _density(law: Law, has_lower: bool, has_upper: bool, y: Expr, *args: Expr) -> Value:
-    p, window = _unpacked(law, has_lower, has_upper, args)
+    law, p, window, _ = _underlying(law, has_lower, has_upper, args)
     return np.exp(law.logpdf(y, p) - law.log_within(window, p))
 
 
@@ -172,5 +184,5 @@ def _from_table(law: Law, has_lower: bool, has_upper: bool, rng: Variates, *args
     y: Value = 0
     for power in reversed(range(4)):
         y = y * (place - cell) + rng.setting(len(args) + 4 * cell + power)
-    exact = _quantile(law, only_where(np.isnan(y), share), *_unpacked(law, has_lower, has_upper, args))
-    return np.where(np.isnan(y), exact, y)
+    law, p, window, back = _underlying(law, has_lower, has_upper, args)
+    return back(np.where(np.isnan(y), _quantile(law, only_where(np.isnan(y), share), p, window), y))

@@ -20,6 +20,7 @@ class Composite(Law):
         self._structure = (type(self), *parts, *options)
         self.discrete = parts[0].discrete
         self.periodic = any(part.periodic for part in parts)
+        self.may_lack_mass = any(part.may_lack_mass for part in parts)
         self.pure = all(part.pure for part in parts)
         self.singular = any(part.singular for part in parts)
 

@@ -152,6 +152,11 @@ class ShiftedLaw(Modifier):
     def variate(self, rng: Variates, p: Values) -> Value:
         return self.inner.variate(rng, self.to_inner(p)) + p["loc"]
 
+    def underlying(self, p: Values, window: Window) -> tuple[Law, Values, Window, Callable[[Value], Value]]:
+        lower, upper = (None if end is None else end - p["loc"] for end in window)
+        law, q, image, back = self.inner.underlying(self.to_inner(p), (lower, upper))
+        return law, q, image, lambda z: back(z) + p["loc"]
+
     def to_scipy(self, p: Values) -> Any:
         frozen = self.inner.to_scipy(self.to_inner(p))
         names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]

@@ -100,7 +100,7 @@ def _direction(g: Formula, names: tuple[str, ...], target: Law | None, y: Expr, 
     def function(t: Expr) -> Expr:
         return t.trace.lift(g(t, **dict(zip(names, values, strict=True))))
 
-    value, slope = function(y), y.trace.slope(function, y)
+    value, slope = y.trace.with_logs(function, y), y.trace.slope(function, y)
     lower, upper = (-inf, inf) if target is None else known_support(target, y, {})
     is_undefined = np.isnan(value) | (value < lower) | (value > upper)
     return np.where(is_undefined, nan, np.where(abs(slope * y) > 1e-10 * abs(value), np.sign(slope), 0))

@@ -97,6 +97,7 @@ class TransformedLaw(Modifier):
     def __init__(self, inner: Law, transformation: _Transformation) -> None:
         super().__init__(inner, {name: real for name, _ in transformation.defaults}, transformation)
         self.transformation = transformation
+        self.may_lack_mass = True
         self.pure &= isinstance(transformation.g, np.ufunc) and isinstance(transformation.support, Ends)
         self._support = ByName(cast(Formula, transformation.support), 0, self.own)
         ends = transformation.support if isinstance(transformation.support, Ends) else ()
@@ -123,6 +124,10 @@ class TransformedLaw(Modifier):
         return lower, upper
 
     def inner_response(self, y: Expr, p: Values) -> Expr:
+        """Box and Cox's formula, as it is written, is 0 / 0 at the power 0."""
+        return y.trace.with_logs(lambda t: self._g(t, p), y) if self.own else self._g(y, p)
+
+    def _g(self, y: Expr, p: Values) -> Expr:
         return y.trace.lift(self.transformation.g(y, **self.own_of(p)))
 
     def sketch(self, trace: Trace) -> list[Value]:
@@ -131,7 +136,7 @@ class TransformedLaw(Modifier):
         return [self.inner_response(y, p), *self.support(p), *super().sketch(trace)]
 
     def _slope(self, y: Value, p: Values) -> Value:
-        return y.trace.slope(lambda t: self.inner_response(t, p), y)
+        return y.trace.slope(lambda t: self._g(t, p), y)
 
     def _rises(self, y: Expr, p: Values) -> Value:
         """Judged at one point, so that a `g` that turns among the data has no density there."""
@@ -168,8 +173,13 @@ class TransformedLaw(Modifier):
 
     def variate(self, rng: Variates, p: Values) -> Value:
         """The inner law may have mass that no value maps to, as below Box and Cox's -1 / lambda."""
-        z = variate_within(self.inner, rng, self.to_inner(p), self._image(OPEN, p))
-        return self._invert(rng.trace.lift(z), p)
+        law, q, image, back = self.underlying(p, OPEN)
+        return back(variate_within(law, rng, q, image))
+
+    def underlying(self, p: Values, window: Window) -> tuple[Law, Values, Window, Callable[[Value], Value]]:
+        trace = next(iter(p.values())).trace
+        law, q, image, back = self.inner.underlying(self.to_inner(p), self._image(window, p))
+        return law, q, image, lambda z: self._invert(trace.lift(back(z)), p)
 
     def _image(self, window: Window, p: Values) -> Window:
         """Where the inner response lies if the value is in the window."""

@@ -143,7 +143,7 @@ def test_what_needs_the_data_says_so(name):
     loaded = wk.from_dict(case(name)[0].to_dict())
     first = next(iter(loaded.params))
     calls = [loaded.confint, loaded.bootstrap, loaded.goodness_of_fit, loaded.plot, loaded.bias]
-    calls += [lambda: loaded.cov("opg"), lambda: loaded.test({first: 0.5})]
+    calls += [lambda: loaded.cov("opg"), lambda: loaded.test({first: 0.5}, kind="lr")]
     if name == "matrix":
         calls += [lambda: loaded.dist, loaded.predict, loaded.residuals, lambda: loaded.profile(first)]
     for call in calls:

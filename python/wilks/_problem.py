@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -131,6 +132,15 @@ class Problem:
             covariates.build(self.columns[0], complete)
         self.shapes = dict.fromkeys(self.spelt_out(self.shapes), ())
         check_hessian(len(self.shapes))
+
+    def fixing(self, blueprint: Blueprint, values: Mapping[str, float]) -> Problem:
+        """The same rows under this model or one of its limits, with some parameters fixed."""
+        smaller = copy(self)
+        smaller.blueprint = blueprint.fixing(tuple(values), len(self.settings))
+        smaller.settings = [*self.settings, *values.values()]
+        smaller.model = copy(self.model)
+        smaller.model.slots = {name: values.get(name, slot) for name, slot in self.model.slots.items()}
+        return smaller
 
     def complete_rows(self) -> Array | None:
         """Which rows have no missing value, or None if all."""

@@ -45,6 +45,10 @@ class RowSource:
         return len(self.problem.spelt_out(self.problem.blueprint.free))
 
     @property
+    def whole_blueprint(self) -> Blueprint:
+        return self.problem.blueprint
+
+    @property
     def _blueprint(self) -> Blueprint:
         """That of the model, or of the limit that it has become."""
         return self.problem.blueprint.limit_at(self.estimate.limits)
@@ -56,6 +60,10 @@ class RowSource:
     @property
     def limit(self) -> str | None:
         return self._blueprint.law.name if self.estimate.limits else None
+
+    def like(self, problem: Problem, estimate: _core.Estimate, procedure: _core.Procedure) -> RowSource:
+        """That of another search on the same rows."""
+        return type(self)(problem, estimate, procedure, self.threads)
 
     def subject(self) -> _core.RowSubject:
         problem = self.problem
@@ -72,16 +80,9 @@ class RowSource:
         blueprint = self._blueprint
         values = self.problem.by_parameter(blueprint.free, self.estimate.parameters)
         values |= {name: self.problem.settings[known.position] for name, known in blueprint.structure.pinned}
-        for name, filling in blueprint.fillings.items():
-            if isinstance(filling, Regressed):
-                coefficients = self.problem.covariates[name].design.coefficients(values[name])
-                predictor = rows.product(name, coefficients) + rows.shift(name, filling)
-                values[name] = filling.link.parameter_at(predictor)
-            elif isinstance(filling, Predicted):
-                values[name] = filling.curve(rows.arguments(name, filling), values)
-            elif isinstance(filling, Known) and filling.op == "column":
-                values[name] = rows.slot(name, filling)
-        return self.problem.model.at(blueprint.law, values)
+        for name in blueprint.regressed:
+            values[name] = self.problem.covariates[name].design.coefficients(values[name])
+        return self.problem.model.at(blueprint.law, rows_filled(blueprint, values, rows))
 
     @cached_property
     def distribution(self) -> Model:
@@ -124,6 +125,23 @@ class RowSource:
         observed = FittedRows(self.problem).traced(blueprint.observation.typical)
         residuals = observed - self.distribution.slots[slots[0]]
         return slots if np.abs(residuals).max() <= _ROUNDING * np.abs(observed).max() else None
+
+
+def rows_filled(
+    blueprint: Blueprint, values: Mapping[str, Any], rows: FittedRows | NewRows
+) -> dict[str, Any]:
+    """The values of parameters and coefficients, with an array for each slot that differs by row."""
+    filled = dict(values)
+    for name, filling in blueprint.fillings.items():
+        if isinstance(filling, Regressed):
+            filled[name] = filling.link.parameter_at(
+                rows.product(name, values[name]) + rows.shift(name, filling)
+            )
+        elif isinstance(filling, Predicted):
+            filled[name] = filling.curve(rows.arguments(name, filling), values)
+        elif isinstance(filling, Known) and filling.op == "column":
+            filled[name] = rows.slot(name, filling)
+    return filled
 
 
 class FittedRows:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 def angles_of(fit: Fit) -> list[int]:
     """Directions are reported in (-pi, pi], which tears apart neighbours on both sides of pi."""
-    if not isinstance(fit.source, RowSource) or not fit.source.problem.model.law.periodic:
+    source = fit.source
+    law = source.problem.model.law if isinstance(source, RowSource) else getattr(source, "law", None)
+    if law is None or not law.periodic:
         return []
-    return [k for k, name in enumerate(fit.source.shapes) if name.rpartition(".")[2] == "mu"]
+    return [k for k, name in enumerate(source.shapes) if name.rpartition(".")[2] == "mu"]

@@ -9,12 +9,12 @@ import numpy as np
 from .._core import hypotheses as core
 from .._core.resampling import Replication, Resampling
 from .._errors import EstimationError
-from .._maximize import FunctionSource
 from .._result import Fit
 from .._row_source import RowSource
+from ..multivariate import _replicates as multivariate
+from ..multivariate._fit import MultivariateSource
 from ._outcome import HypothesisTest
-from ._replicates import CannotResampleError, resampling_of
-from ._restriction import restated
+from ._replicates import CannotResampleError
 from ._row_replicates import parametric
 
 
@@ -85,10 +85,9 @@ def _have_like_rows(small: Fit, large: Fit) -> bool:
 
 def _samples(fit: Fit, truth: Fit, may_tally: bool) -> Resampling:
     """One fit's model, on data from the distribution of another."""
-    if isinstance(truth.source, FunctionSource):
-        fit = truth
-    elif not isinstance(fit.source, FunctionSource):
-        fit = restated(fit, fit.estimate, distribution=truth.dist)
-    if isinstance(fit.source, RowSource):
-        return parametric(fit.source, estimate_censoring=True, may_tally=may_tally).resampling
-    return resampling_of(fit, "parametric")
+    source = fit.source
+    if isinstance(source, RowSource) and isinstance(truth.source, RowSource):
+        return parametric(source, estimate_censoring=True, may_tally=may_tally, dist=truth.dist).resampling
+    if isinstance(source, MultivariateSource) and isinstance(truth.source, MultivariateSource):
+        return multivariate.parametric(source, truth.dist)
+    raise CannotResampleError("a function gives no distribution to draw from, and takes no other data")

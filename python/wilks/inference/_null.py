@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from math import inf, isclose, isfinite, isinf, remainder, tau
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,6 @@ from .._constraints import Equal
 from .._core import hypotheses as core
 from .._traced_estimates import EstimateTrace
 from .._verdicts import in_words
-from ..multivariate._fit import MultivariateSource
 from ._space import Space
 
 if TYPE_CHECKING:
@@ -83,8 +83,32 @@ class Null:
 
     def constraints(self, done: Iterable[int] = ()) -> _core.Constraints | None:
         """The equalities, without the values of the estimates that are `done`."""
-        values = sorted(self.values.keys() - set(done))
-        return self._compile({self._node(k): self._text(k) for k in values} | self.formulas)
+        texts = {k: self._text(k) for k in sorted(self.values.keys() - set(done))}
+        if not texts and not self.formulas:
+            return None
+
+        def build() -> _core.Constraints | None:
+            return self._compile({self._node(k): text for k, text in texts.items()} | self.formulas)
+
+        if self.formulas:
+            return build()
+        # Values alone need no trace to be known again.
+        return cached(("values", self.space.size, *((k, self.values[k], texts[k]) for k in texts)), build)
+
+    def normals(self) -> tuple[Array, Array]:
+        """Of the fit's own equalities and of the null's, where it holds: unit rows, in units of `scales`."""
+        own = np.empty((0, self.space.size))
+        if self.own:
+            own = core.linearise(self.own, self.point)[1][np.logical_not(core.describe(self.own)[1])]
+        values = np.zeros((len(self.values), self.space.size))
+        values[range(len(values)), list(self.values)] = 1
+        return _unit(own * self.scales), _unit(np.vstack([values, self.gradients]) * self.scales)
+
+    @property
+    def scales(self) -> Array:
+        """A typical change of each estimate."""
+        errors = self.fit.estimate.errors
+        return np.where(errors > 0, errors, np.where(self.point == 0, 1, np.abs(self.point)))
 
     def procedure(self, done: Iterable[int] = ()) -> _core.Procedure:
         """A search under the fit's constraints and those."""
@@ -128,27 +152,22 @@ class Null:
             )
 
     def _read_value(self, name: str, value: Any) -> None:
-        space, source = self.space, self.fit.source
+        space = self.space
         if name not in space.shapes:
             raise ValueError(
                 f"the null has {name!r}, which is not a free parameter; those are "
                 f"{in_words(list(space.shapes)) or 'none'}"
             )
-        if (
-            type(value) in (int, float)
-            and not space.shapes[name]
-            and not isinstance(source, MultivariateSource)
-        ):
+        if type(value) in (int, float) and not space.shapes[name] and not space.kinds:
             self._set(space.firsts[name], float(value))
             self.words.append(f"{name} = {value:.10g}")
             self.is_whole = False
             return
         values = np.asarray(as_numbers(value, f"the null value of {name}"), float)
         places = space.places(name)
-        if isinstance(source, MultivariateSource):
-            kind = source.problem.free[name]
+        if kind := space.kinds.get(name):
             self.arrays[name] = values = kind.sized(
-                name, kind.checked(name, values), source.problem.dimension
+                name, kind.checked(name, values), max(places.shape, default=1)
             )
             if kind.rank == 2:
                 places = np.maximum(places, places.T)
@@ -253,8 +272,7 @@ class Null:
         everything = _joined(self._compile(implied), others)
         assert everything is not None
         labels, is_inequality = core.describe(everything)
-        errors = self.fit.estimate.errors
-        scales = np.where(errors > 0, errors, np.where(self.point == 0, 1, np.abs(self.point)))
+        scales = self.scales
         kept, self.point, flaw, culprit = core.independent(everything, self.point, scales)
         if flaw:
             raise ValueError(_FLAWS[flaw].format(labels[culprit]))
@@ -318,8 +336,12 @@ class Null:
         self.edges = int(np.linalg.matrix_rank(normals, tol=1e-7)) if normals else 0
 
 
+def _unit(rows: Array) -> Array:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-300))
+
+
 def _joined(*parts: _core.Constraints | None) -> _core.Constraints | None:
-    procedure = _core.Procedure(0, None)
-    for part in filter(None, parts):
-        procedure = _core.profile.constrain(procedure, part)
-    return core.constraints_of(procedure)
+    given = list(filter(None, parts))
+    if len(given) < 2:
+        return given[0] if given else None
+    return core.constraints_of(reduce(_core.profile.constrain, given, _core.Procedure(0, None)))

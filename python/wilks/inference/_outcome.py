@@ -87,5 +87,10 @@ def unused_covariance(fit: Fit) -> str:
     return f"; this ignores the {fit.cov_kind} covariance, which only Wald's test uses" if is_robust else ""
 
 
-def needs_bootstrap(obstacle: str) -> ValueError:
-    return ValueError(f"this test has no chi-square distribution, because {obstacle}; use kind='bootstrap'")
+def needs_bootstrap(obstacle: str, is_function: bool = False) -> ValueError:
+    remedy = (
+        "kind='bootstrap' needs a family, so for a function, simulate data under the null and fit both models"
+        if is_function
+        else "use kind='bootstrap'"
+    )
+    return ValueError(f"this test has no chi-square distribution, because {obstacle}; {remedy}")

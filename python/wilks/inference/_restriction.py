@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from copy import copy
-from math import inf, isinf, prod
-from typing import Any
+from abc import ABC, abstractmethod
+from math import isfinite, isinf
 
 import numpy as np
 
@@ -13,18 +12,22 @@ from .._cache import cached_property
 from .._columns import Array
 from .._core import hypotheses as core
 from .._errors import EstimationError
-from .._maximize import FunctionSource
 from .._result import Fit
 from .._verdicts import explain, in_words
 from ..multivariate._fit import MultivariateSource
 from ._null import Null
+from ._outcome import needs_bootstrap
+from ._sharp_ends import pins_sharp_end
 from ._subject import subject_of
+
+SETTLED = "converged", "boundary", "unidentified"  # a ridge has a highest value as well as a peak does
 
 MEANINGLESS = "the null leaves a parameter without meaning"
 SEVERAL_EDGES = "several parameters lie on a boundary under the null"
+SHARP_END = "the null bears on an end of the support, at which the density falls too steeply"
 
 
-class Restriction:
+class Restriction(ABC):
     """The fit's own model, under further constraints."""
 
     prior = 0.0  # the part of the log-prior that the model under the null lacks
@@ -38,6 +41,8 @@ class Restriction:
             names = in_words([self.space.label(k) for k in irregular])
             self.obstacle = f"{names} sets an end of the support, or takes only some values"
         self.prepare()
+        if not self.obstacle and pins_sharp_end(null):
+            self.obstacle = SHARP_END
         if self.edges > 1:
             self.obstacle = self.obstacle or SEVERAL_EDGES
 
@@ -62,27 +67,23 @@ class Restriction:
     @cached_property
     def subject(self) -> _core.Subject:
         """Of the whole model."""
-        return subject_of(self.fit, "a test")
+        return subject_of(self.fit, "making sure that this null has a chi-square distribution")
 
+    @abstractmethod
     def search(self) -> Fit | None:
         """None if the data are impossible."""
-        procedure = self.null.procedure()
-        estimate = self.subject.search(
-            None if self.fit.estimate.limits else self.fit.estimate.parameters, procedure
-        )
-        if estimate.status not in ("converged", "boundary", "unidentified"):
-            estimate = self.subject.search(None, procedure)
-        return restated(self.fit, estimate, procedure=procedure)
 
     @cached_property
     def best(self) -> Fit | None:
         """The maximum under the null, or a ridge that is as high."""
         best = self.search()
-        if best and not (
-            best.status in ("converged", "boundary", "unidentified") and np.isfinite(best.estimate.value)
-        ):
+        if best and not (best.status in SETTLED and isfinite(best.estimate.value)):
             raise EstimationError(f"The fit under the null: {best.status}. {explain(best)}", best)
         return best
+
+    def require_chi_square(self, best: Fit | None) -> None:
+        if obstacle := self.obstacle_at(best):
+            raise needs_bootstrap(obstacle, is_function=not (self.space.blueprint or self.space.kinds))
 
     def obstacle_at(self, best: Fit | None) -> str | None:
         """With those that a maximum shows: that under the null, or failing it the fit's own."""
@@ -90,9 +91,7 @@ class Restriction:
             return self.obstacle
         if best.status == "converged" and not self.edges:
             return None
-        estimates, params = self.null.point.copy(), best.params
-        for name, value in params.items():
-            estimates[self.space.places(name)] = value
+        estimates = self.whole_estimates(best)
         if best.status == "unidentified" or set(np.flatnonzero(np.isnan(estimates)).tolist()) - self.settled:
             return MEANINGLESS
         if (
@@ -108,6 +107,13 @@ class Restriction:
             others = set(np.flatnonzero(on_edge).tolist()) - self.settled
             return SEVERAL_EDGES if others or self._binding(best, inequalities_only=True) else None
         return SEVERAL_EDGES if any(on_edge[row != 0].all() for row in self.null.gradients) else None
+
+    def whole_estimates(self, best: Fit) -> Array:
+        """Its estimates, with the values that the null has fixed."""
+        estimates = self.null.point.copy()
+        for name, value in best.params.items():
+            estimates[self.space.places(name)] = value
+        return estimates
 
     def _binding(self, best: Fit, inequalities_only: bool = False) -> list[int]:
         """The fit's own constraints that hold it back under the null."""
@@ -153,69 +159,26 @@ class ArrayRestriction(Restriction):
             self.fit.estimate.estimates[k] > 0 for k, end in null.forced.items() if end == 0
         ):
             return None
-        if null.own or null.formulas or not null.is_whole:
-            return super().search()
         self.subject  # noqa: B018  (checks the data)
-        problem = source.problem.fixing(null.arrays)
-        procedure = _core.Procedure(0, None)
-        estimate = problem.model.core.fit(problem.rows.sample, problem.slots_at({}), procedure)
+        problem, procedure, starts = source.problem, _core.Procedure(0, None), list[dict[str, Array]]([{}])
+        if null.own or null.formulas or not null.is_whole:
+            procedure = null.procedure()
+            if not self.fit.estimate.limits:
+                starts.insert(0, {name: np.asarray(value) for name, value in self.fit.params.items()})
+        else:
+            problem = problem.fixing(null.arrays)
+        for start in starts:
+            estimate = problem.model.core.fit(problem.rows.sample, problem.slots_at(start), procedure)
+            if estimate.status in SETTLED:
+                break
         return Fit(MultivariateSource(problem, estimate, procedure), estimate)
 
     def whole_point(self, best: Fit) -> tuple[Array, list[int]]:
-        source, under = self.fit.source, best.source
-        assert isinstance(source, MultivariateSource) and isinstance(under, MultivariateSource)
-        estimate = best.estimate
-        parameters = estimate.parameters
-        if under.problem is not source.problem:
-            values = {name: np.asarray(value) for name, value in (self.null.arrays | best.params).items()}
-            parameters = source.subject().locate(source.problem.slots_at(values))
-        elif estimate.limits:
-            parameters = np.insert(parameters, 0, inf)
+        source = self.fit.source
+        assert isinstance(source, MultivariateSource)
+        values = {name: np.asarray(value) for name, value in (self.null.arrays | best.params).items()}
+        parameters = source.subject().locate(source.problem.slots_at(values))
         if self.space.has_cells:
             return parameters, np.flatnonzero(parameters == 0).tolist()
         is_held = "df" in self.space.shapes and not self.edges and self.space.on_edge(parameters[0])[0]
         return parameters, [0] if is_held else []
-
-
-class FunctionRestriction(Restriction):
-    """A function. Whole arguments are fixed in its calls, so that those they disable have no effect."""
-
-    def search(self) -> Fit | None:
-        null, space, source = self.null, self.space, self.fit.source
-        assert isinstance(source, FunctionSource)
-        self.free = np.setdiff1d(np.arange(space.size), list(null.values))
-        shapes = {name: space.shapes[name] for name in map(space.name_of, self.free)}
-        is_whole = len(self.free) == sum(map(prod, shapes.values()))
-        if null.own or null.formulas or not shapes or not is_whole:
-            return super().search()
-        self.subject  # noqa: B018  (checks the data)
-        fixed = {name: null.point[space.places(name)] for name in space.shapes.keys() - shapes.keys()}
-
-        def f(**rest: Any) -> Any:
-            return source.f(**rest, **{name: value.copy() for name, value in fixed.items()})
-
-        start, procedure = null.point[self.free], null.procedure(null.values)
-        bounds = space.lows[self.free], space.highs[self.free]
-        smaller = restated(
-            self.fit, self.fit.estimate, f=f, gradient=None, shapes=shapes, start=start, bounds=bounds
-        )
-        with np.errstate(all="ignore"):
-            if not np.isfinite(np.sum(f(**{name: null.point[space.places(name)] for name in shapes}))):
-                return super().search()
-        return restated(smaller, smaller.source.subject().search(None, procedure))
-
-    def whole_point(self, best: Fit) -> tuple[Array, list[int]]:
-        parameters, held = super().whole_point(best)
-        if len(parameters) == self.space.size:
-            return parameters, held
-        whole = self.null.point.copy()
-        whole[self.free] = parameters
-        return whole, self.free[held].tolist()
-
-
-def restated(fit: Fit, estimate: _core.Estimate, **changes: Any) -> Fit:
-    """Another maximum on the same data."""
-    source: Any = copy(fit.source)
-    vars(source).pop("distribution", None)
-    vars(source).update(changes, estimate=estimate)
-    return Fit(source, estimate)

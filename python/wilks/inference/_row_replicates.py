@@ -11,7 +11,7 @@ from .. import _core
 from .._blueprint import Blueprint
 from .._columns import Array
 from .._evaluate import evaluate
-from .._model import _apply
+from .._model import Model, _apply
 from .._sampling import sampler_of
 from ._bins import edges_of_bins
 from ._replicates import CannotResampleError, cluster_places, require_local, require_observations
@@ -44,18 +44,19 @@ def by_clusters(source: RowSource, keys: Array) -> Replicates:
     return _Replicator(source).by_clusters(keys)
 
 
-def parametric(source: RowSource, estimate_censoring: bool = False, may_tally: bool = True) -> Replicates:
+def parametric(
+    source: RowSource, estimate_censoring: bool = False, may_tally: bool = True, dist: Model | None = None
+) -> Replicates:
     """With `estimate_censoring`, lifetimes are censored as Kaplan and Meier's estimate from the data says.
 
-    Without `may_tally`, each row is drawn even if all are alike.
+    Without `may_tally`, each row is drawn even if all are alike. `dist` stands in for the fitted one.
     """
-    return _Replicator(source).parametric(estimate_censoring, may_tally)
+    return _Replicator(source).parametric(dist or source.distribution, estimate_censoring, may_tally)
 
 
 class _Replicator:
     def __init__(self, source: RowSource) -> None:
         require_local(source)
-        self.source = source
         self.problem = problem = source.problem
         self.blueprint = problem.blueprint
         self.scheme = self.blueprint.structure.scheme
@@ -100,7 +101,7 @@ class _Replicator:
         require_observations(self.observations)
         return self._redraw(self._weights)
 
-    def parametric(self, estimate_censoring: bool, may_tally: bool) -> Replicates:
+    def parametric(self, dist: Model, estimate_censoring: bool, may_tally: bool) -> Replicates:
         if self.problem.weights >= 0 and (self._weights % 1).any():
             raise CannotResampleError("weights that are not whole numbers count no observations to simulate")
         edges = self._edges() if self.scheme.form == "interval" else None
@@ -113,13 +114,12 @@ class _Replicator:
         are_alike = not self.problem.covariates and len(self.columns) == responses + (
             self.problem.weights >= 0
         )
-        if may_tally and are_alike and not len(exits[0]) and (cells := self._cells(edges)):
+        if may_tally and are_alike and not len(exits[0]) and (cells := self._cells(dist, edges)):
             *self.columns, shares = cells
             self.columns += [shares] * (self.problem.weights >= 0)
             return self._redraw(shares)
 
         self._write_out()
-        dist = self.source.distribution
         values = {name: self._by_row(slot) for name, slot in dist.slots.items()}
         sampler = sampler_of(dist.law, values, self.columns[0].shape, self._window(), is_reused=True)
         coarsening = _core.resampling.Coarsening(() if edges is None else edges.tolist(), *exits)
@@ -162,9 +162,9 @@ class _Replicator:
             lower = np.where(lower == upper, lower - 1.0, lower)
         return edges_of_bins(lower, upper)
 
-    def _cells(self, edges: Array | None) -> list[Array] | None:
+    def _cells(self, dist: Model, edges: Array | None) -> list[Array] | None:
         """The responses that can occur and their probabilities, if they are few and the same for all rows."""
-        dist, (lower, upper) = self.source.distribution, self._window()
+        lower, upper = self._window()
         low, high = -inf if lower is None else lower, inf if upper is None else upper
         if edges is not None:
             first, last = np.maximum(edges[:-1], low), np.minimum(edges[1:], high)

@@ -4,7 +4,6 @@ slots. That reaches edges, kinks and ends of the support, which a constrained se
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
 from math import inf, isinf, isnan, nan
 from typing import Any
 
@@ -15,20 +14,22 @@ from .._blueprint import Blueprint
 from .._columns import Array
 from .._core import hypotheses as core
 from .._fillings import Predicted
+from .._maximize import FunctionSource
+from .._problem import Problem
 from .._result import Fit
 from .._row_source import RowSource
 from ..composed.mixture_law import MixtureLaw
-from ..multivariate._fit import MultivariateSource
+from ._function_restriction import FunctionRestriction
 from ._null import Null
-from ._restriction import MEANINGLESS, ArrayRestriction, FunctionRestriction, Restriction, restated
+from ._restriction import MEANINGLESS, ArrayRestriction, Restriction
 from ._space import irregular_names
+from ._subject import require_data
 
 
 class RowRestriction(Restriction):
     def prepare(self) -> None:
-        assert isinstance(self.fit.source, RowSource)
-        self.problem = self.fit.source.problem
-        self.whole = self.problem.blueprint
+        assert self.space.blueprint is not None
+        self.whole = self.space.blueprint
         self.names = {self.space.name_of(k): k for k in self.null.stated}
         self.values = {name: self.null.stated[k] for name, k in self.names.items()}
         self.done: set[int] = set()  # the values that the smaller model has by itself
@@ -50,6 +51,12 @@ class RowRestriction(Restriction):
                 raise ValueError(f"the null value {value} is not one that {name} can take")
             self.prior += 0 if param.prior is None else float(param.prior.logpdf(value))
             self.done.add(self.names[name])
+
+    @property
+    def problem(self) -> Problem:
+        """A fit that was saved without its data has none."""
+        assert isinstance(self.fit.source, RowSource)
+        return self.fit.source.problem
 
     def _can_fix(self, name: str) -> bool:
         """If it is free in each smaller model, and reported as it is: like components change places."""
@@ -127,8 +134,8 @@ class RowRestriction(Restriction):
         return found
 
     def _count_limit(self) -> None:
-        model, count = self.models[0], self.problem.spelt_out
-        lost = len(count(self.whole.free)) - len(count(model.free))
+        model = self.models[0]
+        lost = len(self.whole.free) - len(model.free)
         self.df += lost - len(self.done & self.null.values.keys())
         # A limit that is reached from two sides lies inside the family.
         is_inside = len(self.models) == 2 and model.law.name == self.models[1].law.name
@@ -177,31 +184,23 @@ class RowRestriction(Restriction):
         )
 
     def _search(self, model: Blueprint, procedure: _core.Procedure) -> Fit | None:
-        subject, estimate = self.subject, self.fit.estimate
-        known = self.problem.by_parameter(self.whole.limit_at(estimate.limits).free, estimate.parameters)
-        problem = self.problem
+        subject, source, estimate = self.subject, self.fit.source, self.fit.estimate
+        assert isinstance(source, RowSource)
+        problem, start = source.problem, None if estimate.limits else estimate.parameters
         if model is not self.whole or self.fixed:
             if not self.whole.is_current():
                 raise ValueError(
                     "a function in the model has changed since the fit, and a test calls it again"
                 )
-            problem = copy(problem)
-            problem.blueprint = model.fixing(tuple(self.fixed), len(problem.settings))
-            problem.settings = [*problem.settings, *self.fixed.values()]
-            problem.model = copy(problem.model)
-            problem.model.slots = {
-                name: self.fixed.get(name, slot) for name, slot in problem.model.slots.items()
-            }
-            subject = restated(self.fit, estimate, problem=problem).source.subject()
-        is_warm = model is self.whole and not estimate.limits
-        start = (
-            np.hstack([np.empty(0), *(known[name] for name in problem.blueprint.free)]) if is_warm else None
-        )
+            problem = problem.fixing(model, self.fixed)
+            subject = source.like(problem, estimate, procedure).subject()
+            is_kept = [name not in self.fixed for name in problem.spelt_out(self.whole.free)]
+            start = start[is_kept] if start is not None and model is self.whole else None
         found = subject.search(start, procedure)
         is_settled = not problem.blueprint.free or bool(self.null.forced.keys() & self.done)
         if found.status == "invalid" or (is_settled and found.loglik == -inf and not found.remark):
             return None
-        return restated(self.fit, found, problem=problem, procedure=procedure)
+        return Fit(source.like(problem, found, procedure), found)
 
     def whole_point(self, best: Fit) -> tuple[Array, list[int]]:
         assert isinstance(best.source, RowSource)
@@ -228,13 +227,15 @@ class RowRestriction(Restriction):
 def restriction_of(fit: Fit, nulls: Sequence[Any]) -> Restriction:
     if fit.status not in ("converged", "boundary"):
         raise ValueError(f"a test needs a maximum, but this search ended as {fit.status}")
-    if refuse := getattr(fit.source, "refuse", None):  # it was saved without its data and its bounds
-        refuse("a test")
     if not nulls:
         raise TypeError("test needs a null: a wk.Equal, or a mapping such as {'shape': 1}")
     null = Null(fit, nulls)
     if null.rank == 0:
         raise ValueError("the null restricts nothing: the model, with its constraints, meets it anyway")
-    if isinstance(fit.source, RowSource):
+    if null.own is None and len(fit.estimate.multipliers):
+        require_data(fit, "a test under constraints, which are not saved,")
+    if null.space.blueprint:
         return RowRestriction(null)
-    return ArrayRestriction(null) if isinstance(fit.source, MultivariateSource) else FunctionRestriction(null)
+    if null.space.kinds.keys() != fit.source.shapes.keys() or "df" in map(null.space.name_of, null.involved):
+        require_data(fit, "this test, for which it matters where the bounds were,")
+    return FunctionRestriction(null) if isinstance(fit.source, FunctionSource) else ArrayRestriction(null)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import accumulate
 from math import inf, prod
 from typing import TYPE_CHECKING
@@ -12,8 +13,9 @@ from .._blueprint import Blueprint
 from .._columns import Array
 from .._core import Edge
 from .._maximize import FunctionSource
-from .._row_source import RowSource
+from .._slots import FREE
 from ..multivariate._fit import MultivariateSource
+from ..multivariate._parameters import Kind
 from ._angles import angles_of
 
 if TYPE_CHECKING:
@@ -45,9 +47,11 @@ class Space:
         self.has_cells = False  # a probability of zero then leaves nothing random about its count
         self.angles = angles_of(fit)
         source = fit.source
-        if isinstance(source, RowSource):
-            self._read_slots(source, fit.estimate.estimates)
-        elif isinstance(source, MultivariateSource):
+        self.blueprint: Blueprint | None = getattr(source, "whole_blueprint", None)  # if it is univariate
+        self.kinds: Mapping[str, Kind] = getattr(source, "kinds", {})  # if it is multivariate
+        if self.blueprint:
+            self._read_slots(self.blueprint, fit.estimate.estimates)
+        elif self.kinds:
             self._read_arrays(source)
         elif isinstance(source, FunctionSource) and source.bounds is not None:
             self.lows, self.highs = source.bounds
@@ -68,8 +72,7 @@ class Space:
     def on_edge(self, estimates: Array) -> Array:
         return np.asarray((estimates == self.lows) | (estimates == self.highs))
 
-    def _read_slots(self, source: RowSource, estimates: Array) -> None:
-        blueprint = source.problem.blueprint
+    def _read_slots(self, blueprint: Blueprint, estimates: Array) -> None:
         for name, fields in zip(blueprint.free, blueprint.parameter_fields, strict=True):
             if (k := self.firsts.get(name)) is not None:
                 domain = blueprint.domains[name]
@@ -87,9 +90,10 @@ class Space:
             if len(group) > 1:
                 self.sums.append((group, round(estimates[group].sum(), 14)))
 
-    def _read_arrays(self, source: MultivariateSource) -> None:
-        for name, kind in source.problem.free.items():
-            places, param = self.places(name), source.problem.param(name)
+    def _read_arrays(self, source: object) -> None:
+        for name, kind in self.kinds.items():
+            places = self.places(name)
+            param = source.problem.param(name) if isinstance(source, MultivariateSource) else FREE
             if kind.rank == 0:
                 self.lows[places], self.highs[places] = max(param.least, 0), param.most
             elif kind.rank == 2:

@@ -6,13 +6,17 @@ from collections.abc import Mapping
 from math import inf
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
+from ._outcome import HypothesisTest, by_chi_square, unused_covariance
+from ._replicates import replication
+from ._subject import require_data
+
 if TYPE_CHECKING:
     from .._constraints import Equal
     from .._result import Fit
-    from ._outcome import HypothesisTest
 
 Kind: TypeAlias = Literal["lr", "wald", "score", "bootstrap"]
 Information: TypeAlias = Literal["auto", "expected", "observed", "opg"]  # in the core's order
+_KINDS, _INFORMATION = get_args(Kind), get_args(Information)
 
 
 def test(
@@ -66,26 +70,22 @@ def test(
     """
     # These need Fit, which binds this function.
     from ._likelihood_ratio import by_bootstrap, ratio_statistic
-    from ._outcome import by_chi_square, needs_bootstrap, unused_covariance
-    from ._replicates import replication
     from ._row_restriction import restriction_of
     from ._wald import wald_statistic
 
     kind = ("lr" if fit.cov_kind == "observed" else "wald") if kind is None else kind
-    for name, given, allowed in (
-        ("kind", kind, get_args(Kind)),
-        ("information", information, get_args(Information)),
-    ):
+    for name, given, allowed in (("kind", kind, _KINDS), ("information", information, _INFORMATION)):
         if given not in allowed:
             raise ValueError(f"{name} must be one of {allowed}, not {given!r}")
     if information != "auto" and kind != "score":
         raise ValueError("information= is for kind='score'; with_cov chooses the covariance of a Wald test")
+    if kind != "wald":
+        require_data(fit, "any test but kind='wald'")
     under = restriction_of(fit, nulls)
     df, is_boundary, text = under.df, under.edges > 0, under.null.text
 
     if kind == "wald":
-        if obstacle := under.obstacle_at(under.best if under.may_lose_parameters else fit):
-            raise needs_bootstrap(obstacle)
+        under.require_chi_square(under.best if under.may_lose_parameters else fit)
         return by_chi_square(
             kind, wald_statistic(under), df, is_boundary, text, f", with the {fit.cov_kind} covariance"
         )
@@ -95,16 +95,15 @@ def test(
     if kind == "bootstrap":
         outline = by_chi_square(kind, statistic, df, is_boundary, text)
         return by_bootstrap(best, fit, under.prior, outline, replication(fit, n, rng, threads))
-    if obstacle := under.obstacle_at(best):
-        raise needs_bootstrap(obstacle)
+    under.require_chi_square(best)
     if kind == "lr":
         return by_chi_square(kind, statistic, df, is_boundary, text, unused_covariance(fit))
-    statistic, used = under.score(best, get_args(Information).index(information))
+    statistic, used = under.score(best, _INFORMATION.index(information))
     return by_chi_square(
         kind,
         statistic,
         df,
         is_boundary,
         text,
-        f", with the {get_args(Information)[used]} information{unused_covariance(fit)}",
+        f", with the {_INFORMATION[used]} information{unused_covariance(fit)}",
     )

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import inf
+from contextlib import suppress
+from math import inf, isfinite
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 
 from .._blueprint import Blueprint
 from .._core import hypotheses as core
+from .._errors import EstimationError
 from .._law import Law
 from .._result import Fit
 from .._row_source import RowSource
@@ -20,13 +22,17 @@ from ._likelihood_ratio import by_bootstrap, is_above, ratio_statistic
 from ._null import Null
 from ._outcome import by_chi_square, needs_bootstrap, unused_covariance
 from ._replicates import replication
-from ._restriction import MEANINGLESS, SEVERAL_EDGES
+from ._restriction import MEANINGLESS, SEVERAL_EDGES, SHARP_END, Restriction
+from ._row_restriction import restriction_of
 from ._same_data import difference
+from ._sharp_ends import pins_sharp_end
 from ._space import irregular_names
 from ._subject import subject_of
 
 if TYPE_CHECKING:
     from ..many import Fits
+
+_MOST_TRIALS = 4  # searches for a smaller model that has other names
 
 
 def lr_test(
@@ -94,7 +100,7 @@ def lr_test(
     if kind == "bootstrap":
         return by_bootstrap(small, large, 0, result, replication(large, n, rng, threads))
     if boundary is None and (obstacle or edges > 1):
-        raise needs_bootstrap(obstacle or SEVERAL_EDGES)
+        raise needs_bootstrap(obstacle or SEVERAL_EDGES, is_function=_model(large) is None)
     return result
 
 
@@ -163,6 +169,8 @@ def _placement(small: Fit, large: Fit, df: int) -> tuple[int, str | None]:
         obstacle = next(filter(None, steps), None)
         if len(irregular_names(outer)) > len(irregular_names(inner)):
             obstacle = "a further parameter sets an end of the support, or takes only some values"
+        elif pins_sharp_end(null):
+            obstacle = SHARP_END
     elif (
         "df" in large.source.shapes
         and isinstance(large.source, MultivariateSource)
@@ -173,7 +181,43 @@ def _placement(small: Fit, large: Fit, df: int) -> tuple[int, str | None]:
         on_edge = Null(small, ()).space.on_edge(small.estimate.estimates).sum()
         if on_edge > sum(null.space.name_of(k) in small.source.shapes for k in null.forced):
             obstacle = obstacle or SEVERAL_EDGES
+    if not edges and not obstacle and null.rank < df and (under := _by_trial(small, null)):
+        return under.edges, under.obstacle_at(under.best)
     return edges, obstacle
+
+
+def _by_trial(small: Fit, null: Null) -> Restriction | None:
+    """A null that has the smaller fit's maximum, among those that would have no plain chi-square.
+
+    Names do not show that the exponential is a Weibull on its bound, or a constant a curve without amplitude.
+    """
+    space, blueprint = null.space, null.space.blueprint
+    known = {space.name_of(k): value for k, value in null.stated.items()}
+    if space.kinds or any(map(space.shapes.get, known)):
+        return None
+    bounds, zeros = list[dict[str, float]](), list[dict[str, float]]()
+    for name, k in space.firsts.items():
+        if name in small.source.shapes or name in known or space.shapes[name] or ":" in name:
+            continue
+        domain = blueprint and blueprint.law.domains.get(name)
+        natural = (domain.lower, domain.upper) if domain else ()
+        bounds += [
+            {name: end} for end in (space.lows[k], space.highs[k]) if isfinite(end) and end not in natural
+        ]
+        if not domain and space.lows[k] < 0 < space.highs[k]:
+            zeros.append({name: 0.0})
+    singles = bounds + zeros
+    together = {name: value for one in reversed(singles) for name, value in one.items()}
+    for values in singles[:_MOST_TRIALS] + [together] * (len(together) > 1):
+        with suppress(ValueError, ArithmeticError, EstimationError):
+            under = restriction_of(null.fit, [known | values])
+            if (
+                (best := under.best)
+                and not is_above(best.estimate.value, small)
+                and not is_above(small.estimate.value, best)
+            ):
+                return under
+    return None
 
 
 def _as_null(small: Fit, large: Fit) -> Null:

@@ -13,6 +13,7 @@ from .._result import Fit
 from .._verdicts import in_words, verified
 from ..inference._replicates import Kind
 from ._model import MultivariateModel
+from ._parameters import Kind as ParameterKind
 from ._problem import Problem, problem_of
 from ._replicates import by_rows, parametric
 
@@ -72,6 +73,10 @@ class MultivariateSource:
         return self.problem.entry_names()
 
     @property
+    def kinds(self) -> Mapping[str, ParameterKind]:
+        return self.problem.free
+
+    @property
     def limit(self) -> str | None:
         return "MultivariateNormal" if self.estimate.limits else None
 
@@ -83,7 +88,7 @@ class MultivariateSource:
         return self.model.core.subject(self.rows.sample, self.problem.slots_at({}), self.estimate)
 
     def resampling(self, kind: Kind, clusters: Array | None = None) -> _core.resampling.Resampling:
-        return by_rows(self, clusters) if kind == "rows" else parametric(self)
+        return by_rows(self, clusters) if kind == "rows" else parametric(self, self.distribution)
 
     def diagnosis(self) -> str | None:
         labels = [self.rows.columns[j].label for j in self.estimate.columns]

@@ -15,6 +15,7 @@ from ._simplex import Multinomial
 
 if TYPE_CHECKING:
     from ._fit import MultivariateSource
+    from ._model import MultivariateModel
 
 MAX_WRITTEN_OUT = 10**8  # values that weights may stand for, or else four times those of the data
 
@@ -32,9 +33,9 @@ def by_rows(source: MultivariateSource, clusters: Array | None = None) -> Resamp
     return replicas.redraw_rows(source.problem.core_model(), source.estimate, columns, drawn)
 
 
-def parametric(source: MultivariateSource) -> Resampling:
+def parametric(source: MultivariateSource, dist: MultivariateModel) -> Resampling:
     """Each row keeps its total of trials, and lacks the values that it lacked."""
-    frequencies, rows, dist = _frequencies(source), source.rows, source.distribution
+    frequencies, rows = _frequencies(source), source.rows
     if (frequencies % 1).any():
         raise CannotResampleError("weights that are not whole numbers count no observations to simulate")
     fitted = source.problem.core_model(), source.estimate

@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from .. import _core
+from .._blueprint import Blueprint
 from .._cache import cached_property
 from .._curves import Curve
-from .._fillings import Predicted
+from .._fillings import Filling, Predicted, Regressed, Structure
 from .._law import Law
 from .._model import Model
+from .._schemes import EXACT, Known
 from .._slots import Param
+from ..multivariate._parameters import Kind
 from ..regression import Linear
 from ..regression._covariates import Covariates
 from ..regression._links import link_for
@@ -52,6 +55,11 @@ class SavedSource:
 class SavedMultivariateSource(SavedSource):
     distribution: Any = None
 
+    @property
+    def kinds(self) -> Mapping[str, Kind]:
+        """Those of the estimates, as far as the distribution still has them."""
+        return {name: kind for name, kind in self.distribution.kinds.items() if name in self.shapes}
+
 
 class SavedRowSource(SavedSource):
     model: Model
@@ -67,6 +75,23 @@ class SavedRowSource(SavedSource):
                 "predict(new_data) gives it for any rows"
             )
         return self.model.at(self.law, self.values)
+
+    @cached_property
+    def whole_blueprint(self) -> Blueprint:
+        """The model on exact rows, which tells where its parameters may lie."""
+        law, column = self.model.law, Known("column", 1)
+        fillings: list[Filling] = []
+        for k, (name, slot) in enumerate(self.model.slots.items()):
+            if isinstance(slot, Linear):
+                design = sum(isinstance(one, Regressed) for one in fillings)
+                fillings.append(
+                    Regressed(design, link_for(slot.link, law.domains[name]), None, None, slot.prior, ())
+                )
+            elif isinstance(slot, Curve):
+                fillings.append(Predicted(slot, (column,) * len(slot.columns)))
+            else:
+                fillings.append(slot if isinstance(slot, Param) else Known("setting", k))
+        return Blueprint(Structure(law, tuple(fillings), EXACT, 2, -1))
 
     def predict(self, data: Any, given: Mapping[str, Any]) -> Model:
         rows: Any = NewRows(self.model, self.covariates, data, given)

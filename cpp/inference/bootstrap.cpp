@@ -1,8 +1,10 @@
 #include "inference/bootstrap.hpp"
 
+#include <Eigen/Cholesky>
 #include <numbers>
 
 #include "engine/threads.hpp"
+#include "estimate/fitter.hpp"
 
 namespace wilks::inference {
 
@@ -10,20 +12,52 @@ using estimate::Status;
 
 namespace {
 
-struct Scratch {
-  Vector x;
+// With more rows, a search begins on a subsample, and needs no such start.
+constexpr std::int64_t kMostRowsToStep = 6000;
+
+// A seat writes to it for each replicate, so it shares no cache line with the next.
+struct alignas(64) Scratch {
+  Vector x, step, start;
   optimize::Evaluation at;
+  Eigen::LLT<Matrix> factor;
 };
 
-void write_scores(estimate::Subject& subject, const Estimate& original, Scratch& scratch,
-                  Eigen::Ref<Vector> out) {
+// Whether the search would begin with a plain Newton step from the original estimate.
+bool begins_with_newton(estimate::Subject& subject, const Estimate& original) {
+  auto* fitter = dynamic_cast<estimate::Fitter*>(&subject);
+  if (!fitter || original.status != Status::converged || !original.held.empty()) return false;
+  const likelihood::Specification& model = fitter->estimator().model.specification();
+  const std::int64_t rows = fitter->likelihood().data().table->rows;
+  return model.regular && !model.singular && !model.closed_form && !model.curve && rows > 0 &&
+         rows <= kMostRowsToStep && fitter->likelihood().is_valid();
+}
+
+void write_scores(estimate::Subject& subject, const Estimate& original, optimize::Order order,
+                  Scratch& scratch, Eigen::Ref<Vector> out) {
   likelihood::Likelihood& likelihood = subject.likelihood(original.limits);
   likelihood.anchor_at(original.parameters, true, scratch.x);
-  likelihood.evaluate(scratch.x, optimize::Order::gradient, scratch.at);
+  likelihood.evaluate(scratch.x, order, scratch.at);
   // The coordinate of a threshold depends on the data.
   for (int i = 0; i < out.size(); ++i)
     out[i] = scratch.at.gradient[i] / likelihood.coordinate(i).rate(original.parameters[i]);
   for (int i : original.held) out[i] = 0;
+}
+
+// Takes that step from the pass that gave the scores, if it is short enough to need no safeguard.
+bool step_from_scores(likelihood::Likelihood& likelihood, Scratch& scratch) {
+  auto& [x, step, start, at, factor] = scratch;
+  if (factor.compute(-at.hessian).info() != Eigen::Success) return false;
+  step = factor.solve(at.gradient);
+  if (!(at.gradient.dot(step) < 0.1 * likelihood.observations())) return false;
+  x += step;
+  for (int i = 0; i < x.size(); ++i) {
+    const optimize::Axis axis = likelihood.axis(i);
+    if (!(x[i] > axis.lower && x[i] < axis.upper) || (axis.unit_free && std::abs(step[i]) > 0.5))
+      return false;
+    if (!(factor.matrixLLT()(i, i) > 1e-3 * std::sqrt(-at.hessian(i, i)))) return false;
+  }
+  likelihood.parameters(x, start);
+  return true;
 }
 
 // What a search without a maximum still says, if only coefficients are to blame.
@@ -73,7 +107,11 @@ Refits bootstrap(const Resampling& resampling, const Estimate& original, const e
                 std::vector<Status>(replication.count)};
   std::vector<Scratch> scratch(engine::kMaxThreads);
   for_each_replicate(resampling, replication, [&](std::int64_t index, estimate::Subject& subject, int seat) {
-    const Estimate& refit = subject.search(start, automatic);
+    Scratch& own = scratch[seat];
+    const bool is_scored = !procedure.constraints && begins_with_newton(subject, original);
+    if (is_scored) write_scores(subject, original, optimize::Order::hessian, own, refits.scores.col(index));
+    const bool has_stepped = is_scored && step_from_scores(subject.likelihood(), own);
+    const Estimate& refit = subject.search(has_stepped ? own.start : start, automatic);
     refits.statuses[index] = refit.status;
     auto estimates = refits.estimates.col(index);
     if (refit.is_maximum()) {
@@ -89,8 +127,8 @@ Refits bootstrap(const Resampling& resampling, const Estimate& original, const e
     const bool has_values = !estimates.array().isNaN().all();
     for (int k = 0; has_values && k < refits.quantities.rows(); ++k)
       refits.quantities(k, index) = value_of(*wanted.quantities[k], subject, refit, estimates);
-    if (refits.scores.size() > 0 && refit.status < Status::invalid)
-      write_scores(subject, original, scratch[seat], refits.scores.col(index));
+    if (!is_scored && refits.scores.size() > 0 && refit.status < Status::invalid)
+      write_scores(subject, original, optimize::Order::gradient, own, refits.scores.col(index));
   });
   return refits;
 }

@@ -1,5 +1,7 @@
 #include "inference/replicates.hpp"
 
+#include <algorithm>
+
 #include "engine/threads.hpp"
 #include "watch/watch.hpp"
 
@@ -10,11 +12,16 @@ void for_each_replicate(const Resampling& resampling, const Replication& replica
   const int threads = resampling.allows_threads() ? engine::thread_count(replication.threads) : 1;
   std::vector<std::unique_ptr<Resampling::Seat>> seats(threads);
   watch::expect(replication.count);
-  engine::parallel_for(replication.count, threads, [&](std::int64_t index, int seat) {
+  // A thread takes a run of them, since neighbours write their results into one cache line.
+  const std::int64_t run = std::clamp<std::int64_t>(replication.count / (32 * threads), 1, 16);
+  engine::parallel_for((replication.count + run - 1) / run, threads, [&](std::int64_t k, int seat) {
     if (!seats[seat]) seats[seat] = resampling.seat();
-    sampling::Random random(replication.seed, index);
-    visit(index, seats[seat]->next(random), seat);
-    watch::advance();
+    for (std::int64_t index = k * run; index < std::min(k * run + run, replication.count); ++index) {
+      watch::checkpoint();
+      sampling::Random random(replication.seed, index);
+      visit(index, seats[seat]->next(random), seat);
+      watch::advance();
+    }
   });
 }
 

@@ -157,3 +157,44 @@ def test_wald_needs_no_data(make, null):
 def test_wald_says_when_only_the_data_could_vouch_for_it(make, null):
     with pytest.raises(ValueError, match="needs the data"):
         wk.from_dict(make().to_dict()).test(null, kind="wald")
+
+
+COUNTS = RNG.poisson(np.exp(1 + 0.05 * X))
+DESIGN = np.c_[np.ones(400), X, np.sin(7 * X)]
+RISING = [wk.AtLeast(lambda params: params["mu:x1"])]
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "options", "is_boundary"),
+    [
+        (wk.Poisson, wk.Poisson(wk.Linear("x1")), {"data": {"x1": X}, "constraints": RISING}, True),
+        (wk.Poisson(wk.Linear(DESIGN[:, ::2])), wk.Poisson(wk.Linear(DESIGN)), {"constraints": RISING}, True),
+        (wk.Poisson(wk.Linear(DESIGN[:, :2])), wk.Poisson(wk.Linear(DESIGN)), {"constraints": RISING}, False),
+        (wk.Truncated(wk.Poisson, None, 50), wk.Truncated(wk.ZeroInflated(wk.Poisson), None, 50), {}, True),
+        (wk.Exponential, wk.Weibull, {"constraints": [wk.AtLeast(lambda shape: shape - 1)]}, True),
+        (wk.Exponential, wk.Burr12, {}, True),
+        (wk.Exponential, wk.GenGamma, {}, False),
+    ],
+)
+def test_lr_test_finds_boundaries_across_forms(small, large, options, is_boundary):
+    y = WAITS if small is wk.Exponential else COUNTS
+    assert wk.lr_test(wk.fit(small, y), wk.fit(large, y, **options)).boundary == is_boundary
+
+
+def test_each_component_on_its_limit_is_an_edge():
+    y = COUNTS * (1 + 4 * (X > 2))
+    small, large = (wk.fit(wk.Mixture([family] * 2), y) for family in (wk.Poisson, wk.NegativeBinomial))
+    with pytest.raises(ValueError, match="several parameters lie on a boundary"):
+        wk.lr_test(small, large)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": wk.Weibull(wk.Param(bounds=(1.5, None)))},
+        {"model": wk.Weibull, "constraints": [wk.AtLeast(lambda shape: shape - 1.5)]},
+    ],
+)
+def test_wald_does_not_take_an_estimate_on_a_bound_as_known(options):
+    with pytest.raises(ValueError, match="there is none for shape"):
+        wk.fit(y=WAITS, **options).test(wk.Equal(lambda shape, scale: shape - 1.5 * scale), kind="wald")

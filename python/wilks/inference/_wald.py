@@ -33,7 +33,9 @@ def wald_statistic(under: Restriction) -> float:
 
     # An estimate that an edge or a constraint holds does not vary. One at a kink does, by an unknown amount.
     held = [k for k in involved if isnan(errors[k])]
-    is_explained = not held or null.own is not None or space.on_edge(estimates)[held].all()
+    # But an edge that the null does not share has only hidden the variance, except that of an empty cell.
+    is_tied = null.own is not None and (null.forced_constraints or not all(core.describe(null.own)[1]))
+    is_explained = is_tied or space.has_cells or null.forced.keys() >= set(held)
     statistic = core.wald(gaps, slopes, involved, errors, estimate.correlation)
     if is_explained and isfinite(statistic):
         return statistic

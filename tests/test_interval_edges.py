@@ -148,3 +148,20 @@ def test_what_a_loaded_fit_and_a_misplaced_level_say():
             interval()
     with pytest.raises(TypeError, match="level="):
         fit.confint(0.9)
+
+
+@pytest.mark.parametrize(("rows", "seed"), [(30, 0), (300, 2)])
+def test_an_event_that_is_impossible_in_the_whole_set(rows, seed):
+    y = wk.GenPareto(1e-4, -0.3).rvs(rows, rng=seed)
+    fit, event = wk.fit(wk.GenPareto, y), 3 * y.max()
+    assert fit.derive(lambda dist: dist.support()[1]).confint().high < event
+    assert fit.derive(lambda dist: dist.logsf(event)).confint() == (-np.inf, -np.inf)
+
+
+def test_a_probability_that_underflows_and_a_floor():
+    y = np.random.default_rng(0).normal(size=30)
+    fit, events = wk.fit(wk.Normal, y), np.arange(20, 37, 0.5)
+    logs = fit.derive(lambda dist: dist.logsf(events)).confint()
+    assert_allclose(fit.derive(lambda dist: dist.sf(events)).confint(), np.exp(logs), rtol=1e-5, atol=1e-300)
+    high = y.mean() + y.std() * np.sqrt(np.expm1(2 * DROP / 30))
+    assert fit.derive(lambda mu: np.maximum(mu, -0.2)).confint() == (-0.2, pytest.approx(high))

@@ -50,7 +50,7 @@ bool Probe::find_slope(double value) {
     for (int move = 0; move < moves(); ++move) {
       const double found = quantity_after(move, length);
       const bool is_beyond = std::isfinite(found) && direction_ * (found - value) > 0;
-      if (is_beyond && is_above(-INFINITY) && spread() > 0) return true;
+      if (is_beyond && is_above(-INFINITY) && spread() > kLeastSpread) return true;
     }
   }
   return false;

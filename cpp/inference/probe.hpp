@@ -7,6 +7,9 @@
 
 namespace wilks::inference {
 
+// Below this, the reciprocal of a spread, which is like a slope of the profile, may overflow.
+constexpr double kLeastSpread = 1e-300;
+
 // A move changes one coordinate, up or down. Its length is in the sheet's deviations.
 class Probe {
  public:

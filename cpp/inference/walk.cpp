@@ -163,6 +163,8 @@ std::optional<End> Walk::step_inside(double length) {
   std::swap(inner_, trial_);
   if (is_endless(true) || std::abs(inner_.quantity) > 1e290)
     return open_end(direction_ * INFINITY, Reach::open);
+  const bool underflows = std::abs(inner_.quantity) < std::min(kLeastSpread, 1e-9 * std::abs(origin_));
+  if (underflows && ahead(inner_.quantity, 0) > 0) return End{0, Reach::open};
   if (inner_.spread == 0) return open_end(inner_.quantity, Reach::open);
   if (std::isnan(inner_.spread))
     return is_endless(false) ? open_end(direction_ * INFINITY, Reach::open) : End{};
@@ -250,7 +252,6 @@ End Walk::take_steps() {
 End Walk::follow() {
   End end = take_steps();
   if (end.reach == Reach::crossing || end.reach == Reach::higher || range_end_) return end;
-  if (function_->derived().is_linear()) return end;
   if (probe().find_pole(origin_, levels_.cut)) return {direction_ * INFINITY, Reach::open, true};
   return end.reach == Reach::open && std::isinf(end.value) ? end : leap().value_or(end);
 }
@@ -259,7 +260,7 @@ Probe Walk::probe() { return {*sheet_, *function_, inner_.start, direction_}; }
 
 // Slopes cannot lead onto the part where a quantity is infinite or level, however near that is.
 std::optional<End> Walk::leap() {
-  if (has_outer_ || function_->derived().is_linear()) return {};
+  if (has_outer_ || range_end_) return {};
   Probe near = probe();
   const std::optional<double> level = near.find_level(inner_.quantity, levels_.cut);
   if (!level) return {};
@@ -282,7 +283,7 @@ End Walk::enter(const End& end) {
   outer_ = trial_;
   has_outer_ = false;
   const double first = goal;
-  int slips = 0;
+  int slips = 0, failures = 0;
   for (double stride = 1; stride < 1e30 && length > 0; stride *= 4) {
     tether_.pull(outer_.start, goal, kSoftness * length, 0, trial_);
     const bool is_verified = trial_.verdict == Verdict::maximum;
@@ -300,10 +301,14 @@ End Walk::enter(const End& end) {
       return follow();
     }
     if (!is_verified) {
+      if (!has_outer_ || !std::isinf(end.value) || ++failures > kMaxFailures) {
+        return inner_.quantity = end.value, End{};
+      }
       // On the way to an infinite quantity, the profile may have levelled off below the cut.
       const double to_come = kMostToCome * std::abs(outer_.slope * (outer_.quantity - first));
-      if (has_outer_ && std::isinf(end.value) && outer_.height + to_come < levels_.cut) return end;
-      return inner_.quantity = end.value, End{};
+      if (outer_.height + to_come < levels_.cut) return end;
+      length /= 4, stride /= 16, goal = outer_.quantity - direction_ * length;
+      continue;
     }
     if (!(ahead(end.value, trial_.quantity) > 0)) break;
     std::swap(outer_, trial_);
@@ -316,8 +321,9 @@ End Walk::enter(const End& end) {
 
 End Walk::from_top() {
   const End here{inner_.quantity, Reach::open};
-  if (std::isfinite(inner_.quantity) && inner_.spread > 0 && inner_.spread < INFINITY) return follow();
-  return escape() ? enter(here) : here;
+  const bool has_slope = std::isfinite(inner_.quantity) && inner_.spread > 0 && inner_.spread < INFINITY;
+  if (!(has_slope && inner_.spread > kLeastSpread) && escape()) return enter(here);
+  return has_slope ? follow() : here;
 }
 
 End Walk::beyond(const End& end, const Vector& start) {

@@ -160,7 +160,7 @@ def test_an_event_that_is_impossible_in_the_whole_set(rows, seed):
 
 def test_a_probability_that_underflows_and_a_floor():
     y = np.random.default_rng(0).normal(size=30)
-    fit, events = wk.fit(wk.Normal, y), np.arange(20, 37, 0.5)
+    fit, events = wk.fit(wk.Normal, y), np.r_[20:37:0.5, 39]
     logs = fit.derive(lambda dist: dist.logsf(events)).confint()
     assert_allclose(fit.derive(lambda dist: dist.sf(events)).confint(), np.exp(logs), rtol=1e-5, atol=1e-300)
     high = y.mean() + y.std() * np.sqrt(np.expm1(2 * DROP / 30))

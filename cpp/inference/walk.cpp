@@ -174,7 +174,7 @@ std::optional<End> Walk::step_inside(double length) {
 std::optional<End> Walk::close_bracket() {
   const double width = ahead(inner_.quantity, outer_.quantity), size = std::abs(inner_.quantity);
   const bool is_narrow =
-      (width < 1e-11 * first_width_ && (size == 0 || width < 1e-3 * size)) || is_at_jump(1e-7);
+      (width < 1e-11 * first_width_ && width < std::max(1e-3 * size, kLeastSpread)) || is_at_jump(1e-7);
   if (!is_narrow && width > 1e-15 * size && softness_ > 1e-9) return {};
   const double gap = inner_.height - outer_.height;
   // The profile seems to jump, but the outer point may have come from a leap onto a lower branch.

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import _core
 from .._traced_estimates import EstimateTrace
-from ._quantities import Distributions, check_rows_are_used, distributions_of, trace_quantities
+from ._quantities import check_rows_are_used, distributions_of, trace_quantities
 from ._subject import subject_of
-from ._traced_distribution import Rows
+from ._traced_distribution import Rows, TracedDistribution
 from .intervals import Alternative, Interval, Method, Target, intervals
 from .profiles import Profile, profile_of
 
@@ -54,30 +55,36 @@ class Derived:
         return f"Derived(value={self.value!r}, se={self.se!r})"
 
 
-def _distributions(fit: Fit, at: Any, given: Mapping[str, Any]) -> Distributions:
+def _saved_distribution(
+    fit: Fit, at: Any, given: Mapping[str, Any], trace: EstimateTrace
+) -> TracedDistribution:
+    """A fit without its data knows only the law at its estimate, and none of the limits."""
     source: Any = fit.source
-    if hasattr(getattr(source, "problem", None), "blueprint"):
-        return distributions_of(source.problem, at, given)
+    own = {name: value for name, value in source.values.items() if name not in source.covariates}
+    leaves = {name: trace.estimate(name) for name in fit.params}
+    if source.limit is None:
+        leaves = source.law.unreport(leaves)
+    else:
+        leaves = {name: leaves[name] for name, value in own.items() if fit.params.get(name) == value}
+    if own.keys() - leaves.keys():
+        source.refuse("dist, at a limit whose parameters are not among the estimates,")
+    rows = Rows(source.model, source.covariates, at, given)
+    return rows.distribution(source.law, {name: leaves[name] for name in own}, trace)
 
-    def without_data(trace: EstimateTrace) -> Iterator[tuple[tuple[int, ...], Any]]:
-        if not hasattr(source, "law"):
-            raise TypeError(
-                f"g can take dist only in a fit of a univariate family, not of {source.title}; "
-                "write it in the parameters"
-            )
-        params = fit.params
-        own = {name: value for name, value in source.values.items() if name not in source.covariates}
-        leaves = {name: trace.estimate(name) for name in params}
-        if source.limit is None:
-            leaves = source.law.unreport(leaves)
-        else:
-            leaves = {name: leaves[name] for name, value in own.items() if params.get(name) == value}
-        if own.keys() - leaves.keys():
-            source.refuse("dist, at a limit whose parameters are not among the estimates,")
-        rows = Rows(source.model, source.covariates, at, given)
-        yield (), rows.distribution(source.law, {name: leaves[name] for name in own}, trace)
 
-    return without_data
+def _distributions(
+    fit: Fit, at: Any, given: Mapping[str, Any], trace: EstimateTrace
+) -> Iterator[tuple[tuple[int, ...], Any]]:
+    problem = getattr(fit.source, "problem", None)
+    if hasattr(problem, "blueprint"):
+        yield from distributions_of(problem, at, given)(trace)
+    elif hasattr(fit.source, "law"):
+        yield (), _saved_distribution(fit, at, given, trace)
+    else:
+        raise TypeError(
+            f"g can take dist only in a fit of a univariate family, not of {fit.source.title}; "
+            "write it in the parameters"
+        )
 
 
 def derive(fit: Fit, g: Callable[..., Any], at: Any = None, **given: Any) -> Derived:
@@ -107,7 +114,7 @@ def derive(fit: Fit, g: Callable[..., Any], at: Any = None, **given: Any) -> Der
         raise ValueError(f"derive needs a maximum, but this search ended as {fit.status}")
     shapes, estimate = fit.source.shapes, fit.estimate
     check_rows_are_used(g, shapes, at, given)
-    quantities = trace_quantities(g, shapes, _distributions(fit, at, given))
+    quantities = trace_quantities(g, shapes, partial(_distributions, fit, at, given))
     is_on_edge = fit.status == "boundary" and not estimate.limits and hasattr(fit.source, "problem")
     needs_subject = is_on_edge or any(one.reads_parameters(estimate.limits) for one in quantities.flat)
     subject = subject_of(fit, "this function") if needs_subject else None

@@ -42,18 +42,6 @@ std::pair<double, int> score(Subject& subject, const Vector& parameters, const s
   return {found.statistic, static_cast<int>(found.information)};
 }
 
-// The highest value on each replicate, or NaN. Under a null, a ridge has one as well as a peak does.
-Vector maxima(const Resampling& resampling, const Estimate& original, const Procedure& procedure,
-              const Replication& replication) {
-  const Vector start = warm_start(original);
-  Vector values(replication.count);
-  for_each_replicate(resampling, replication, [&](std::int64_t index, Subject& subject, int) {
-    const Estimate& found = subject.search(start, {.constraints = procedure.constraints});
-    values[index] = found.is_maximum() || found.status == Status::unidentified ? found.value : NAN;
-  });
-  return values;
-}
-
 }  // namespace
 
 void bind_hypotheses(py::module_ module) {

@@ -32,4 +32,15 @@ estimate::Vector warm_start(const estimate::Estimate& estimate) {
   return start.array().isNaN().all() ? estimate::Vector() : start;
 }
 
+estimate::Vector maxima(const Resampling& resampling, const estimate::Estimate& original,
+                        const estimate::Procedure& procedure, const Replication& replication) {
+  const estimate::Vector start = warm_start(original);
+  estimate::Vector values(replication.count);
+  for_each_replicate(resampling, replication, [&](std::int64_t index, estimate::Subject& subject, int) {
+    const estimate::Estimate& found = subject.search(start, {.constraints = procedure.constraints});
+    values[index] = found.is_maximum() || found.status == estimate::Status::unidentified ? found.value : NAN;
+  });
+  return values;
+}
+
 }  // namespace wilks::inference

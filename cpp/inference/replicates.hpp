@@ -41,4 +41,8 @@ void for_each_replicate(const Resampling& resampling, const Replication& replica
 // Where to start on a replicate: at the estimate, except that the starting rules see to what is on an edge.
 estimate::Vector warm_start(const estimate::Estimate& estimate);
 
+// The highest value on each replicate, or NaN. Under a null, a ridge has one as well as a peak does.
+estimate::Vector maxima(const Resampling& resampling, const estimate::Estimate& original,
+                        const estimate::Procedure& procedure, const Replication& replication);
+
 }  // namespace wilks::inference

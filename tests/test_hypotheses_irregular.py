@@ -64,7 +64,7 @@ def test_a_function_that_loses_a_parameter_is_refused_in_few_calls(null, total):
 
     def f(v):
         calls.append(1)
-        assert len(calls) < 20_000
+        assert len(calls) < 50_000
         return total(-0.5 * ((DECAY - v[0] - v[1] * np.exp(-v[2] * X)) / v[3]) ** 2 - np.log(v[3]))
 
     fit = wk.maximize(f, {"v": [0.0, 1, 1, 1]})

@@ -14,6 +14,7 @@ from ._outcome import needs_bootstrap
 from ._restriction import MEANINGLESS, SETTLED, Restriction
 
 _FLAT = 1e-6  # of the slope that the same direction has at the fit
+_MOST_WAYS = 50  # of a lone sum, whose check takes four times their square in calls
 
 
 class FunctionRestriction(Restriction):
@@ -85,7 +86,7 @@ class FunctionRestriction(Restriction):
         null, scales = self.null, self.null.scales
         _, lengths, basis = np.linalg.svd(np.vstack(null.normals()))
         ways = basis[np.count_nonzero(lengths > 1e-9) :] * scales
-        if not len(ways):
+        if not len(ways) or (isnan(self.fit.estimate.observations) and len(ways) > _MOST_WAYS):
             return False
         here, there = (self._slopes(point, ways) for point in (null.point, self.fit.estimate.estimates))
         if not (np.isfinite(here).all() and np.isfinite(there).all()):

@@ -31,6 +31,22 @@ class CannotResampleError(ValueError):
     """This kind of replicate does not exist for a fit. The message is a clause that says why."""
 
 
+class Replicated:
+    """A result with a verdict for each replicate."""
+
+    statuses: Array
+
+    @property
+    def n(self) -> int:
+        """The number of replicates."""
+        return len(self.statuses)
+
+    @property
+    def failed(self) -> int:
+        """How many replicates have no verified maximum."""
+        return int(has_failed(self.statuses).sum())
+
+
 def require_local(source: object) -> None:
     if getattr(source, "rounds", 0):
         raise CannotResampleError("its rows stay on Dask's workers; compute them, and fit them in memory")

@@ -16,6 +16,7 @@ from .._row_source import RowSource
 from ._replicates import (
     STATUSES,
     CannotResampleError,
+    Replicated,
     failures_in_words,
     has_failed,
     replication,
@@ -38,7 +39,7 @@ _TIE = 1e-7
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GoodnessOfFit:
+class GoodnessOfFit(Replicated):
     """Distances of a fit from its data, with p-values that allow for the estimation.
 
     Attributes
@@ -69,16 +70,6 @@ class GoodnessOfFit:
     def pvalue(self) -> float:
         """That of `statistic`."""
         return self.pvalues.cvm if isnan(self.pvalues.ad) else self.pvalues.ad
-
-    @property
-    def n(self) -> int:
-        """The number of replicates."""
-        return len(self.statuses)
-
-    @property
-    def failed(self) -> int:
-        """How many replicates have no estimate. The p-values are among the others."""
-        return int(has_failed(self.statuses).sum())
 
     def __repr__(self) -> str:
         rows = zip(_NAMES, self.statistics, self.pvalues, strict=True)

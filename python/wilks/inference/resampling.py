@@ -23,6 +23,7 @@ from ._replicates import (
     STATUSES,
     CannotResampleError,
     Kind,
+    Replicated,
     failures_in_words,
     has_failed,
     replication,
@@ -43,7 +44,7 @@ MAX_VALUES = 1 << 28  # replicates times estimates
 _MOST_ROWS_SHOWN = 40
 
 
-class Bootstrap:
+class Bootstrap(Replicated):
     """The estimates of a model on replicates of its data. `Fit.bootstrap` makes it.
 
     Attributes
@@ -64,16 +65,6 @@ class Bootstrap:
         self.values = values
         self.statuses = statuses
         self._scores = scores
-
-    @property
-    def n(self) -> int:
-        """The number of replicates."""
-        return len(self.statuses)
-
-    @property
-    def failed(self) -> int:
-        """How many replicates have no verified maximum."""
-        return int(has_failed(self.statuses).sum())
 
     @cached_property
     def _places(self) -> dict[str, Any]:

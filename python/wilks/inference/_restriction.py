@@ -18,7 +18,7 @@ from ..multivariate._fit import MultivariateSource
 from ._null import Null
 from ._outcome import needs_bootstrap
 from ._sharp_ends import pins_sharp_end
-from ._subject import subject_of
+from ._subject import require_data, subject_of
 
 SETTLED = "converged", "boundary", "unidentified"  # a ridge has a highest value as well as a peak does
 
@@ -67,7 +67,8 @@ class Restriction(ABC):
     @cached_property
     def subject(self) -> _core.Subject:
         """Of the whole model."""
-        return subject_of(self.fit, "making sure that this null has a chi-square distribution")
+        require_data(self.fit, "making sure that this null has a chi-square distribution")
+        return subject_of(self.fit, "a test")
 
     @abstractmethod
     def search(self) -> Fit | None:

@@ -165,3 +165,16 @@ def test_a_probability_that_underflows_and_a_floor():
     assert_allclose(fit.derive(lambda dist: dist.sf(events)).confint(), np.exp(logs), rtol=1e-5, atol=1e-300)
     high = y.mean() + y.std() * np.sqrt(np.expm1(2 * DROP / 30))
     assert fit.derive(lambda mu: np.maximum(mu, -0.2)).confint() == (-0.2, pytest.approx(high))
+
+
+def test_a_ratio_of_the_means_of_two_columns():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=25)
+        y = 1 + 0.35 * (x - x.mean()) + rng.normal(size=25)
+        other = y - 0.6 + x - x.mean()
+        may_be_zero = abs(other.mean()) < other.std() * np.sqrt(np.expm1(2 * DROP / 25))
+        found = (
+            wk.fit(wk.MultivariateNormal, np.c_[y, other]).derive(lambda mean: mean[0] / mean[1]).confint()
+        )
+        assert (found == EVERYTHING) == may_be_zero

@@ -161,6 +161,8 @@ std::optional<End> Walk::step_inside(double length) {
   stride_ = std::clamp((is_level ? 100 : 4) * progress / inner_.spread, std::min(stride_, 1.0), 1e100);
   if (before > 0 && distance > 2 * before) plateau_ = {std::abs(change), plateau_.change, distance};
   std::swap(inner_, trial_);
+  // Nearer to a pole, rounding would hide it.
+  if (const std::optional<End> end = inner_.spread > 30 * distance ? pole() : std::nullopt) return end;
   if (is_endless(true) || std::abs(inner_.quantity) > 1e290)
     return open_end(direction_ * INFINITY, Reach::open);
   const bool underflows = std::abs(inner_.quantity) < std::min(kLeastSpread, 1e-9 * std::abs(origin_));
@@ -251,12 +253,17 @@ End Walk::take_steps() {
 
 End Walk::follow() {
   End end = take_steps();
-  if (end.reach == Reach::crossing || end.reach == Reach::higher || range_end_) return end;
-  if (probe().find_pole(origin_, levels_.cut)) return {direction_ * INFINITY, Reach::open, true};
+  if (end.reach == Reach::crossing || end.reach == Reach::higher || end.wraps || range_end_) return end;
+  if (const std::optional<End> beyond_pole = pole()) return *beyond_pole;
   return end.reach == Reach::open && std::isinf(end.value) ? end : leap().value_or(end);
 }
 
 Probe Walk::probe() { return {*sheet_, *function_, inner_.start, direction_}; }
+
+std::optional<End> Walk::pole() {
+  if (range_end_ || !probe().find_pole(origin_, levels_.cut)) return {};
+  return End{direction_ * INFINITY, Reach::open, true};
+}
 
 // Slopes cannot lead onto the part where a quantity is infinite or level, however near that is.
 std::optional<End> Walk::leap() {

@@ -37,6 +37,7 @@ class Walk {
   };
 
   Probe probe();
+  std::optional<End> pole();
   std::optional<End> leap();
   bool escape();
   End enter(const End& end);

@@ -2,7 +2,7 @@
 
 #include <pybind11/stl.h>
 
-#include "bindings/bindings.hpp"
+#include "bindings/unlocked.hpp"
 
 namespace wilks::bindings {
 
@@ -18,6 +18,7 @@ Constraints compile(const graph::Graph& graph, const std::vector<graph::Id>& val
   if (std::ranges::any_of(values, [&](graph::Id id) { return id < 0 || id >= graph.size(); })) {
     throw py::index_error("no such node");
   }
+  const Unlocked unlocked;
   return {{graph, values, estimates}, std::move(is_inequality), std::move(labels)};
 }
 

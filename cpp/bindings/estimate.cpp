@@ -83,7 +83,8 @@ void bind_estimate(py::module_& module) {
       .def_readonly("history", &Estimate::history);
 
   py::class_<Estimator, std::shared_ptr<Estimator>>(module, "Estimator")
-      .def(py::init<likelihood::Specification, std::vector<std::shared_ptr<Estimator>>>())
+      .def(py::init<likelihood::Specification, std::vector<std::shared_ptr<Estimator>>>(),
+           py::call_guard<Unlocked>())
       .def("fit", &fit)
       .def("disassemble", [](const Estimator& estimator) {
         return estimator.model.program().disassemble(static_cast<int>(optimize::Order::hessian));

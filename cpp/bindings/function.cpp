@@ -9,7 +9,9 @@
 namespace wilks::bindings {
 namespace {
 
-engine::Program compile(const graph::Graph& graph, graph::Id output, int columns) {
+// The graph is a copy, since another thread may add to the original.
+engine::Program compile(graph::Graph graph, graph::Id output, int columns) {
+  const Unlocked unlocked;
   const engine::Outputs plans[] = {{.rows = {output}}};
   return {graph, columns, plans};
 }

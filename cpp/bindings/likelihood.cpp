@@ -135,6 +135,7 @@ void bind_likelihood(py::module_& module) {
   bind_design(module);
   py::class_<RowModel, std::shared_ptr<RowModel>>(module, "NaturalModel")
       .def(py::init([](const Specification& specification) {
+        const Unlocked unlocked;
         return std::make_shared<RowModel>(specification, true);
       }));
   py::class_<NaturalLikelihood>(module, "NaturalLikelihood")

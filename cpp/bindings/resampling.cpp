@@ -97,8 +97,9 @@ auto remeasure(const Resampling& resampling, const Estimate& original, const Pro
 
 void bind_resampling(py::module_ module) {
   using Doubles = std::vector<double>;
+  const auto released = py::call_guard<Unlocked>();
   py::class_<Sampler, std::shared_ptr<Sampler>>(module, "Sampler")
-      .def(py::init<const graph::Graph&, int, const std::vector<Sampler::Draw>&, graph::Id>())
+      .def(py::init<const graph::Graph&, int, const std::vector<Sampler::Draw>&, graph::Id>(), released)
       .def("draw", &draw);
   py::class_<Replication>(module, "Replication").def(py::init<std::int64_t, std::uint64_t, int>());
   py::class_<HeldStock>(module, "Stock").def(py::init(&make_stock));
@@ -110,9 +111,9 @@ void bind_resampling(py::module_ module) {
       .def(py::init(&make_simulation), py::keep_alive<1, 2>(), py::keep_alive<1, 4>());
   py::class_<Transform, std::shared_ptr<Transform>>(module, "Transform")
       .def(py::init<std::shared_ptr<estimate::Estimator>, const graph::Graph&,
-                    const std::vector<graph::Id>&>());
+                    const std::vector<graph::Id>&>(),
+           released);
 
-  const auto released = py::call_guard<Unlocked>();
   module.def("bootstrap", &refit, released);
   module.def("distances", &distances, released);
   module.def("null_distances", &remeasure, released);

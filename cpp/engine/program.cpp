@@ -6,6 +6,7 @@
 #include "engine/binders.hpp"
 #include "engine/schedule.hpp"
 #include "engine/table.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::engine {
 
@@ -149,6 +150,7 @@ class Compiler {
   }
 
   Step step_for(const Task& task) {
+    watch::tick();
     const Node& first = node(task);
     if (first.kind() == OpKind::map) {
       return map_step(task.fused ? "multiply_add" : info(first.op).name, operand(task.results[0]),

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/binders.hpp"
+#include "watch/watch.hpp"
 
 namespace wilks::engine {
 
@@ -33,6 +34,7 @@ Schedule::Schedule(const Graph& graph, const std::vector<Id>& outputs,
                    const std::unordered_set<Id>& available) {
   std::map<Id, std::vector<Id>> needed;
   for (std::vector<Id> pending = outputs; !pending.empty();) {
+    watch::tick();
     const Id id = pending.back();
     pending.pop_back();
     if (graph[id].kind() == OpKind::leaf || available.contains(id) || needed.contains(id)) continue;
@@ -43,6 +45,7 @@ Schedule::Schedule(const Graph& graph, const std::vector<Id>& outputs,
   std::map<std::vector<Id>, int> groups;
   std::vector<int> ranks;
   for (const auto& [id, inputs] : needed) {
+    watch::tick();
     const Node& node = graph[id];
     int stage = 0, rank = 0;
     for (Id input : inputs) {
@@ -73,10 +76,12 @@ void Schedule::fuse_products(const Graph& graph, const std::vector<Id>& outputs)
   std::unordered_map<Id, int> uses;
   for (Id id : outputs) ++uses[id];
   for (const Task& task : tasks_) {
+    watch::tick();
     for (Id input : task.inputs) ++uses[input];
   }
   const auto is_row_product = [&](Id id) { return graph[id].op == Op::multiply && graph[id].on_rows(); };
   for (Task& task : tasks_) {
+    watch::tick();
     const Node& node = graph[task.results[0]];
     if (node.op == Op::sum && is_row_product(node.args[0])) {
       const Node& product = graph[node.args[0]];
@@ -108,6 +113,7 @@ std::vector<const Task*> Schedule::order(const std::vector<Id>& roots,
       if (next < task->inputs.size()) {
         enter(task->inputs[next++]);
       } else {
+        watch::tick();
         ordered.push_back(task);
         path.pop_back();
       }

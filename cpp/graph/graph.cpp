@@ -3,6 +3,8 @@
 #include <bit>
 #include <stdexcept>
 
+#include "watch/watch.hpp"
+
 namespace wilks::graph {
 namespace {
 
@@ -85,6 +87,7 @@ Node Graph::describe(const Term& term) const {
 }
 
 Id Graph::intern(const Term& term) {
+  watch::tick();
   if (const auto found = known_.find(term); found != known_.end()) return found->second;
   if (size() == kMaxNodes) {
     throw std::length_error("the model is too large: with its derivatives it has over " +

@@ -5,6 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "watch/watch.hpp"
+
 namespace wilks::inference {
 namespace {
 
@@ -31,6 +33,16 @@ double over_x(double d_near, double d_far, double growth) {
     first = r * (0.5 - second);
   }
   return d_near * (d_near * growth + 2 * change * first) + change * change * second;
+}
+
+// With a checkpoint between stretches.
+template <class Knots, class Visit>
+void for_each_knot(const Knots& knots, Visit visit) {
+  constexpr std::size_t kStretch = 1 << 16;
+  for (std::size_t first = 0; first < knots.size(); first += kStretch) {
+    watch::tick();
+    std::for_each_n(knots.begin() + first, std::min(kStretch, knots.size() - first), visit);
+  }
 }
 
 }  // namespace
@@ -62,9 +74,9 @@ void Distances::distribute(std::span<const Knot> knots, Knot* out, double start,
     return std::clamp<std::int64_t>(static_cast<std::int64_t>((knot.u - start) * per_unit), 0, buckets - 1);
   };
   ends.assign(buckets + 1, 0);
-  for (const Knot& knot : knots) ++ends[bucket(knot) + 1];
+  for_each_knot(knots, [&](const Knot& knot) { ++ends[bucket(knot) + 1]; });
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  for (const Knot& knot : knots) out[ends[bucket(knot)]++] = knot;
+  for_each_knot(knots, [&](const Knot& knot) { out[ends[bucket(knot)]++] = knot; });
 }
 
 // The transforms are about uniform, so that buckets do nearly all of the work: first wide ones that fit in
@@ -115,7 +127,7 @@ Distances::Statistics Distances::of_ranges() const {
     slope = open > 0 ? slope + knot.bend : 0;
     last = knot;
   };
-  for (const Knot& knot : knots_) advance(knot);
+  for_each_knot(knots_, advance);
   advance({1, 0, -INFINITY, 0, 0});
   return {ks, total_ * ad, total_ * cvm};
 }

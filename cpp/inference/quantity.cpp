@@ -81,11 +81,11 @@ Quantity::Quantity(const graph::Graph& graph, const std::map<std::vector<int>, g
 const std::shared_ptr<const estimate::Derived>& Quantity::at(const std::vector<int>& limits) const {
   const auto found = forms_.find(limits);
   const Form& form = (found == forms_.end() ? forms_.begin() : found)->second;
-  std::call_once(form.once, [&] {
-    form.compiled =
-        std::make_shared<estimate::Derived>(form.formulas.graph, form.formulas.values, estimates_);
-  });
-  return form.compiled;
+  const auto* kept = form.compiled.load();
+  if (kept) return *kept;
+  auto fresh = std::make_unique<std::shared_ptr<const estimate::Derived>>(
+      std::make_shared<estimate::Derived>(form.formulas.graph, form.formulas.values, estimates_));
+  return form.compiled.compare_exchange_strong(kept, fresh.get()) ? *fresh.release() : *kept;
 }
 
 bool Quantity::is_stepped(const std::vector<int>& limits) const {

@@ -1,8 +1,8 @@
 // One number that is a function of a fit's estimates.
 #pragma once
 
+#include <atomic>
 #include <map>
-#include <mutex>
 
 #include "estimate/derived.hpp"
 #include "estimate/subject.hpp"
@@ -28,8 +28,10 @@ class Quantity {
  private:
   struct Form {
     estimate::Formulas formulas;
-    mutable std::once_flag once;
-    mutable std::shared_ptr<const estimate::Derived> compiled;
+    // Without a lock, since compiling has checkpoints.
+    mutable std::atomic<const std::shared_ptr<const estimate::Derived>*> compiled = nullptr;
+
+    ~Form() { delete compiled.load(); }
   };
 
   std::map<std::vector<int>, Form> forms_;

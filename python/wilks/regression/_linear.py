@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,9 +71,11 @@ class Linear(Predictor, Pickled):
         self.offset, self.exposure = offset, exposure
 
     def __repr__(self) -> str:
-        options = {"link": self.link, "offset": self.offset, "exposure": self.exposure, "prior": self.prior}
-        shown = (f"{name}={_show(value)}" for name, value in options.items() if value is not None)
-        return f"Linear({', '.join([_show(self.formula or self.matrix), *shown])})"
+        options = {"link": self.link, "offset": self.offset, "exposure": self.exposure}
+        shown = [_show(self.formula.text if self.formula else self.matrix)]
+        shown += [f"{name}={_show(value)}" for name, value in options.items() if value is not None]
+        shown += [f"prior={self.prior!r}"] * (self.prior is not None)
+        return f"Linear({', '.join(shown)})"
 
 
 def _parse(text: str, scope: dict[str, Any]) -> Formula:
@@ -82,9 +85,14 @@ def _parse(text: str, scope: dict[str, Any]) -> Formula:
 
 
 def _show(value: Any) -> str:
+    """Never the rows themselves, since the title of a fit goes into its dict."""
     if is_lazy(value):
         return "<Dask values>"
-    shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
+    if isinstance(value, str | Number):
+        return repr(value)
+    shape = getattr(value, "shape", None)
     if isinstance(value, Mapping) and value:
         shape = (*np.shape(next(iter(value.values()))), len(value))
+    elif shape is None:
+        shape = (len(value),) if isinstance(value, Sized) else ("some",)
     return f"<{' x '.join(map(str, shape))} values>" if shape else repr(value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from math import prod
@@ -104,6 +104,7 @@ def _encode(values: Any, contrasts: Any, levels: Any, reduced: bool, state: dict
     else:
         what = f"these contrasts make {len(fields):,} dense columns"
         check_memory(8 * len(codes) * len(fields), what, "The default contrasts stay sparse.")
+        check_hessian(len(fields))
         coding = np.asarray(contrasts.get_coding_matrix(levels, reduced_rank=reduced), float)
         columns = {field: coding[codes, k] for k, field in enumerate(fields)}
     labelled = {_Label(field): column for field, column in columns.items()}
@@ -125,6 +126,7 @@ class Materializer(FormulaMaterializer):  # type: ignore[misc]
     INTERFACE_EXPLICIT_OVERRIDES = False
     REGISTER_OUTPUTS = ("numpy",)
     layered_context: Any
+    _width = 0  # of the terms so far
 
     @property
     def nrows(self) -> int:
@@ -139,18 +141,24 @@ class Materializer(FormulaMaterializer):  # type: ignore[misc]
 
     def _evaluate(self, expr: str, metadata: Any, spec: Any) -> Any:
         """Computes in doubles, since powers of integers wrap around and those of float32 are rough."""
-        given = self.layered_context
         if not expr.startswith("C("):
             doubles = {name: _widened(series) for name, series in self.data.items() if name in expr}
-            self.layered_context = given.with_layers(doubles)
             # Levels, comparisons, subscripts and bits need the columns as they are.
             with suppress(TypeError, IndexError):
-                result = super()._evaluate(expr, metadata, spec)
+                result = self._evaluate_on(doubles, expr, metadata, spec)
                 if getattr(getattr(result[0], "dtype", None), "kind", "f") == "f":
-                    self.layered_context = given
                     return result
+        return self._evaluate_on({}, expr, metadata, spec)
+
+    def _evaluate_on(self, columns: dict[str, pd.Series], expr: str, metadata: Any, spec: Any) -> Any:
+        """With these in the place of the data's. formulaic's own Q would read past them."""
+        given = self.layered_context
+        quoted = {} if "Q" in self.data else {"Q": ChainMap(columns, self.data).__getitem__}
+        self.layered_context = given.with_layers(columns | quoted)
+        try:
+            return super()._evaluate(expr, metadata, spec)
+        finally:
             self.layered_context = given
-        return super()._evaluate(expr, metadata, spec)
 
     def _lookup(self, name: str) -> Any:
         """Beside its own powers a float32 column is exact, and its rounding no sign of collinearity."""
@@ -185,7 +193,8 @@ class Materializer(FormulaMaterializer):  # type: ignore[misc]
     def _get_columns_for_term(
         self, factors: list[dict[str, Any]], spec: Any, scale: float = 1
     ) -> dict[str, Any]:
-        check_hessian(prod(map(len, factors)))
+        self._width += prod(map(len, factors))
+        check_hessian(self._width)
         read = [[(name, self._read(name, part)) for name, part in factor.items()] for factor in factors]
         columns = {}
         for backwards in itertools.product(*reversed(read)):
@@ -240,7 +249,9 @@ def _compress(groups: list[list[Product]], rows: int) -> Sparse:
         first += len(group)
     present = indices >= 0
     starts = np.zeros(rows + 1, np.int64)
-    starts[1:] = np.cumsum(present)[len(groups) - 1 :: len(groups)]
+    for column in present.T:
+        starts[1:] += column
+    np.cumsum(starts, out=starts)
     values = None
     if any(group[0].numbers or group[0].scale != 1 for group in groups):
         values = np.column_stack([group[0].numeric_part(rows) for group in groups])[present].astype(float)

@@ -61,6 +61,13 @@ class Model(Pickled):
         if all(type(slot) is float for slot in self.slots.values()):
             self._check_support()
 
+    @classmethod
+    def _unchecked(cls, law: Law, slots: Values) -> Self:
+        """For values that are traced, or on an edge that the constructor refuses."""
+        model = object.__new__(cls)
+        model.law, model.slots = law, dict(slots)
+        return model
+
     def _check_support(self) -> None:
         if self.law.has_moving_end and np.any(self._compute("is_empty", self.slots)):
             raise ValueError(f"{self!r} is no distribution: no value lies between the ends of its support")
@@ -71,12 +78,8 @@ class Model(Pickled):
 
     def at(self, law: Law, estimates: Values) -> Self | Model:
         """This model, or its limit `law`, with its free slots at estimates, which may lie on an edge."""
-        model = object.__new__(type(self) if law is self.law else Model)
-        model.law = law
-        model.slots = {
-            name: estimates[name] if name in estimates else self.slots[name] for name in law.domains
-        }
-        return model
+        slots = {name: estimates[name] if name in estimates else self.slots[name] for name in law.domains}
+        return (type(self) if law is self.law else Model)._unchecked(law, slots)
 
     @property
     def params(self) -> dict[str, Any]:

@@ -16,7 +16,6 @@ class Composite(Law):
     """Equal to any other of the same structure, so that equal models share their traces."""
 
     def __init__(self, parts: Sequence[Law], *options: Hashable) -> None:
-        self._parts = parts
         self._structure = (type(self), *parts, *options)
         self.discrete = parts[0].discrete
         self.periodic = any(part.periodic for part in parts)
@@ -31,7 +30,8 @@ class Composite(Law):
         return hash(self._structure)
 
     def sketch(self, trace: Trace) -> list[Value]:
-        return [value for part in self._parts for value in part.sketch(trace)]
+        parts = (part for part in self._structure if isinstance(part, Law))
+        return [value for part in parts for value in part.sketch(trace)]
 
     @abstractmethod
     def describe(self, slots: Values) -> str:

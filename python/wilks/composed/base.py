@@ -28,11 +28,10 @@ class Composed(Model):
         return describe(self.law, self.slots)
 
     def at(self, law: Law, estimates: Values) -> Model:
-        model = object.__new__(type(self) if type(law) is type(self.law) else Composed)
-        model.law, model.slots = law, dict(arrange(law, super().at(law, estimates).slots))
+        slots = arrange(law, super().at(law, estimates).slots)
         if isinstance(law, Renamed):
-            model.law, model.slots = law.inner, dict(law.to_inner(model.slots))
-        return model
+            return Composed._unchecked(law.inner, law.to_inner(slots))
+        return (type(self) if type(law) is type(self.law) else Composed)._unchecked(law, slots)
 
     @property
     def params(self) -> dict[str, Any]:

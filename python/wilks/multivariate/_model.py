@@ -58,7 +58,7 @@ class MultivariateModel(Pickled, ABC):
         return {name: slot for name, slot in self.slots.items() if not isinstance(slot, Param)}
 
     def __repr__(self) -> str:
-        shown = (f"{name}={_show(slot)}" for name, slot in self.slots.items() if slot is not FREE)
+        shown = (f"{name}={_show(slot)}" for name, slot in self.slots.items() if _show(slot) != repr(FREE))
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def at(self, estimates: Mapping[str, Any], rows: Rows) -> MultivariateModel:

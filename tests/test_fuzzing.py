@@ -184,7 +184,7 @@ def places_in(value):
 
 
 def damaged(saved, others, rng):
-    saved = copy.deepcopy(saved)
+    saved = copy.deepcopy(saved) | {"checksum": None}  # which would hide the other checks
     for _ in range(rng.choice([1, 1, 2, 4])):
         parent, key = rng.choice(list(places_in(rng.choice([saved, saved.get("model") or saved, saved]))))
         donor, its_key = rng.choice(others)

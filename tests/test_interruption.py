@@ -61,6 +61,28 @@ def test_a_signal_stops_a_long_call_and_leaves_the_library_usable(name):
     assert wk.fit(wk.Weibull, Y).params == before
 
 
+def longest_deafness(call):
+    """The most processor time of this thread that passes without a signal being handled."""
+    times = [time.thread_time()]
+    previous = signal.signal(signal.SIGPROF, lambda *_: times.append(time.thread_time()))
+    signal.setitimer(signal.ITIMER_PROF, 0.01, 0.01)
+    try:
+        call()
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
+    return np.diff([*times, time.thread_time()]).max()
+
+
+@pytest.mark.parametrize("enter", [wk.likelihood, wk.fit])
+def test_signals_are_handled_while_a_large_model_compiles(enter):
+    @wk.family(a=wk.real, b=wk.real)
+    def Wide(y, a, b):
+        return sum(np.cos(k * y + a * np.sin(b + k * y)) for k in range(2000)) / 1e6 - (y - a) ** 2 - b**2
+
+    assert longest_deafness(lambda: enter(Wide, Y[:5])) < 0.2
+
+
 def test_a_function_gets_the_steps_and_a_last_call():
     calls = []
     fit = wk.fit(wk.Weibull, Y, method="bfgs", progress=lambda *counts: calls.append(counts))

@@ -116,7 +116,7 @@ def test_other_terms_are_refused_on_saving(formula):
     "term", ["open(PATH, 'w')", "np.save(PATH, x)", "x.to_csv(PATH)", "C(g, levels=[open(PATH, 'w')])"]
 )
 def test_other_terms_are_refused_on_loading_and_never_run(term, tmp_path):
-    saved = regression("np.log(x) + g").to_dict()
+    saved = regression("np.log(x) + g").to_dict() | {"checksum": None}
     formula = saved["model"]["slots"]["scale"]["formula"]
     text = term.replace("PATH", repr(str(tmp_path / "made")))
     formula["text"] = text  # only shown

@@ -9,6 +9,7 @@ from typing import Any
 from . import plots
 from ._cache import cached_property
 from ._distances import Distances, distances
+from ._pickled import Pickled
 from ._result import Fit
 from ._row_source import RowSource
 from ._tables import Table
@@ -31,7 +32,7 @@ _COLUMNS = {  # the heading and the format
 }
 
 
-class Comparison(Mapping[str, Fit]):
+class Comparison(Mapping[str, Fit], Pickled):
     """Fits to the same data by name, from the lowest AIC to the highest. `wilks.compare` makes it.
 
     Attributes

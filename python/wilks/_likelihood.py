@@ -13,6 +13,7 @@ from . import _core
 from ._columns import Array
 from ._family import Family
 from ._model import Model
+from ._pickled import Pickled
 from ._problem import Problem
 from ._procedure import thread_count
 from .multivariate import is_multivariate
@@ -21,7 +22,7 @@ from .partitioned import problem_of
 Point: TypeAlias = Mapping[str, float] | ArrayLike
 
 
-class Likelihood:
+class Likelihood(Pickled):
     """A log-likelihood on the natural scale of its parameters. `wilks.likelihood` makes it.
 
     Its methods take a mapping, or a vector in the order of `names`. Where the data are impossible or a

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._pickled import Pickled
+
 if TYPE_CHECKING:
     from .._result import Fit
 
 
 @dataclass(frozen=True, repr=False)
-class HypothesisTest:
+class HypothesisTest(Pickled):
     """The result of `Fit.test` or `lr_test`.
 
     Attributes

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
+from .._pickled import Pickled
 from .._traced_estimates import EstimateTrace
 from ._quantities import check_rows_are_used, distributions_of, trace_quantities
 from ._subject import subject_of
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from .._result import Fit
 
 
-class Derived:
+class Derived(Pickled):
     """A function of a fit's parameters. `Fit.derive` makes it."""
 
     def __init__(self, fit: Fit, target: Target) -> None:

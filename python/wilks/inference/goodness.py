@@ -11,6 +11,7 @@ import numpy as np
 from .. import _core
 from .._columns import Array
 from .._distances import Distances, distances, transforms
+from .._pickled import Pickled
 from .._progress import Progress, reporting
 from .._row_source import RowSource
 from ._replicates import (
@@ -39,7 +40,7 @@ _TIE = 1e-7
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GoodnessOfFit(Replicated):
+class GoodnessOfFit(Replicated, Pickled):
     """Distances of a fit from its data, with p-values that allow for the estimation.
 
     Attributes

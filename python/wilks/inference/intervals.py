@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from .._columns import Array
+from .._pickled import Pickled
 from ._profiler import Profiler
 from ._quantities import Quantities, Shapes, parameter_quantities, positions_of
 
@@ -40,6 +41,8 @@ class Interval(tuple[Any, Any]):
         low, high = reach
         interval.reach = low, high
         return interval
+
+    __reduce__ = Pickled.__reduce__
 
     @property
     def low(self) -> Any:

@@ -12,6 +12,7 @@ import numpy as np
 from .. import _core, plots
 from .._columns import Array, as_numbers
 from .._expr import Value
+from .._pickled import Pickled
 from .._traced_estimates import EstimateTrace
 from ._profiler import Profiler
 from ._quantities import Quantities, positions_of
@@ -30,7 +31,7 @@ _BEND = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class Profile(Pickled):
     """The highest log-likelihood at each value of one quantity. With priors, it is the log-posterior.
 
     Attributes
@@ -61,7 +62,7 @@ class Profile:
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class Region(Pickled):
     """The pairs of values that a likelihood-ratio test does not reject.
 
     Attributes

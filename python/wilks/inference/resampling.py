@@ -13,6 +13,7 @@ import numpy as np
 from .. import _core
 from .._cache import cached_property
 from .._columns import Array
+from .._pickled import Pickled
 from .._progress import Progress, reporting
 from .._row_source import RowSource
 from ._angles import angles_of
@@ -44,7 +45,7 @@ MAX_VALUES = 1 << 28  # replicates times estimates
 _MOST_ROWS_SHOWN = 40
 
 
-class Bootstrap(Replicated):
+class Bootstrap(Replicated, Pickled):
     """The estimates of a model on replicates of its data. `Fit.bootstrap` makes it.
 
     Attributes

@@ -49,18 +49,20 @@ class Probe:
 
     @cached_property
     def _culprit(self) -> str | None:
+        # Each row twice, since a function may take a single row for a number.
+        found = (self.difference(self._formula, [row, row]) for row in range(len(self._expected)))
+        return next(filter(None, found), None)
+
+    def difference(self, formula: Formula, rows: list[int] | None = None) -> str | None:
+        """What a formula makes otherwise of some of these rows, by default all, than the fit did."""
+        rows = rows or list(range(len(self._expected)))
+        variables = {
+            name: pd.Series(values.take(rows), name=name) for name, values in self._variables.items()
+        }
         sizes = np.where(np.isfinite(self._expected), np.abs(self._expected), 0).max(axis=0, initial=0)
-        for row, expected in enumerate(self._expected):
-            # Twice, since a function may take a single row for a number.
-            alone = {
-                name: pd.Series(values.take([row, row]), name=name)
-                for name, values in self._variables.items()
-            }
-            try:
-                found = self._formula.evaluate(alone, 2, self._learnt)[0].take([0, 1])
-            except ValueError:
-                return f"a term of the formula {self._formula.text!r}"
-            agrees = np.isclose(found, expected, 0, _ROUNDING * sizes, equal_nan=True).all(axis=0)
-            if not agrees.all():
-                return f"{self._names[agrees.argmin()]} in the formula"
-        return None
+        try:
+            found = formula.evaluate(variables, len(rows), self._learnt)[0].take(list(range(len(rows))))
+            agrees = np.isclose(found, self._expected[rows], 0, _ROUNDING * sizes, equal_nan=True).all(axis=0)
+        except ValueError:
+            return f"a term of the formula {formula.text!r}"
+        return None if agrees.all() else f"{self._names[agrees.argmin()]} in the formula"

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import datetime
 import operator
+from collections import ChainMap
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,10 +18,11 @@ from ..regression._materializer import categorical
 MAX_LENGTH = 10_000
 MAX_DEPTH = 100
 MAX_DEGREE = 100
+_MOST_EXACT, _MOST_EXACT_POWER = 2**128, 1000  # of the two sides of an operator
 
 # With the keys of what each learns from the training rows.
 _SCALE, _CUBIC = ("center", "ddof", "scale"), ("constraints", "cyclic", "knots", "lower_bound", "upper_bound")
-LEARNING = {
+_LEARNING = {
     **dict.fromkeys(("center", "scale", "standardize"), _SCALE),
     **dict.fromkeys(("cr", "cs", "cc"), _CUBIC),
     "bs": ("knots", "lower_bound", "upper_bound"),
@@ -41,7 +44,7 @@ _ELEMENTWISE: dict[str, tuple[Any, int]] = {
     "np.clip": (np.clip, 3),
     "np.where": (np.where, 3),
 }
-_OF_ONE_COLUMN = {**{name: TRANSFORMS[name] for name in LEARNING}, "C": categorical}
+_OF_ONE_COLUMN = {**{name: TRANSFORMS[name] for name in _LEARNING}, "C": categorical}
 _CONSTANTS = {"np.pi": np.pi, "np.e": np.e, "np.inf": np.inf, **_OF_CONTRASTS}
 _OPERATORS: dict[type, Any] = {
     ast.Add: operator.add,
@@ -68,15 +71,15 @@ _OPERATORS: dict[type, Any] = {
 class Expression:
     """One factor of a formula, checked. `constants` are what the formula took from the scope around it."""
 
-    def __init__(self, text: str, columns: list[str], constants: Mapping[str, Any]) -> None:
+    def __init__(self, text: str, columns: dict[str, None], constants: Mapping[str, Any]) -> None:
         self.text, self._columns, self._constants = text, columns, constants
         self._aliases: dict[str, str] = {}
-        self.learning: list[ast.Call] = []  # the calls that have learnt from the training rows
+        self.learning: dict[ast.Call, tuple[str, ...]] = {}  # with the keys of what each call has learnt
         self.used: set[str] = set()  # of the constants
         try:
             if len(text) > MAX_LENGTH:
                 raise SyntaxError(f"it has more than {MAX_LENGTH:,} characters")
-            plain = sanitize_variable_names(text, dict.fromkeys(columns), self._aliases)
+            plain = sanitize_variable_names(text, ChainMap({}, columns), self._aliases)
             self._tree = ast.parse(plain, mode="eval").body
         except (SyntaxError, RecursionError, MemoryError, IndexError) as error:
             raise ValueError(f"the term {text!r:.100} cannot be read: {error}") from None
@@ -123,16 +126,17 @@ class Expression:
             case ast.Call(_, args, []) if _ELEMENTWISE.get(self._function(node), (0, -1))[1] == len(args):
                 parts = args
             case ast.Call(_, [first, *_]) if (name := self._function(node)) in _OF_ONE_COLUMN:
-                if node is not self._tree and LEARNING.get(name) != _SCALE:  # the columns would multiply
+                if node is not self._tree and _LEARNING.get(name) != _SCALE:  # the columns would multiply
                     raise ValueError(f"the term {self.text!r:.100} has {name}() inside another expression")
                 parts = [first]
                 args, keywords = self._options(node, 1)
                 sizes = [] if name not in ("poly", "bs") else [*args[:1], *args[2:3], keywords.get("degree")]
                 if any(isinstance(size, int | float) and size > MAX_DEGREE for size in sizes):
                     raise ValueError(f"the term {self.text!r:.100} has a degree above {MAX_DEGREE}")
-                if name in LEARNING:
-                    self.learning.append(node)
-            case _ if not isinstance(self._option(node), int | float | str | None):
+                if name in _LEARNING:
+                    is_raw = name == "poly" and any([*args[1:2], keywords.get("raw")])
+                    self.learning[node] = () if is_raw else _LEARNING[name]
+            case _ if not isinstance(self._option(node), int | float | str | datetime.date | None):
                 raise self._refuse(node)  # a list here would be a value for each training row
         for part in parts:
             self._check(part)
@@ -186,8 +190,9 @@ class Expression:
 
 
 def _arithmetic(op: ast.operator, left: Any, right: Any) -> Any:
-    """Python's whole numbers and text can grow without bound, so they become doubles or are only joined."""
-    if isinstance(left, int) and isinstance(right, int):
+    """Whole numbers and text can grow without bound: large ones become doubles, and text is only joined."""
+    most = _MOST_EXACT_POWER if isinstance(op, ast.Pow) else _MOST_EXACT
+    if isinstance(left, int) and isinstance(right, int) and max(abs(left), abs(right)) > most:
         left = float(left)
     if not isinstance(op, ast.Add) and any(
         np.asarray(side).dtype.kind not in "biuf" for side in (left, right)

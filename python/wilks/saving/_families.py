@@ -22,7 +22,7 @@ from ..families._power_law import PowerLaw
 from ..families._shifted_exponential import ShiftedExponential
 from ._code import read_code, write_code
 from ._plain import Node, as_json
-from ._programs import Function, Program, read_function, write_call, write_function
+from ._programs import Function, Program, parameters_in, read_function, write_call, write_function
 
 _BY_NAME: Mapping[str, type[Family]] = {
     **{name: getattr(families, name) for name in families.__all__},
@@ -42,7 +42,8 @@ _NAME_OF = {family.formula_law: name for name, family in _BY_NAME.items()}
 
 _OF_DISTRIBUTION = ("logpdf", "support", "logcdf", "logsf", "ppf", "isf", "rough_ppf", "mean", "std")
 _OF_SEARCH = ("start", "closed_form", "degenerate")
-_UNTRACED = ("limits", "draw", "to_scipy")
+_UNTRACED = ("limits", "variate", "draw", "to_scipy")
+_FLAGS = ("closed", "whole", "known")  # of a domain
 # A starting rule is traced for every set of fixed parameters, up to so many of them.
 _MOST_FIXED = 3
 
@@ -72,13 +73,17 @@ def _write_formulas(law: FormulaLaw, is_pickle: bool) -> dict[str, Any]:
     return {
         "kind": "own",
         "name": law.name,
-        "parameters": [{"name": name, **vars(domain)} for name, domain in law.domains.items()],
+        "parameters": [_write_domain(name, domain) for name, domain in law.domains.items()],
         "support": [float(end) for end in law.ends],
         "discrete": bool(law.discrete),
         "singular": bool(law.singular),
         "kinks": list(law.kinks),
         "formulas": formulas,
     }
+
+
+def _write_domain(name: str, domain: Domain) -> dict[str, Any]:
+    return {"name": name, **{key: getattr(domain, key) for key in ("lower", "upper", *_FLAGS)}}
 
 
 def _write_cases(formula: ByName, role: str) -> Iterator[dict[str, Any]]:
@@ -112,7 +117,8 @@ def read_built_in(node: Node) -> FormulaLaw:
 def read_own(node: Node) -> FormulaLaw:
     if node.is_pickle and (original := _original(node.value)):
         return original
-    domains = {one["name"].text(): _read_domain(one) for one in node["parameters"].items(1, 1000)}
+    domains = {one["name"].text(): _read_domain(one) for one in parameters_in(node["parameters"])}
+    node["parameters"].items(1, 1000)
     law = FormulaLaw(node["name"].text(), domains)
     lower, upper = node["support"].numbers(2).tolist()
     if not lower < upper:
@@ -150,7 +156,7 @@ def _read_domain(node: Node) -> Domain:
     lower, upper = node["lower"].number(), node["upper"].number()
     if not lower < upper:
         node["lower"].fail("below the upper end")
-    return Domain(lower, upper, *(node[key].flag() for key in ("closed", "whole", "known")))
+    return Domain(lower, upper, *(node[key].flag() for key in _FLAGS))
 
 
 def _read_formula(node: Node, role: str) -> Function:

@@ -22,11 +22,12 @@ from ..composed.truncated import TruncatedLaw
 from ..composed.zero_inflated import ZeroInflatedLaw
 from ._families import read_built_in, read_own, write_family
 from ._plain import Node
-from ._programs import Function, Program, read_function, write_call
+from ._programs import Function, Program, parameters_in, read_function, spend_steps, write_call
 
 # Each composition traces the formulas inside it several times.
 MAX_DEPTH = 6
 MAX_COMPONENTS = 1000
+_STEPS_OF_LAW = 25
 
 _CLASSES: dict[type[Law], type[Model]] = {
     ShiftedLaw: Shifted,
@@ -36,7 +37,7 @@ _CLASSES: dict[type[Law], type[Model]] = {
     MixtureLaw: Mixture,
 }
 _KINDS = ("family", "own", "renamed", "Shifted", "Truncated", "ZeroInflated", "Transformed", "Mixture")
-_UFUNCS = {name: function for name in RULES if isinstance(function := vars(np).get(name), np.ufunc)}
+_UFUNCS = {name: function for name in RULES if isinstance(function := getattr(np, name, None), np.ufunc)}
 
 
 def class_of(law: Law) -> type[Model]:
@@ -76,7 +77,10 @@ def _write_transformation(transformation: _Transformation) -> dict[str, Any]:
     name, names = getattr(g, "__name__", "g"), [own for own, _ in defaults]
     ends: Any
     if isinstance(support, Ends):
-        ends = [end._asdict() if isinstance(end, Argument) else float(end) for end in support]
+        ends = [
+            {"name": end.name, "sign": end.sign} if isinstance(end, Argument) else float(end)
+            for end in support
+        ]
     else:
         takes = ByName(support, 0, names).names
         ends = {"takes": takes, **write_call(support, 0, takes)}
@@ -88,34 +92,35 @@ def _write_transformation(transformation: _Transformation) -> dict[str, Any]:
     }
 
 
-def read_law(node: Node, depth: int = 0) -> Law:
+def read_law(node: Node) -> Law:
+    spend_steps(node, _STEPS_OF_LAW)
     kind = node["kind"].one_of(_KINDS)
     if kind in ("family", "own"):
         return read_built_in(node) if kind == "family" else read_own(node)
     if kind == "renamed":
-        inner = read_law(node["of"], depth)
+        inner = read_law(node["of"])
         names = {name: node["names"][name].text() for name in node["names"].keys()}  # noqa: SIM118
         law = Renamed(inner, names, node["prefix"].text())
         if list(law.to_inner(law.domains)) != list(inner.domains):
             node["names"].fail("a different name for each slot")
         return law
-    if depth == MAX_DEPTH and not node.is_pickle:
+    if node.depth == MAX_DEPTH and not node.is_pickle:
         node.fail(f"within at most {MAX_DEPTH} compositions")
     if kind == "Mixture":
-        return _read_mixture(node, depth + 1)
-    inner = read_law(node["of"], depth + 1)
+        return _read_mixture(node)
+    inner = read_law(node["of"].composed())
     if kind == "Truncated":
         return TruncatedLaw(inner, tuple(end.one_of(("lower", "upper")) for end in node["ends"]))
     if kind == "Transformed":
-        return TransformedLaw(inner, _read_transformation(node))
+        return TransformedLaw(inner, _read_transformation(node.composed()))
     return ShiftedLaw(inner) if kind == "Shifted" else ZeroInflatedLaw(inner)
 
 
-def _read_mixture(node: Node, depth: int) -> MixtureLaw:
+def _read_mixture(node: Node) -> MixtureLaw:
     parts = tuple(
         Component(
             name := one["name"].text(),
-            Renamed(read_law(one["of"], depth), {}, f"{name}."),
+            Renamed(read_law(one["of"].composed()), {}, f"{name}."),
             one["fraction"].optional_number(),
             None if one["share"].is_null else one["share"].one_of((f"{name}.share", f"{name}.fraction")),
             one["like"].text(),
@@ -142,7 +147,9 @@ def _read_mixture(node: Node, depth: int) -> MixtureLaw:
 
 
 def _read_transformation(node: Node) -> _Transformation:
-    defaults = {one["name"].text(): one["start"].optional_number() for one in node["parameters"]}
+    defaults = {
+        one["name"].text(): one["start"].optional_number() for one in parameters_in(node["parameters"])
+    }
     g: Any
     if node["g"].is_null:
         g = _UFUNCS[node["name"].one_of([name for name, ufunc in _UFUNCS.items() if ufunc.nin == 1])]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from .._columns import Array, Column
@@ -28,7 +29,9 @@ class SavedCovariates(Covariates):
         self._refusal = node["refusal"].text() if "refusal" in node else None
         if self.formula is None:
             keys = node["keys"]
-            self._keys = None if keys.is_null else [_key(key) for key in keys]
+            self._keys = (
+                None if keys.is_null else [_key(key) for key in keys.items(len(self.names), len(self.names))]
+            )
             return
         from ._formulas import read_learnt
 
@@ -40,6 +43,11 @@ class SavedCovariates(Covariates):
             )
         else:
             self._names_read = self.formula.variables_in(None)
+        self._transforms = self._learnt_transforms()
+
+    def _learnt_transforms(self) -> set[str]:
+        states = getattr(self._learnt, "transform_state", {})
+        return {key for key, state in states.items() if state}
 
     def marks(self, omit: bool) -> list[Column]:
         return self.saved_marks
@@ -54,7 +62,14 @@ class SavedCovariates(Covariates):
     def matrix_for(self, data: Any, sources: list[tuple[str, Any]]) -> Matrix:
         self.check_repeatable()
         matrix = super().matrix_for(data, sources)
-        if self.formula is not None and [f"{self.slot}:{name}" for name in matrix.names] != self.names:
+        if self.formula is None:
+            return matrix
+        # Another formulaic may spell a transform's key otherwise, and has then learnt it from the new rows.
+        if fresh := self._learnt_transforms() - self._transforms:
+            raise DataError(
+                f"this version of formulaic cannot find what {fresh.pop()} had learnt; fit it again"
+            )
+        if [f"{self.slot}:{name}" for name in matrix.names] != self.names:
             raise DataError(
                 f"the formula {self.formula} gives the columns {matrix.names!r:.200} for these rows, "
                 "not those that were fitted: a column has another type, or the saved fit is damaged"
@@ -73,7 +88,9 @@ def write_design(linear: Linear, covariates: Covariates | None, is_pickle: bool)
         return state
     state["names"] = [name.removeprefix(f"{covariates.slot}:") for name in covariates.names]
     if linear.formula is None:
-        state["keys"] = covariates._keys
+        state["keys"] = keys = covariates._keys
+        if not is_pickle and not all(isinstance(key, str | Integral) for key in keys or ()):
+            raise ValueError(f"{covariates.label} needs text or whole numbers as the names of its columns")
     else:
         state["categorical"] = sorted(covariates._factors)
     try:
@@ -82,6 +99,10 @@ def write_design(linear: Linear, covariates: Covariates | None, is_pickle: bool)
         if not is_pickle:
             raise
         state["refusal"] = str(error)
+    if covariates._probe and not is_pickle:
+        from ._formulas import check_saved
+
+        check_saved(state["formula"], covariates._probe)
     return state
 
 

@@ -19,7 +19,7 @@ from ..regression._links import LINKS
 from ._laws import class_of, read_law, write_law
 from ._linear import SavedCovariates, read_formula, write_design
 from ._plain import Node
-from ._programs import read_function, write_call
+from ._programs import parameters_in, read_function, write_call
 
 _MULTIVARIATE = {own.__name__: own for own in (Dirichlet, Multinomial, MultivariateNormal, MultivariateT)}
 _SLOTS = ("free", "fixed", "column", "rows", "linear", "curve")
@@ -98,16 +98,15 @@ def read_model(node: Node, covariates: dict[str, SavedCovariates] | None = None)
     law = read_law(node["law"])
     if set(node["slots"].keys()) != set(law.domains):
         node["slots"].fail(f"a mapping of the slots {list(law.domains)!r:.200}")
-    # Not through the constructor, since an estimate may lie on an edge that it refuses.
-    model = object.__new__(node["class"].value if node.is_pickle and "class" in node else class_of(law))
-    model.law, model.slots = law, {}
+    slots = {}
     for name, domain in law.domains.items():
-        model.slots[name] = slot = read_slot(node["slots"][name], name)
+        slots[name] = slot = read_slot(node["slots"][name], name)
         if not node.is_pickle:
             checked_slot(name, domain, slot)
         if isinstance(slot, Linear) and covariates is not None:
             covariates[name] = SavedCovariates(name, slot, node["slots"][name])
-    return model
+    kind = node["class"].value if node.is_pickle and "class" in node else class_of(law)
+    return kind._unchecked(law, slots)
 
 
 def _read_multivariate(node: Node) -> MultivariateModel:
@@ -118,6 +117,8 @@ def _read_multivariate(node: Node) -> MultivariateModel:
         slots[name] = (
             _read_param(saved) if saved["kind"].one_of(_SLOTS[:2]) == "free" else saved["value"].array()
         )
+        if not node.is_pickle and np.ndim(slots[name]) != (rank := family.kinds[name].rank):
+            saved.fail(f"a fixed value of {rank} dimensions")
     trials = {} if node["trials"].is_null else {"trials": node["trials"].whole(0, 2**63)}
     model: MultivariateModel = family(**slots, **trials)
     # The constructor may have normalised them once more.
@@ -141,8 +142,10 @@ def read_slot(node: Node, name: str, kinds: tuple[str, ...] = _SLOTS) -> Slot:
         return _read_linear(node)
     if kind == "curve":
         defaults = {
-            one["name"].text(): _optional(one["default"], ("free", "fixed")) for one in node["parameters"]
+            one["name"].text(): _optional(one["default"], ("free", "fixed"))
+            for one in parameters_in(node["parameters"])
         }
+        parameters_in(node["columns"])
         return Curve(read_function(node, "curve", node["columns"].texts(), defaults), name)
     if not (node.is_pickle and "values" in node):
         return np.empty(0)  # by which a prediction knows to ask for new values

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import struct
+import zlib
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from math import inf, isfinite, nan
 from typing import Any, NoReturn
@@ -12,6 +15,7 @@ from .._columns import Array
 
 VERSION = 1
 MAX_VALUES = 20_000_000
+MAX_PARTS = 2_000_000  # values outside lists of numbers
 MAX_NESTING = 64
 MAX_TEXT = 100_000
 
@@ -33,20 +37,43 @@ def as_json(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not isfinite(value) else value
 
 
+def _are_numbers(items: Collection[Any]) -> bool:
+    kinds = set(map(type, items))
+    return kinds <= {float, int, str} and (
+        str not in kinds or {item for item in items if type(item) is str} <= _NOT_FINITE.keys()
+    )
+
+
+def checksum(value: Any, before: int = 0) -> int:
+    """The same whatever the order of keys, and however a number was spelt."""
+    if isinstance(value, Mapping):
+        value = [one for key in sorted(value) for one in (key, value[key])]
+    if isinstance(value, list | tuple):
+        total = zlib.crc32(b"[", before)
+        if _are_numbers(value):
+            total = zlib.crc32((np.array(value, float) + 0.0).astype("<f8").tobytes(), total)
+        else:
+            for item in value:
+                total = checksum(item, total)
+        return zlib.crc32(b"]", total)
+    if isinstance(value, bool | None):
+        return zlib.crc32({True: b"t", False: b"f", None: b"n"}[value], before)
+    if isinstance(value, str) and value not in _NOT_FINITE:
+        return zlib.crc32(value.encode(errors="surrogatepass") + b"\xff", before)
+    return zlib.crc32(struct.pack("<d", float(value) + 0.0), before)
+
+
 def check_size(value: Any) -> None:
     """Shared parts count each time, so that neither they nor a cycle can make more work than the limit."""
-    level, count = [value], 0
+    level, count, singly = [value], 0, 0
     for _ in range(MAX_NESTING):
         parts = [item.values() if isinstance(item, Mapping) else item for item in level]
         if (count := count + sum(map(len, parts))) > MAX_VALUES:
             raise ValueError(f"it has more than {MAX_VALUES:,} values")
-        level = [
-            item
-            for part in parts
-            if not set(map(type, part)) <= {float, int, str}
-            for item in part
-            if isinstance(item, list | tuple | Mapping)
-        ]
+        parts = [part for part in parts if not (isinstance(part, list | tuple) and _are_numbers(part))]
+        if (singly := singly + sum(map(len, parts))) > MAX_PARTS:
+            raise ValueError(f"it has more than {MAX_PARTS:,} values outside lists of numbers")
+        level = [item for part in parts for item in part if isinstance(item, list | tuple | Mapping)]
         if not level:
             return
     raise ValueError(f"it is nested more than {MAX_NESTING} deep")
@@ -55,8 +82,22 @@ def check_size(value: Any) -> None:
 class Node:
     """A place in saved data. A pickle's is trusted, and may hold arrays and objects too."""
 
-    def __init__(self, value: Any, path: str, is_pickle: bool) -> None:
+    def __init__(self, value: Any, path: str, is_pickle: bool, parent: Node | None = None) -> None:
         self.value, self.path, self.is_pickle = value, path, is_pickle
+        self.depth: int = parent.depth if parent else 0  # the compositions around it
+        self._spent: Counter[str] = parent._spent if parent else Counter()
+
+    def spend(self, amount: int, most: int, what: str) -> None:
+        """Counts towards a limit of the whole dict, which many parts within their own limits could pass."""
+        self._spent[what] += amount
+        if self._spent[what] > most and not self.is_pickle:
+            raise ValueError(f"{self.path} takes it past {most:,} {what}")
+
+    def composed(self) -> Node:
+        """The same place, inside one more composition."""
+        inner = Node(self.value, self.path, self.is_pickle, self)
+        inner.depth += 1
+        return inner
 
     def fail(self, rule: str) -> NoReturn:
         is_plain = isinstance(self.value, str | float | None) or _is_whole(self.value)
@@ -64,7 +105,7 @@ class Node:
         raise ValueError(f"{self.path} must be {rule}, not {found}")
 
     def _child(self, key: str | int) -> Node:
-        return Node(self.value[key], f"{self.path}[{key!r:.60}]", self.is_pickle)
+        return Node(self.value[key], f"{self.path}[{key!r:.60}]", self.is_pickle, self)
 
     def keys(self) -> Collection[str]:
         if not isinstance(self.value, Mapping):
@@ -82,7 +123,7 @@ class Node:
     def __iter__(self) -> Iterator[Node]:
         return iter(self.items())
 
-    def items(self, least: int = 0, most: int = MAX_VALUES) -> list[Node]:
+    def items(self, least: int = 0, most: int = MAX_PARTS) -> list[Node]:
         if not isinstance(self.value, list | tuple):
             self.fail("a list")
         if not least <= len(self.value) <= most:
@@ -108,7 +149,7 @@ class Node:
 
     def one_of(self, choices: Collection[str]) -> str:
         if not isinstance(self.value, str) or self.value not in choices:
-            self.fail(f"one of {', '.join(choices)}")
+            self.fail(f"one of {', '.join(choices):.1000}")
         return self.value
 
     def flag(self) -> bool:
@@ -134,7 +175,7 @@ class Node:
     def numbers(self, count: int | None = None) -> Array:
         if self.is_pickle and isinstance(self.value, np.ndarray):
             return self.value
-        is_plain = isinstance(self.value, list) and set(map(type, self.value)) <= {float}
+        is_plain = isinstance(self.value, list) and _are_numbers(self.value)
         numbers = np.array(self.value if is_plain else [item.number() for item in self], float)
         if count is not None and len(numbers) != count:
             self.fail(f"a list of {count} numbers")

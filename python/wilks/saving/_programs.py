@@ -13,7 +13,22 @@ from .._expr import Expr, Trace, Value
 from ._plain import Node
 
 MAX_STEPS = 200_000
+MAX_NESTED = 2  # integrals and roots inside each other, to which a quantile may add two
 _MAX_LEVEL = 3
+_STEPS_OF_PARAMETER = 20
+_REPEATS_OF_INTEGRAL = 20
+
+
+def spend_steps(node: Node, steps: int) -> None:
+    """Each composition traces what is inside it about twice."""
+    node.spend(steps * 2**node.depth, MAX_STEPS, "steps, counted as often as they are repeated")
+
+
+def parameters_in(node: Node) -> list[Node]:
+    """The items of a list of a function's arguments."""
+    items = node.items()
+    spend_steps(node, _STEPS_OF_PARAMETER * len(items))
+    return items
 
 
 def write_function(function: Callable[..., Any], count: int, summarises: bool = False) -> dict[str, Any]:
@@ -45,6 +60,10 @@ def write_graph(graph: _core.Graph, results: list[int], first_parameter: int = 0
     return {"steps": steps, "results": [places[node] for node in results]}
 
 
+def _kind_of(op: str) -> str:
+    return "leaf" if op == "input" else OPERATIONS[op][0]
+
+
 class Program:
     """Checked steps, which it repeats on the trace of its arguments."""
 
@@ -53,6 +72,10 @@ class Program:
         self._variables: list[int] = []  # for each step, a bit for each variable that is not bound in it
         for step in node["steps"].items(0, 2**31 if node.is_pickle else MAX_STEPS):
             self._read_step(step, inputs)
+        nested = max((index + 1 for op, _, index, _ in self._steps if _kind_of(op) == "binder"), default=0)
+        if nested > MAX_NESTED and not node.is_pickle:
+            node.fail(f"a program with at most {MAX_NESTED} integrals or quantiles inside each other")
+        spend_steps(node, len(self._steps) * _REPEATS_OF_INTEGRAL**nested)
         listed = node["results"] if results is None else node["results"].items(results, results)
         self._results = [result.whole(0, len(self._steps) - 1) for result in listed]
         if any(self._variables[result] for result in self._results):
@@ -100,7 +123,7 @@ class Program:
     def _run(self, trace: Trace, inputs: Sequence[Value]) -> list[Value]:
         values: list[Value] = []
         for op, args, index, flag in self._steps:
-            kind = OPERATIONS.get(op, ("leaf", 0))[0]
+            kind = _kind_of(op)
             if op in ("constant", "input"):
                 values.append(args if op == "constant" else inputs[index])
             elif kind == "reduction":  # by the methods, which keep to the rows of a mixture's component

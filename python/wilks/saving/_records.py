@@ -26,6 +26,9 @@ from ._rows import model_of
 from ._source import SavedMultivariateSource, SavedRowSource, SavedSource
 
 FORMAT = "wilks.fit"
+KEYS = """format version kind title status remark edges is_interior limit estimates cov_kind correlation
+    loglik nobs omitted_rows parameter_count active_constraints multipliers iterations history model
+    limit_law values""".split()  # noqa: SIM905
 MAX_CORRELATED = 3000  # estimates; their correlations are 4.5 million numbers
 
 _STATUSES = ("converged", "boundary", "unbounded", "unidentified", "failed")  # in the core's order
@@ -122,8 +125,7 @@ def read_record(node: Node, lack: str) -> Fit:
         node["estimates"].fail("a list of estimates of different names")
     edges = [edge.text() for edge in node["edges"]]
     estimate = _read_estimate(node, list(map(prod, shapes.values())), len(edges))
-    kinds = {"function": SavedSource, "multivariate": SavedMultivariateSource, "univariate": SavedRowSource}
-    source = kinds[node["kind"].one_of(kinds)](
+    common: Any = (
         node["title"].text(),
         shapes,
         node["parameter_count"].whole(),
@@ -132,17 +134,25 @@ def read_record(node: Node, lack: str) -> Fit:
         None if node["limit"].is_null else node["limit"].text(),
         lack,
     )
+    match node["kind"].one_of(("function", "multivariate", "univariate")):
+        case "function":
+            source = SavedSource(*common)
+        case "multivariate":
+            source = SavedMultivariateSource(*common, distribution=_read_distribution(node["model"]))
+        case _:
+            source = SavedRowSource(*common, **_read_row_model(node, shapes))
+            if not node.is_pickle:
+                _check_values(node["values"], source)
     fit = Fit(source, estimate)
     fit.cov_kind = node["cov_kind"].one_of(get_args(Kind))
-    if isinstance(source, SavedMultivariateSource):
-        source.distribution = read_model(node["model"])
-        if isinstance(source.distribution, Model) or len(source.distribution.params) < len(
-            source.distribution.slots
-        ):
-            node["model"].fail("a multivariate distribution")
-    elif isinstance(source, SavedRowSource):
-        _read_row_model(node, source, fit.params)
     return fit
+
+
+def _read_distribution(node: Node) -> Any:
+    distribution = read_model(node)
+    if isinstance(distribution, Model) or len(distribution.params) < len(distribution.slots):
+        node.fail("a multivariate distribution")
+    return distribution
 
 
 def _read_estimate(node: Node, sizes: list[int], edges: int) -> StoredEstimate:
@@ -179,19 +189,20 @@ def _read_estimate(node: Node, sizes: list[int], edges: int) -> StoredEstimate:
     return estimate
 
 
-def _read_row_model(node: Node, source: SavedRowSource, estimates: dict[str, Any]) -> None:
+def _read_row_model(node: Node, shapes: dict[str, tuple[int, ...]]) -> dict[str, Any]:
+    """The fields that a `SavedRowSource` adds."""
     covariates: dict[str, SavedCovariates] = {}
-    source.model, source.covariates = read_model(node["model"], covariates), covariates
-    if not isinstance(source.model, Model):
+    model = read_model(node["model"], covariates)
+    if not isinstance(model, Model):
         node["model"].fail("a univariate model")
-    source.law = source.model.law if source.limit is None else read_law(node["limit_law"])
-    source.values = {name: node["values"][name].number() for name in node["values"].keys()}  # noqa: SIM118
+    law = model.law if node["limit"].is_null else read_law(node["limit_law"])
+    values: dict[str, Any] = {name: node["values"][name].number() for name in node["values"].keys()}  # noqa: SIM118
+    estimates = dict(zip(shapes, node["estimates"], strict=True))
     for name, own in covariates.items():
-        if any(source.shapes.get(coefficient) != () for coefficient in own.names):
+        if any(shapes.get(coefficient) != () for coefficient in own.names):
             node["estimates"].fail(f"estimates with the coefficients of {name}")
-        source.values[name] = np.array([estimates[coefficient] for coefficient in own.names])
-    if not node.is_pickle:
-        _check_values(node["values"], source)
+        values[name] = np.array([estimates[coefficient]["value"].numbers()[0] for coefficient in own.names])
+    return {"model": model, "law": law, "values": values, "covariates": covariates}
 
 
 def _check_values(node: Node, source: SavedRowSource) -> None:

@@ -52,6 +52,7 @@ class SavedSource:
         raise AttributeError("a fit of a function has no distribution: only its log-likelihood is known")
 
 
+@dataclass(eq=False, kw_only=True)
 class SavedMultivariateSource(SavedSource):
     distribution: Any = None
 
@@ -61,6 +62,7 @@ class SavedMultivariateSource(SavedSource):
         return {name: kind for name, kind in self.distribution.kinds.items() if name in self.shapes}
 
 
+@dataclass(eq=False, kw_only=True)
 class SavedRowSource(SavedSource):
     model: Model
     law: Law  # the model's, or the limit that it has become

@@ -29,7 +29,9 @@ def to_dict(fit: Fit) -> dict[str, Any]:
         raise ValueError(f"only a maximum can be saved as a dict, and this search ended as {fit.status}")
     try:
         saved: dict[str, Any] = as_json(write_record(fit, is_pickle=False))
+        saved["checksum"] = None
         _read(saved)  # what is refused, is refused now and not on loading
+        saved["checksum"] = _checksum(saved)
     except ValueError as error:
         raise ValueError(f"this fit cannot be saved as a dict: {error}") from None
     return saved
@@ -66,7 +68,7 @@ def from_dict(saved: Mapping[str, Any]) -> Fit:
         return _read(saved)
     except NewerFormatError:
         raise
-    except (ValueError, TypeError) as error:  # those of the models' own checks too
+    except (ValueError, TypeError, OverflowError) as error:  # those of the models' own checks too
         raise ValueError(f"the saved fit is damaged: {error}") from None
 
 
@@ -76,4 +78,19 @@ def _read(saved: Mapping[str, Any]) -> Fit:
     from ._source import FROM_DICT
 
     check_size(saved)
-    return read_record(Node(saved, "dict", is_pickle=False), FROM_DICT)
+    node = Node(saved, "dict", is_pickle=False)
+    fit = read_record(node, FROM_DICT)  # first, since its errors name the place
+    if not node["checksum"].is_null and node["checksum"].whole(0, 2**32 - 1) != _checksum(saved):
+        raise ValueError(
+            "a value has changed since it was saved. If it was edited or rounded on purpose, set its "
+            "'checksum' to None"
+        )
+    return fit
+
+
+def _checksum(saved: Mapping[str, Any]) -> int:
+    """Keys that a user or a database has added beside the format's do not count."""
+    from ._plain import checksum
+    from ._records import KEYS
+
+    return checksum({key: saved[key] for key in KEYS if key in saved})

@@ -14,6 +14,7 @@ from .._core import service
 from .._errors import DataError, EstimationError
 from .._family import Family
 from .._maximize import FunctionSource
+from .._model import Model
 from .._pickled import Pickled
 from .._procedure import METHODS, procedure
 from .._result import Fit
@@ -22,6 +23,7 @@ from .._slots import Param
 from ..inference._clusters import index_digest
 from ..multivariate import fit_multivariate
 from ..multivariate._fit import MultivariateSource
+from ..multivariate._model import MultivariateModel
 from ..regression import Linear
 from ._code import read_code, write_code
 from ._families import write_family
@@ -30,6 +32,7 @@ from ._models import ModelWriter, read_model, read_slot
 from ._plain import VERSION, Node
 from ._programs import Program, write_graph
 from ._records import read_record, write_record
+from ._results import read_result, write_result
 from ._rows import read_rows, write_rows
 from ._source import SavedRowSource, SavedSource
 
@@ -45,7 +48,15 @@ def opened(state: Mapping[str, Any]) -> Node:
 def reduce(thing: Pickled) -> Any:
     if isinstance(thing, Fit):
         return _reduce_fit(thing)
-    return _reduce_slot(thing) if isinstance(thing, Param | Linear) else _reduce_model(thing)
+    if isinstance(thing, Model | MultivariateModel):
+        return _reduce_model(thing)
+    if isinstance(thing, Param | Linear):
+        return _reduce_slot(thing)
+    return load_result, ({"version": VERSION, **write_result(thing)},)
+
+
+def load_result(state: Mapping[str, Any]) -> Any:
+    return read_result(opened(state))
 
 
 def reduce_family(family: type[Family]) -> Any:

@@ -83,6 +83,11 @@ def test_signals_are_handled_while_a_large_model_compiles(enter):
     assert longest_deafness(lambda: enter(Wide, Y[:5])) < 0.2
 
 
+def test_signals_are_handled_while_fit_statistics_sort_the_rows():
+    table = wk.compare(np.random.default_rng(0).normal(size=4_000_000), [wk.Normal], threads=1)
+    assert longest_deafness(lambda: table.statistics) < 0.2
+
+
 def test_a_function_gets_the_steps_and_a_last_call():
     calls = []
     fit = wk.fit(wk.Weibull, Y, method="bfgs", progress=lambda *counts: calls.append(counts))

@@ -35,10 +35,10 @@ double over_x(double d_near, double d_far, double growth) {
   return d_near * (d_near * growth + 2 * change * first) + change * change * second;
 }
 
-// With a checkpoint between stretches.
+constexpr std::size_t kStretch = 1 << 16;  // knots between checkpoints
+
 template <class Knots, class Visit>
 void for_each_knot(const Knots& knots, Visit visit) {
-  constexpr std::size_t kStretch = 1 << 16;
   for (std::size_t first = 0; first < knots.size(); first += kStretch) {
     watch::tick();
     std::for_each_n(knots.begin() + first, std::min(kStretch, knots.size() - first), visit);
@@ -48,6 +48,12 @@ void for_each_knot(const Knots& knots, Visit visit) {
 }  // namespace
 
 void Distances::add(const double* const* columns, bool are_ranges, const double* weights, int n) {
+  if (knots_.size() + 2 * n > knots_.capacity()) {  // the vector would move them all without a checkpoint
+    std::vector<Knot> larger;
+    larger.reserve(2 * (knots_.size() + n));
+    for_each_knot(knots_, [&](const Knot& knot) { larger.push_back(knot); });
+    knots_.swap(larger);
+  }
   for (int i = 0; i < n; ++i) {
     const double weight = weights ? weights[i] : 1;
     total_ += weight;
@@ -83,7 +89,11 @@ void Distances::distribute(std::span<const Knot> knots, Knot* out, double start,
 // the cache, and then one for each knot.
 void Distances::sort() {
   const std::int64_t parts = std::ssize(knots_) / kKnotsInCache + 1;
-  spare_.resize(knots_.size());
+  spare_.reserve(knots_.size());
+  while (spare_.size() != knots_.size()) {
+    watch::tick();
+    spare_.resize(std::min(knots_.size(), spare_.size() + kStretch));
+  }
   distribute(knots_, spare_.data(), 0, parts, parts, part_ends_);
   for (std::int64_t part = 0, begin = 0; part < parts; begin = part_ends_[part++]) {
     const std::int64_t count = part_ends_[part] - begin;

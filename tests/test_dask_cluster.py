@@ -24,6 +24,8 @@ def cluster_of(workers):
         Client(cluster) as client,
     ):
         yield client
+        # A cluster that is closed while it restarts a worker can wait for ever.
+        client.wait_for_workers(workers, timeout=60)
 
 
 @pytest.fixture(scope="module")

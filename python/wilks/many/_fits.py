@@ -189,6 +189,7 @@ class Fits:
         return frame.set_axis([name for name, _ in columns], axis=1)
 
     def flat_names(self) -> list[str]:
+        """The names of the estimates, with one for each element of an array."""
         return [
             f"{name}{list(place)}" if shape else name
             for name, shape in self.batch.shapes.items()

@@ -16,7 +16,7 @@ from ._core.service import OPERATIONS, nodes
 from ._expr import Expr
 from ._progress import reporting
 from ._tables import Table, estimate_cells
-from ._verdicts import explain, in_words
+from ._verdicts import MAXIMA, explain, in_words
 from .inference.intervals import checked_level, normal_quantile
 
 if TYPE_CHECKING:
@@ -155,7 +155,7 @@ def _affordable_profiles(fit: Fit, level: float, most_work: float) -> _Intervals
 def _usual(fit: Fit, level: float, most_work: float) -> _Intervals:
     """The profile's if they are cheap and possible, and else Wald's."""
     estimates, errors = fit.estimate.estimates, fit.estimate.errors
-    if fit.status not in ("converged", "boundary"):
+    if fit.status not in MAXIMA:
         return _Intervals("none", np.nan * estimates, np.nan * estimates)
     remark = ""
     if fit.cov_kind == "observed":

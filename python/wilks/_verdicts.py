@@ -12,8 +12,26 @@ if TYPE_CHECKING:
     from ._result import Fit
 
 
+# In the core's order. The last two are for a group or a replicate, where a single fit raises a DataError.
+STATUSES = ("converged", "boundary", "unbounded", "unidentified", "failed", "invalid", "empty")
+MAXIMA = STATUSES[:2]
+
+
+def require_maximum(fit: Fit, purpose: str) -> None:
+    """The fit of an EstimationError is none."""
+    if fit.status not in MAXIMA:
+        raise ValueError(f"{purpose} needs a maximum, but this search ended as {fit.status}")
+
+
+def failure(message: str, fit: Fit) -> EstimationError:
+    """For inference that has failed, whatever the verdict on the fit itself."""
+    error = EstimationError(message, fit)
+    error.status = "failed"
+    return error
+
+
 def verified(fit: Fit, if_unbounded: str = "") -> Fit:
-    if fit.estimate.status not in ("converged", "boundary"):
+    if fit.estimate.status not in MAXIMA:
         advice = if_unbounded if fit.status == "unbounded" else ""
         raise EstimationError(f"{fit.source.title}: {fit.status}. {explain(fit)}{advice}", fit)
     return fit
@@ -22,7 +40,7 @@ def verified(fit: Fit, if_unbounded: str = "") -> Fit:
 def explain(fit: Fit) -> str:
     names = fit.source.parameter_names
     culprits = [(names[index], direction) for index, direction in fit.estimate.culprits]
-    if len(fit.estimate.multipliers) and fit.status in ("converged", "boundary"):
+    if len(fit.estimate.multipliers) and fit.status in MAXIMA:
         return _explain_constrained(fit)
     if fit.status == "converged":
         if exact := [name for name, error in fit.se.items() if np.isnan(error).any()]:

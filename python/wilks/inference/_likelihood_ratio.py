@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .._core import hypotheses as core
 from .._core.resampling import Replication, Resampling
-from .._errors import EstimationError
 from .._result import Fit
 from .._row_source import RowSource
+from .._verdicts import failure
 from ..multivariate import _replicates as multivariate
 from ..multivariate._fit import MultivariateSource
 from ._outcome import HypothesisTest
@@ -18,33 +19,31 @@ from ._replicates import CannotResampleError
 from ._row_replicates import parametric
 
 
-def _tie(fit: Fit) -> float:
-    """Maxima closer than this are the same."""
-    return 1e-9 + 1e-14 * abs(fit.estimate.value)
+def tie_margin(height: Any) -> Any:
+    """Maxima of about this height are the same if they are closer."""
+    return 1e-9 + 1e-14 * abs(height)
 
 
-def _failure(message: str, fit: Fit) -> EstimationError:
-    error = EstimationError(message, fit)
-    error.status = "failed"
-    return error
+def search_margin(height: Any) -> Any:
+    """How far a search may stop below a maximum of about this height."""
+    return 1e-6 + 1e-10 * abs(height)
 
 
 def is_above(value: float, large: Fit) -> bool:
-    return value > large.estimate.value + 1e-6 + 1e-10 * abs(value)
+    return bool(value > large.estimate.value + search_margin(value))
 
 
 def ratio_statistic(small: Fit, large: Fit, prior: float = 0) -> float:
     """`prior` is the part of the log-prior that the smaller model lacks."""
     value = small.estimate.value + prior
     if is_above(value, large):
-        raise _failure(
+        raise failure(
             f"The maximum under the null, {value:.10g}, is above the fit's, {large.estimate.value:.10g}, so "
-            "the fit "
-            "is only a local maximum. Fit again, with start= at this error's fit.params.",
+            "the fit is only a local maximum. Fit again, with start= at this error's fit.params.",
             small,
         )
     gain = large.estimate.value - value
-    return 2 * gain if gain > _tie(large) else 0.0
+    return 2 * gain if gain > tie_margin(large.estimate.value) else 0.0
 
 
 def by_bootstrap(
@@ -66,12 +65,12 @@ def by_bootstrap(
     gains = gains[np.isfinite(gains)].clip(0)
     failed = len(lower) - len(gains)
     if failed > len(gains):
-        raise _failure(
+        raise failure(
             f"In {failed} of {len(lower)} samples from the null, one of the two fits has no maximum, which "
             "leaves too few for a p-value.",
             large,
         )
-    as_large = np.count_nonzero(gains >= outline.statistic / 2 - 100 * _tie(large))
+    as_large = np.count_nonzero(gains >= outline.statistic / 2 - 100 * tie_margin(large.estimate.value))
     reference = f"{len(gains)} samples under the null" + f"; {failed} more had no maximum" * (failed > 0)
     pvalue = float((1 + as_large) / (1 + len(gains)))
     return replace(outline, pvalue=pvalue, reference=reference, replicates=len(gains), failed=failed)

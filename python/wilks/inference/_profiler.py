@@ -10,6 +10,7 @@ import numpy as np
 from .. import _core
 from .._columns import Array
 from .._errors import EstimationError
+from .._verdicts import failure
 from ._quantities import Quantities, refuse_jumps
 from ._subject import subject_of
 
@@ -33,9 +34,7 @@ class Profiler:
                 refuse_jumps(quantities.label_of(k))
 
     def _error(self, message: str) -> EstimationError:
-        error = EstimationError(message, self._fit)
-        error.status = "failed"
-        return error
+        return failure(message, self._fit)
 
     def _higher(self, label: str) -> EstimationError:
         with np.printoptions(precision=8):

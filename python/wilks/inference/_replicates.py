@@ -17,13 +17,13 @@ from .._columns import Array
 from .._errors import DataError
 from .._procedure import thread_count
 from .._variates import seed_of
+from .._verdicts import STATUSES
 
 if TYPE_CHECKING:
     from .._result import Fit
 
 Kind: TypeAlias = Literal["parametric", "rows"]
 
-STATUSES = np.array(["converged", "boundary", "unbounded", "unidentified", "failed", "invalid", "empty"])
 MAX_REPLICATES = 10**7
 
 
@@ -97,6 +97,10 @@ def replication(fit: Fit, n: int, rng: Any, threads: int | None) -> _core.resamp
         raise ValueError(f"n must be a whole number of replicates from 2 to {MAX_REPLICATES:,}, not {n!r}")
     count = getattr(fit.source, "threads", 0) if threads is None else thread_count(threads)
     return _core.resampling.Replication(int(n), seed_of(rng), count)
+
+
+def statuses_of(codes: Array) -> Array:
+    return np.asarray(np.array(STATUSES)[codes])
 
 
 def has_failed(statuses: Array) -> Array:

@@ -13,14 +13,14 @@ from .._columns import Array
 from .._core import hypotheses as core
 from .._errors import EstimationError
 from .._result import Fit
-from .._verdicts import explain, in_words
+from .._verdicts import MAXIMA, explain, in_words
 from ..multivariate._fit import MultivariateSource
 from ._null import Null
 from ._outcome import needs_bootstrap
 from ._sharp_ends import pins_sharp_end
 from ._subject import require_data, subject_of
 
-SETTLED = "converged", "boundary", "unidentified"  # a ridge has a highest value as well as a peak does
+SETTLED = *MAXIMA, "unidentified"  # a ridge has a highest value as well as a peak does
 
 MEANINGLESS = "the null leaves a parameter without meaning"
 SEVERAL_EDGES = "several parameters lie on a boundary under the null"

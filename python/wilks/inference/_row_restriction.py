@@ -18,6 +18,7 @@ from .._maximize import FunctionSource
 from .._problem import Problem
 from .._result import Fit
 from .._row_source import RowSource
+from .._verdicts import MAXIMA, require_maximum
 from ..composed.mixture_law import MixtureLaw
 from ._function_restriction import FunctionRestriction
 from ._null import Null
@@ -179,9 +180,7 @@ class RowRestriction(Restriction):
     def search(self) -> Fit | None:
         procedure = self.null.procedure(self.done)
         fits = [fit for model in self.models if (fit := self._search(model, procedure))]
-        return max(
-            fits, key=lambda fit: (fit.status in ("converged", "boundary"), fit.estimate.value), default=None
-        )
+        return max(fits, key=lambda fit: (fit.status in MAXIMA, fit.estimate.value), default=None)
 
     def _search(self, model: Blueprint, procedure: _core.Procedure) -> Fit | None:
         subject, source, estimate = self.subject, self.fit.source, self.fit.estimate
@@ -225,8 +224,7 @@ class RowRestriction(Restriction):
 
 
 def restriction_of(fit: Fit, nulls: Sequence[Any]) -> Restriction:
-    if fit.status not in ("converged", "boundary"):
-        raise ValueError(f"a test needs a maximum, but this search ended as {fit.status}")
+    require_maximum(fit, "a test")
     if not nulls:
         raise TypeError("test needs a null: a wk.Equal, or a mapping such as {'shape': 1}")
     null = Null(fit, nulls)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._errors import DataError
+from .._verdicts import require_maximum
 
 if TYPE_CHECKING:
     from .._result import Fit
@@ -19,8 +20,7 @@ def require_data(fit: Fit, purpose: str) -> None:
 
 def subject_of(fit: Fit, purpose: str) -> _core.Subject:
     """A subject for the calling thread alone. `purpose` is what needs it, such as "a profile interval"."""
-    if fit.status not in ("converged", "boundary"):
-        raise ValueError(f"{purpose} needs a maximum, but this search ended as {fit.status}")
+    require_maximum(fit, purpose)
     require_data(fit, purpose)
     subject = fit.source.subject()
     if not subject.is_current(fit.estimate):

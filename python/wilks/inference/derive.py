@@ -11,6 +11,7 @@ import numpy as np
 from .. import _core
 from .._pickled import Pickled
 from .._traced_estimates import EstimateTrace
+from .._verdicts import require_maximum
 from ._quantities import check_rows_are_used, distributions_of, trace_quantities
 from ._subject import subject_of
 from ._traced_distribution import Rows, TracedDistribution
@@ -111,8 +112,7 @@ def derive(fit: Fit, g: Callable[..., Any], at: Any = None, **given: Any) -> Der
     --------
     >>> wk.fit(wk.GEV, maxima).derive(lambda dist: dist.ppf(0.99)).confint()  # doctest: +SKIP
     """
-    if fit.status not in ("converged", "boundary"):
-        raise ValueError(f"derive needs a maximum, but this search ended as {fit.status}")
+    require_maximum(fit, "derive")
     shapes, estimate = fit.source.shapes, fit.estimate
     check_rows_are_used(g, shapes, at, given)
     quantities = trace_quantities(g, shapes, partial(_distributions, fit, at, given))

@@ -15,13 +15,13 @@ from .._pickled import Pickled
 from .._progress import Progress, reporting
 from .._row_source import RowSource
 from ._replicates import (
-    STATUSES,
     CannotResampleError,
     Replicated,
     failures_in_words,
     has_failed,
     replication,
     require_local,
+    statuses_of,
     warn_of_failures,
 )
 from ._row_replicates import parametric
@@ -132,7 +132,7 @@ def goodness_of_fit(
         null, codes = _core.resampling.null_distances(
             replicates.resampling, fit.estimate, source.procedure, transforms(replicates.blueprint), plan
         )
-    statuses = STATUSES[codes]
+    statuses = statuses_of(codes)
     warn_of_failures(statuses, "the p-values are among the others")
     pvalues = map(_pvalue, observed, null[:, ~has_failed(statuses)])
     return GoodnessOfFit(observed, Distances(*pvalues), Distances(*null), statuses, source.title)

@@ -12,6 +12,7 @@ import numpy as np
 
 from .._columns import Array
 from .._pickled import Pickled
+from .._verdicts import require_maximum
 from ._profiler import Profiler
 from ._quantities import Quantities, Shapes, parameter_quantities, positions_of
 
@@ -93,8 +94,7 @@ def _where_defined(ends: Array) -> Ends:
 
 
 def _wald(fit: Fit, targets: list[Target], tails: list[tuple[int, float]]) -> list[list[Ends]]:
-    if fit.status not in ("converged", "boundary"):
-        raise ValueError(f"an interval needs a maximum, but this search ended as {fit.status}")
+    require_maximum(fit, "an interval")
     steps = [-side * normal_quantile(share) for side, share in tails]
     return [[_where_defined(one.values + step * one.errors) for step in steps] for one in targets]
 

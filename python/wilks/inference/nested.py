@@ -131,8 +131,7 @@ def _check_comparable(small: Fit, large: Fit, df: int) -> None:
     if is_above(small.estimate.value, large):
         raise ValueError(
             f"the smaller model fits better than the larger, with a log-likelihood of {small.loglik:.10g} "
-            "against "
-            f"{large.loglik:.10g}: they are not nested, or the larger fit is only a local maximum"
+            f"against {large.loglik:.10g}: they are not nested, or the larger fit is only a local maximum"
         )
 
 

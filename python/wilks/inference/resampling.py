@@ -21,7 +21,6 @@ from ._clusters import read_clusters
 from ._quantile_intervals import accelerations, corrected_shares, percentiles
 from ._quantities import positions_of
 from ._replicates import (
-    STATUSES,
     CannotResampleError,
     Kind,
     Replicated,
@@ -30,6 +29,7 @@ from ._replicates import (
     replication,
     require_local,
     resampling_of,
+    statuses_of,
     warn_of_failures,
 )
 from ._subject import subject_of
@@ -317,7 +317,7 @@ def _run(
         values, derived, scores, codes = _core.resampling.bootstrap(
             resampling, fit.estimate, fit.source.procedure, angles_of(fit), quantities, plan
         )
-    statuses = STATUSES[codes]
+    statuses = statuses_of(codes)
     warn_of_failures(statuses, "what they leave open is missing from the errors and intervals")
     return Bootstrap(fit, used, values.T, scores.T, statuses), derived.T
 

@@ -15,12 +15,10 @@ from .._columns import Array
 from .._errors import DataError, EstimationError
 from .._extras import needs
 from .._result import Fit
+from .._verdicts import STATUSES
 from . import _inference, _nested
 from ._batch import Batch
 from ._groups import Grid
-
-# In the core's order.
-STATUSES = ("converged", "boundary", "unbounded", "unidentified", "failed", "invalid", "empty")
 
 _MOST_SHOWN = 12
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from .. import _core
 from .._columns import Array
-from .._errors import DataError, EstimationError
+from .._errors import DataError
 from .._progress import Progress, reporting
+from .._verdicts import failure
 from ..inference._profiler import REACHES
 from ..inference._quantities import (
     Quantities,
@@ -101,9 +102,7 @@ def _profile(
             f"fits[{first}] says why"
         )
         if fits.on_failure == "raise":
-            error = EstimationError(message, fits[first])
-            error.status = "failed"
-            raise error
+            raise failure(message, fits[first])
         warnings.warn(f"{message}. Such ends are NaN", FailureWarning, stacklevel=4)
     return ends, reaches
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._columns import Array
+from ..inference._likelihood_ratio import search_margin, tie_margin
 from ..inference._outcome import chi_square_tail
 from ..inference.nested import lr_test
 
@@ -51,7 +52,7 @@ def tested_against(large: Fits, small: Fits, boundary: bool | None) -> Hypothesi
         raise TypeError("lr_test needs the fits in memory: call compute() on both")
     _check_same_groups(small, large)
     gains = large.results.loglik - small.results.loglik
-    is_valid = gains >= -(1e-6 + 1e-10 * np.abs(large.results.loglik))  # else `large` is a local maximum
+    is_valid = gains >= -search_margin(large.results.loglik)  # else `large` is a local maximum
     is_regular = small.results.status == 0
     extra = _coefficients(large) - _coefficients(small)
     if np.isnan(gains).all():
@@ -65,7 +66,7 @@ def tested_against(large: Fits, small: Fits, boundary: bool | None) -> Hypothesi
 
     df = one.df + extra - extra[typical]
     is_valid &= (df > 0) & (is_regular | (not one.boundary))  # two edges have no chi-square
-    is_tie = gains <= 1e-9 + 1e-14 * np.abs(large.results.loglik)
+    is_tie = gains <= tie_margin(large.results.loglik)
     statistic = np.where(is_valid, np.where(is_tie, 0, 2 * gains), np.nan)
     arrays = {
         "statistic": statistic,

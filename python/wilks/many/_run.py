@@ -9,9 +9,10 @@ import numpy as np
 
 from .._errors import DataError, EstimationError
 from .._progress import Progress, reporting
+from .._verdicts import STATUSES
 from ..composed.normalisation import has_own_parts, needs_unit_mass
 from ._batch import Batch, DetachedBatch
-from ._fits import STATUSES, Fits, Results
+from ._fits import Fits, Results
 from ._inference import FailureWarning
 from ._problem import GroupedProblem
 from ._row_batch import RowBatch

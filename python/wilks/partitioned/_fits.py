@@ -14,10 +14,11 @@ import numpy as np
 from .._cache import cached_property
 from .._columns import is_lazy
 from .._result import Fit
+from .._verdicts import STATUSES
 from ..inference._profiler import REACHES
 from ..inference.intervals import Interval
 from ..many._batch import DetachedBatch
-from ..many._fits import STATUSES, Fits, Results
+from ..many._fits import Fits, Results
 from ..many._groups import Groups
 from ..many._run import report_failures
 

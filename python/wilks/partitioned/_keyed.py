@@ -15,9 +15,10 @@ from dask.delayed import delayed
 from .._columns import Array
 from .._errors import DataError
 from .._result import Fit
+from .._verdicts import STATUSES
 from ..many import Fits
 from ..many._batch import DetachedBatch, Options, Outline
-from ..many._fits import STATUSES, Results
+from ..many._fits import Results
 from ..many._given import Given, column_in
 from ..many._groups import Ragged
 from ..many._inference import CHANGED

@@ -15,7 +15,7 @@ from .._model import Model
 from .._result import Fit
 from .._row_source import RowSource
 from .._slots import Param
-from .._verdicts import explain
+from .._verdicts import MAXIMA, STATUSES, explain
 from ..inference.covariance import Kind
 from ..multivariate._fit import MultivariateSource
 from ._laws import read_law, write_law
@@ -31,7 +31,7 @@ KEYS = """format version kind title status remark edges is_interior limit estima
     limit_law values""".split()  # noqa: SIM905
 MAX_CORRELATED = 3000  # estimates; their correlations are 4.5 million numbers
 
-_STATUSES = ("converged", "boundary", "unbounded", "unidentified", "failed")  # in the core's order
+_STATUSES = STATUSES[:5]  # of a single fit
 
 
 class _Uncorrelated(StoredEstimate):
@@ -44,7 +44,7 @@ class _Uncorrelated(StoredEstimate):
 
 def write_record(fit: Fit, is_pickle: bool, with_rows: bool = False) -> dict[str, Any]:
     source, estimate, errors = fit.source, fit.estimate, fit.se
-    is_maximum, count = fit.status in _STATUSES[:2], len(estimate.estimates)
+    is_maximum, count = fit.status in MAXIMA, len(estimate.estimates)
     has_correlation = count <= MAX_CORRELATED or (with_rows and not isinstance(source, MultivariateSource))
     correlation = (
         estimate.correlation if has_correlation and not isinstance(estimate, _Uncorrelated) else None
@@ -90,7 +90,7 @@ def _upper(correlation: Array, count: int) -> Array:
 
 def _write_model(fit: Fit, is_pickle: bool, with_rows: bool) -> dict[str, Any]:
     source = fit.source
-    if isinstance(source, MultivariateSource | SavedMultivariateSource) and fit.status in _STATUSES[:2]:
+    if isinstance(source, MultivariateSource | SavedMultivariateSource) and fit.status in MAXIMA:
         return {"kind": "multivariate", "model": ModelWriter(is_pickle, False).model(source.distribution)}
     if isinstance(source, RowSource):
         problem, parameters = source.problem, fit.estimate.parameters
@@ -156,7 +156,7 @@ def _read_distribution(node: Node) -> Any:
 
 
 def _read_estimate(node: Node, sizes: list[int], edges: int) -> StoredEstimate:
-    status = node["status"].one_of(_STATUSES if node.is_pickle else _STATUSES[:2])
+    status = node["status"].one_of(_STATUSES if node.is_pickle else MAXIMA)
     saved, count = node["correlation"], sum(sizes)
     kind = _Uncorrelated if saved.is_null else StoredEstimate
     estimate = kind(_STATUSES.index(status), [(edge, 0) for edge in range(edges)])

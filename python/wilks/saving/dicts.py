@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from .._verdicts import MAXIMA
+
 if TYPE_CHECKING:
     from .._result import Fit
 
@@ -25,7 +27,7 @@ def to_dict(fit: Fit) -> dict[str, Any]:
     from ._plain import as_json
     from ._records import write_record
 
-    if fit.status not in ("converged", "boundary"):
+    if fit.status not in MAXIMA:
         raise ValueError(f"only a maximum can be saved as a dict, and this search ended as {fit.status}")
     try:
         saved: dict[str, Any] = as_json(write_record(fit, is_pickle=False))

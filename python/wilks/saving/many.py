@@ -14,8 +14,9 @@ import numpy as np
 from .._censored import Censored
 from .._columns import Column, as_numbers, column_names
 from .._errors import DataError
+from .._verdicts import STATUSES
 from ..many._batch import ON_WORKERS, Batch, DetachedBatch, Options, Outline
-from ..many._fits import STATUSES, Fits, Results
+from ..many._fits import Fits, Results
 from ..many._given import Given, column_in
 from ..many._groups import Grid, Groups, Ragged, dimensions_of
 from ..many._multivariate import MultivariateBatch, Sample

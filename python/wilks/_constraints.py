@@ -8,6 +8,7 @@ from typing import Any
 
 from . import _core
 from ._cache import cached
+from ._shapes import Shapes
 from ._traced_estimates import EstimateTrace
 
 
@@ -58,7 +59,7 @@ def is_empty(constraints: Any) -> bool:
 
 
 def constrain(
-    procedure: _core.Procedure, further: Any, shapes: Mapping[str, tuple[int, ...]], name: str = "constraints"
+    procedure: _core.Procedure, further: Any, shapes: Shapes, name: str = "constraints"
 ) -> _core.Procedure:
     """The procedure with further constraints, whose multipliers follow those of its own."""
     compiled = compile_constraints(further, shapes, name)
@@ -66,7 +67,7 @@ def constrain(
 
 
 def compile_constraints(
-    constraints: Any, shapes: Mapping[str, tuple[int, ...]], name: str = "constraints"
+    constraints: Any, shapes: Shapes, name: str = "constraints"
 ) -> _core.Constraints | None:
     """The constraints as the core takes them, for estimates of these shapes. Messages call them `name`."""
     if constraints is None:

@@ -13,6 +13,7 @@ from ._columns import Array
 from ._errors import EstimationError
 from ._procedure import Method, procedure
 from ._result import Fit
+from ._shapes import entry_names
 from ._verdicts import verified
 from .inference._replicates import CannotResampleError, Kind, reweighting
 
@@ -167,11 +168,7 @@ class FunctionSource:
 
     @property
     def parameter_names(self) -> list[str]:
-        return [
-            f"{name}{list(index)}" if index else name
-            for name, shape in self.shapes.items()
-            for index in np.ndindex(shape)
-        ]
+        return list(entry_names(self.shapes))
 
     @property
     def distribution(self) -> NoReturn:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, Literal, TypeAlias, get_args
 
 from . import _core
 from ._constraints import compile_constraints, is_empty
+from ._shapes import Shapes
 from ._threads import set_default_threads
 
 Method: TypeAlias = Literal["auto", "newton", "scoring", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"]
@@ -19,7 +19,7 @@ _NONE = ()  # the default constraints, which are known without a call
 set_default_threads()
 
 
-def procedure(method: str, constraints: Any, shapes: Mapping[str, tuple[int, ...]]) -> _core.Procedure:
+def procedure(method: str, constraints: Any, shapes: Shapes) -> _core.Procedure:
     if method == "auto" and (constraints is _NONE or is_empty(constraints)):
         return _DEFAULT
     if method not in METHODS:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from math import inf, log, prod
+from math import inf, log
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from . import _core, _summary, plots
 from ._columns import Array
 from ._pickled import Pickled
+from ._shapes import Shapes, named
 from .inference import (
     bias_correction,
     covariance,
@@ -34,7 +34,7 @@ class Source(Protocol):
     def title(self) -> str: ...
 
     @property
-    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+    def shapes(self) -> Shapes:
         """The estimates' names and shapes, in the core's order."""
 
     @property
@@ -76,26 +76,15 @@ class Fit(Pickled):
         self.source = source
         self.estimate = estimate
 
-    def _named(self, flat: Array) -> dict[str, Any]:
-        shapes = self.source.shapes
-        if not any(shapes.values()):
-            return dict(zip(shapes, flat.tolist()))  # noqa: B905  (the keyword costs a twentieth of a small fit)
-        named, first = {}, 0
-        for name, shape in shapes.items():
-            last = first + prod(shape)
-            named[name] = flat[first:last].reshape(shape).copy() if shape else float(flat[first])
-            first = last
-        return named
-
     @property
     def params(self) -> dict[str, Any]:
         """The estimates of the free parameters, by name."""
-        return self._named(self.estimate.estimates)
+        return named(self.source.shapes, self.estimate.estimates)
 
     @property
     def se(self) -> dict[str, Any]:
         """Their standard errors, of the kind `cov_kind`; NaN on an edge or at a kink."""
-        return self._named(self.estimate.errors)
+        return named(self.source.shapes, self.estimate.errors)
 
     cov = covariance.cov
     with_cov = covariance.with_cov
@@ -128,7 +117,7 @@ class Fit(Pickled):
     def history(self) -> list[Iterate]:
         """That search's path, from its start."""
         rows = np.reshape(self.estimate.history, (-1, 1 + len(self.estimate.estimates)))
-        return [Iterate(self._named(row[1:]), float(row[0])) for row in rows]
+        return [Iterate(named(self.source.shapes, row[1:]), float(row[0])) for row in rows]
 
     @property
     def loglik(self) -> float:

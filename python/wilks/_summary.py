@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from math import inf, isfinite
@@ -15,6 +14,7 @@ from ._columns import Array
 from ._core.service import OPERATIONS, nodes
 from ._expr import Expr
 from ._progress import reporting
+from ._shapes import entry_names
 from ._tables import Table, estimate_cells
 from ._verdicts import MAXIMA, explain, in_words
 from .inference.intervals import checked_level, normal_quantile
@@ -93,15 +93,8 @@ def to_frame(fit: Fit, level: float = 0.95, method: Literal["profile", "wald"] |
         "lower": found.lower,
         "upper": found.upper,
     }
-    index = pd.Index(list(entry_names(fit)), name="parameter")
+    index = pd.Index(list(entry_names(fit.source.shapes)), name="parameter")
     return pd.DataFrame(columns, index=index, copy=True).assign(interval=found.method)
-
-
-def entry_names(fit: Fit) -> Iterator[str]:
-    """For each of the flat estimates."""
-    for name, shape in fit.source.shapes.items():
-        for index in np.ndindex(shape):
-            yield f"{name}{list(index)}" if index else name
 
 
 def _by_method(fit: Fit, level: float, method: Any) -> _Intervals:
@@ -189,7 +182,12 @@ def _table(fit: Fit) -> Table:
     if (found := _SHOWN.get(fit)) is None:
         found = _SHOWN[fit] = _usual(fit, 0.95, _MOST_WORK)
     entries = zip(
-        entry_names(fit), fit.estimate.estimates, fit.estimate.errors, found.lower, found.upper, strict=False
+        entry_names(fit.source.shapes),
+        fit.estimate.estimates,
+        fit.estimate.errors,
+        found.lower,
+        found.upper,
+        strict=False,
     )
     rows = [[name, *estimate_cells(*numbers)] for name, *numbers in islice(entries, _MAX_ROWS)]
     notes = [criteria, _verdict(fit)]

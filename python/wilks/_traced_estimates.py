@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from itertools import accumulate, repeat
+from itertools import repeat
 from math import prod
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from ._errors import TraceError
 from ._expr import Expr, Trace, Value
+from ._shapes import Shapes, layout_of
 
 _MOST_NAMES_SHOWN = 12
 
@@ -75,11 +76,10 @@ def _is_array(value: Value) -> bool:
 class EstimateTrace(Trace):
     """A graph whose parameter k is estimate k, and in which traced values broadcast against arrays."""
 
-    def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
+    def __init__(self, shapes: Shapes) -> None:
         super().__init__()
         self.shapes = shapes
-        *firsts, self.size = accumulate(map(prod, shapes.values()), initial=0)
-        self._firsts = dict(zip(shapes, firsts, strict=True))
+        self._firsts, self.size = layout_of(shapes)
 
     def estimate(self, name: str) -> Value:
         first, shape = self._firsts[name], self.shapes[name]
@@ -140,7 +140,7 @@ class EstimateTrace(Trace):
         return self.nodes(self.result(function, label, {}))
 
 
-def listed_names(shapes: Mapping[str, tuple[int, ...]]) -> str:
+def listed_names(shapes: Shapes) -> str:
     names = list(shapes)
     return ", ".join(names[:_MOST_NAMES_SHOWN]) + ", ..." * (len(names) > _MOST_NAMES_SHOWN) or "none"
 

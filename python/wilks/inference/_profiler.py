@@ -10,6 +10,7 @@ import numpy as np
 from .. import _core
 from .._columns import Array
 from .._errors import EstimationError
+from .._shapes import named
 from .._verdicts import failure
 from ._quantities import Quantities, refuse_jumps
 from ._subject import subject_of
@@ -38,7 +39,7 @@ class Profiler:
 
     def _higher(self, label: str) -> EstimationError:
         with np.printoptions(precision=8):
-            found = self._fit._named(self._core.estimates())
+            found = named(self._fit.source.shapes, self._core.estimates())
             return self._error(
                 f"The profile of {label} has led to a point whose log-likelihood is higher than the fit's by "
                 f"{self._core.height() - self._fit.estimate.value:.3g}, so that the fit is only a "

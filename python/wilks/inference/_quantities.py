@@ -12,12 +12,12 @@ import numpy as np
 from .. import _core
 from .._cache import cached
 from .._expr import Value
+from .._shapes import Shapes, entry_name
 from .._traced_estimates import EstimateTrace, listed_names
 from ._traced_distribution import Rows, chains_of, leaves_of
 
 MAX_VALUES = 20_000
 
-Shapes = Mapping[str, tuple[int, ...]]
 
 # From a trace to the distribution in it, for each chain of limits.
 Distributions = Callable[[EstimateTrace], Iterator[tuple[tuple[int, ...], Any]]]
@@ -35,8 +35,7 @@ class Quantities(NamedTuple):
         return np.reshape(values, self.shape).copy() if self.shape else np.asarray(values).item()
 
     def label_of(self, k: int) -> str:
-        index = np.unravel_index(k, self.shape)
-        return f"{self.label}[{', '.join(map(str, index))}]" if self.shape else self.label
+        return entry_name(self.label, np.unravel_index(k, self.shape))
 
 
 def positions_of(name: str, shapes: Shapes) -> tuple[range, tuple[int, ...]]:

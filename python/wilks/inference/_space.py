@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from itertools import accumulate
 from math import inf, prod
 from typing import TYPE_CHECKING
 
@@ -13,6 +12,7 @@ from .._blueprint import Blueprint
 from .._columns import Array
 from .._core import Edge
 from .._maximize import FunctionSource
+from .._shapes import entry_name, layout_of
 from .._slots import FREE
 from ..multivariate._fit import MultivariateSource
 from ..multivariate._parameters import Kind
@@ -38,8 +38,7 @@ class Space:
 
     def __init__(self, fit: Fit) -> None:
         self.shapes = shapes = fit.source.shapes
-        *firsts, self.size = accumulate(map(prod, shapes.values()), initial=0)
-        self.firsts = dict(zip(shapes, firsts, strict=True))
+        self.firsts, self.size = layout_of(shapes)
         self.lows, self.highs = np.full(self.size, -inf), np.full(self.size, inf)
         self.irregular: set[int] = set()
         self.sums: list[tuple[list[int], float]] = []  # estimates whose total the model fixes
@@ -65,9 +64,7 @@ class Space:
 
     def label(self, index: int) -> str:
         name = self.name_of(index)
-        if not self.shapes[name]:
-            return name
-        return f"{name}{list(map(int, np.unravel_index(index - self.firsts[name], self.shapes[name])))}"
+        return entry_name(name, np.unravel_index(index - self.firsts[name], self.shapes[name]))
 
     def on_edge(self, estimates: Array) -> Array:
         return np.asarray((estimates == self.lows) | (estimates == self.highs))

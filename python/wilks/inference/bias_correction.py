@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _core
 from .._columns import Array
+from .._shapes import named
 from ._subject import subject_of
 
 if TYPE_CHECKING:
@@ -25,12 +26,12 @@ def bias(fit: Fit) -> dict[str, Any]:
         If the model is not regular, the estimate is on a boundary or has a prior, the data are censored in a
         way that they do not tell, or the fit is of a function.
     """
-    return fit._named(_bias(fit))
+    return named(fit.source.shapes, _bias(fit))
 
 
 def bias_corrected(fit: Fit) -> dict[str, Any]:
     """The estimates less their `bias`, which leaves one of order 1/n². They may lie outside their range."""
-    return fit._named(fit.estimate.estimates - _bias(fit))
+    return named(fit.source.shapes, fit.estimate.estimates - _bias(fit))
 
 
 def _bias(fit: Fit) -> Array:

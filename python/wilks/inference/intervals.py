@@ -12,9 +12,10 @@ import numpy as np
 
 from .._columns import Array
 from .._pickled import Pickled
+from .._shapes import Shapes
 from .._verdicts import require_maximum
 from ._profiler import Profiler
-from ._quantities import Quantities, Shapes, parameter_quantities, positions_of
+from ._quantities import Quantities, parameter_quantities, positions_of
 
 if TYPE_CHECKING:
     from .._result import Fit

@@ -16,6 +16,7 @@ from .._columns import Array
 from .._pickled import Pickled
 from .._progress import Progress, reporting
 from .._row_source import RowSource
+from .._shapes import entry_names, named
 from ._angles import angles_of
 from ._clusters import read_clusters
 from ._quantile_intervals import accelerations, corrected_shares, percentiles
@@ -106,13 +107,13 @@ class Bootstrap(Replicated, Pickled):
     @property
     def se(self) -> dict[str, Any]:
         """The standard deviations of the replicates; infinite if one is at a limit such as ``df = inf``."""
-        return self.fit._named(self._errors)
+        return named(self.fit.source.shapes, self._errors)
 
     @property
     def bias(self) -> dict[str, Any]:
         """The means of the replicates less the estimates."""
         with np.errstate(invalid="ignore"):
-            return self.fit._named(self._moments[1] - self.fit.estimate.estimates)
+            return named(self.fit.source.shapes, self._moments[1] - self.fit.estimate.estimates)
 
     @property
     def cov(self) -> Array:
@@ -195,8 +196,8 @@ class Bootstrap(Replicated, Pickled):
         return np.array(list(map(end, shares)))
 
     def __repr__(self) -> str:
-        fit, places = self.fit, self._places
-        names = [name + str(list(index) or "") for name in places for index in np.ndindex(places[name].shape)]
+        fit = self.fit
+        names = list(entry_names(fit.source.shapes))
         shown = slice(_MOST_ROWS_SHOWN)
         estimates = fit.estimate.estimates[shown]
         with np.errstate(invalid="ignore"):

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, NoReturn, Protocol
 from .. import _core
 from .._columns import Array
 from .._result import Fit
-from ..inference._quantities import Distributions, Shapes
+from .._shapes import Shapes
+from ..inference._quantities import Distributions
 from ._groups import Groups
 
 ON_WORKERS = "they stayed on Dask's workers"

@@ -15,6 +15,7 @@ from .._columns import Array
 from .._errors import DataError, EstimationError
 from .._extras import needs
 from .._result import Fit
+from .._shapes import entry_names
 from .._verdicts import STATUSES
 from . import _inference, _nested
 from ._batch import Batch
@@ -171,8 +172,9 @@ class Fits:
         with needs("formula", "to_frame"):
             import pandas as pd
         columns: list[tuple[str, Any]] = []
+        entries = list(entry_names(self.batch.shapes))
         for suffix, rows in (("", self.results.estimates), ("_se", self.results.errors)):
-            columns += [(name + suffix, row) for name, row in zip(self.flat_names(), rows, strict=True)]
+            columns += [(name + suffix, row) for name, row in zip(entries, rows, strict=True)]
         columns += [("loglik", self.results.loglik), ("nobs", np.ravel(self.nobs))]
         columns.append(("status", pd.Categorical.from_codes(self.results.status, STATUSES)))
         groups = self.batch.groups
@@ -186,14 +188,6 @@ class Fits:
         frame = pd.DataFrame({k: values for k, (_, values) in enumerate(columns)}, index)
         return frame.set_axis([name for name, _ in columns], axis=1)
 
-    def flat_names(self) -> list[str]:
-        """The names of the estimates, with one for each element of an array."""
-        return [
-            f"{name}{list(place)}" if shape else name
-            for name, shape in self.batch.shapes.items()
-            for place in np.ndindex(shape)
-        ]
-
     def counts(self) -> dict[str, int]:
         """How many groups have each status that occurs."""
         counts = {name: int(np.count_nonzero(self.results.status == k)) for k, name in enumerate(STATUSES)}
@@ -203,7 +197,7 @@ class Fits:
         grid = f" ({' x '.join(map(str, self.shape))})" if len(self.shape) > 1 else ""
         verdicts = ", ".join(f"{count:,} {name}" for name, count in self.counts().items())
         lines = [f"{self.batch.title}: {len(self):,} {'fit' if len(self) == 1 else 'fits'}{grid}", verdicts]
-        names = self.flat_names()
+        names = list(entry_names(self.batch.shapes))
         width = max(map(len, names[:_MOST_SHOWN]), default=0)
         lines.append(f"{'':{width}}" + "".join(f"{title:>12}" for title in ("least", "median", "greatest")))
         for name, row in zip(names[:_MOST_SHOWN], self.results.estimates, strict=False):

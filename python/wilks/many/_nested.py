@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._columns import Array
+from .._shapes import entry_names
 from ..inference._likelihood_ratio import search_margin, tie_margin
 from ..inference._outcome import chi_square_tail
 from ..inference.nested import lr_test
@@ -79,7 +80,7 @@ def tested_against(large: Fits, small: Fits, boundary: bool | None) -> Hypothesi
 
 def _coefficients(fits: Fits) -> Array:
     """How many each group has: it may lack a level."""
-    rows = [k for k, name in enumerate(fits.flat_names()) if ":" in name]
+    rows = [k for k, name in enumerate(entry_names(fits.batch.shapes)) if ":" in name]
     return np.asarray(np.sum(~np.isnan(fits.results.estimates[rows]), axis=0))
 
 

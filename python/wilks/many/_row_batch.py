@@ -16,8 +16,9 @@ from .._problem import Problem
 from .._procedure import procedure
 from .._result import Fit
 from .._row_source import RowSource
+from .._shapes import Shapes
 from .._verdicts import in_words
-from ..inference._quantities import Shapes, distributions_of
+from ..inference._quantities import distributions_of
 from ..regression._diagnosis import rough_slots
 from ._batch import Form, Options
 from ._designs import Narrowed, design_of

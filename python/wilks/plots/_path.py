@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._summary import entry_names
+from .._shapes import entry_names
 from ._canvas import DATA_COLOUR, label, legend
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def path(fit: Fit, params: Sequence[str] | None, ax: Any) -> None:
         ax.locator_params(axis="x", integer=True, min_n_ticks=1)
         label(ax, "iteration", "log-likelihood below the highest", note)
         return
-    names = list(entry_names(fit))
+    names = list(entry_names(fit.source.shapes))
     if isinstance(params, str) or len(params) != 2 or not set(params) <= set(names):
         raise ValueError(f"params must be two of {names!r:.300}, not {params!r}")
     x, y = (history[:, 1 + names.index(name)] for name in params)

@@ -14,6 +14,7 @@ from .._fillings import Filling, Predicted, Regressed, Structure
 from .._law import Law
 from .._model import Model
 from .._schemes import EXACT, Known
+from .._shapes import Shapes
 from .._slots import Param
 from ..multivariate._parameters import Kind
 from ..regression import Linear
@@ -29,7 +30,7 @@ class SavedSource:
     """That of a fit of a function, and the base of the others."""
 
     title: str
-    shapes: Mapping[str, tuple[int, ...]]
+    shapes: Shapes
     parameter_count: int
     parameter_names: list[str]  # only those on an edge
     omitted_rows: int

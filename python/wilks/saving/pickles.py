@@ -19,6 +19,7 @@ from .._pickled import Pickled
 from .._procedure import METHODS, procedure
 from .._result import Fit
 from .._row_source import RowSource
+from .._shapes import Shapes
 from .._slots import Param
 from ..inference._clusters import index_digest
 from ..multivariate import fit_multivariate
@@ -201,11 +202,11 @@ def write_procedure(search: _core.Procedure) -> dict[str, Any]:
     return {"method": METHODS[method], "constraints": constraints}
 
 
-def read_constraints(call: Node, shapes: Mapping[str, tuple[int, ...]]) -> list[Constraint]:
+def read_constraints(call: Node, shapes: Shapes) -> list[Constraint]:
     return [_read_constraint(one, shapes) for one in call["constraints"]]
 
 
-def _read_constraint(node: Node, shapes: Mapping[str, tuple[int, ...]]) -> Constraint:
+def _read_constraint(node: Node, shapes: Shapes) -> Constraint:
     program = Program(node, sum(int(np.prod(shape)) for shape in shapes.values()))
 
     def function(**estimates: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from math import nan, prod
 from typing import Any
@@ -318,6 +318,12 @@ class Blueprint:
     def observing(self, scheme: Scheme) -> Blueprint:
         structure = self.structure._replace(scheme=scheme)
         return blueprint_of(structure) if self.largest is self else Blueprint(structure, *self._origin)
+
+    def limit_paths(self) -> Iterator[tuple[int, ...]]:
+        """The ways to this model, and to all that its limits lead to."""
+        yield ()
+        for k, limit in enumerate(self.limits):
+            yield from ((k, *rest) for rest in limit.limit_paths())
 
     def limit_at(self, path: list[int]) -> Blueprint:
         return self.limits[path[0]].limit_at(path[1:]) if path else self

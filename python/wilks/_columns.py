@@ -41,6 +41,11 @@ def is_lazy(source: Any) -> bool:
     return not hasattr(type(source), "dims") or bool(source.chunks)
 
 
+def is_dask_frame(source: Any) -> bool:
+    """A data frame or a series, unlike an array."""
+    return hasattr(type(source), "map_partitions")
+
+
 def refuse_lazy(source: Any, label: str) -> None:
     if is_lazy(source):
         raise LazyDataError(
@@ -181,3 +186,8 @@ def check_lengths(columns: list[Column]) -> None:
     for other in columns:
         if len(other.values) != rows:
             raise DataError(f"{other.label} has {len(other.values)} rows, but {first.label} has {rows}")
+
+
+def nan_where(missing: Array) -> Array:
+    """A small column that shows the core which rows lack a value."""
+    return np.where(missing, np.float32("nan"), np.float32(0))

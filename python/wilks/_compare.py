@@ -16,7 +16,7 @@ from ._errors import DataError, EstimationError
 from ._family import Family
 from ._fit import fit
 from ._law import Law
-from ._model import Model
+from ._model import Model, title_of
 from ._problem import Problem, as_model
 from ._result import Fit
 from ._row_source import RowSource
@@ -137,7 +137,7 @@ def _named(models: Iterable[Candidate] | Mapping[str, Candidate]) -> dict[str, M
         )
     named: dict[str, Model] = {}
     for model in map(as_model, models):
-        name = repr(model).removesuffix("()")
+        name = title_of(model)
         if name in named:
             raise ValueError(f"two of the models are called {name}; pass a dict to name them")
         named[name] = model

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import lru_cache
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple
@@ -35,13 +34,7 @@ def distances(source: RowSource) -> Distances:
 
 def transforms(blueprint: Blueprint) -> list[tuple[tuple[int, ...], _core.resampling.Transform]]:
     """Those of the model and of all its limits, each with the way to it."""
-    return [(path, _transform(blueprint, path)) for path in _paths(blueprint)]
-
-
-def _paths(blueprint: Blueprint) -> Iterator[tuple[int, ...]]:
-    yield ()
-    for index, limit in enumerate(blueprint.limits):
-        yield from ((index, *path) for path in _paths(limit))
+    return [(path, _transform(blueprint, path)) for path in blueprint.limit_paths()]
 
 
 @lru_cache(CACHE_SIZE)

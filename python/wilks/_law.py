@@ -151,9 +151,7 @@ class Law(ABC):
             low, high = (at, last) if of_upper else (first, at)
             return y.trace.integral(low, high, self.discrete, lambda t: self.logpdf_inside(t, p))
 
-        direct = mass(y, upper)
-        is_large = direct > log(0.9)
-        return np.where(is_large, log1mexp(mass(only_where(is_large, y), not upper)), direct)
+        return from_smaller_tail(mass, y, upper)
 
     def log_tail(self, y: Expr, p: Values, upper: bool) -> Value:
         first, last = self.support(p)
@@ -248,6 +246,13 @@ class Law(ABC):
 def has_run_away(log_window: Expr, p: Values) -> Value:
     """Whether parameters have followed a ridge so far from a window that only rounding could stop them."""
     return sum(value.on_parameters for value in p.values()) > 1 and log_window.max() < -1e4
+
+
+def from_smaller_tail(tail: Callable[[Expr, bool], Value], y: Expr, upper: bool) -> Value:
+    """The log of a tail, accurate also near 0, from a formula that is so only for small tails."""
+    direct = tail(y, upper)
+    is_large = direct > log(0.9)
+    return np.where(is_large, log1mexp(tail(only_where(is_large, y), not upper)), direct)
 
 
 def only_where(needed: Value, value: Value) -> Value:

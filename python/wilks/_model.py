@@ -241,3 +241,13 @@ def _show(slot: Slot) -> str:
     if isinstance(slot, float):
         return f"{slot:.6g}"
     return "" if isinstance(slot, Param) and slot == Param() else repr(slot)
+
+
+def title_of(model: object) -> str:
+    """For messages and tables: a family alone goes without its brackets."""
+    return repr(model).removesuffix("()")
+
+
+def differs_by_row(model: Model) -> bool:
+    """Whether a slot holds a predictor, a column or an array."""
+    return not all(isinstance(slot, Param | float) for slot in model.slots.values())

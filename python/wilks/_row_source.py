@@ -12,7 +12,7 @@ from ._blueprint import Blueprint
 from ._cache import cached_property
 from ._columns import Array
 from ._fillings import Predicted, Regressed
-from ._model import Model
+from ._model import Model, title_of
 from ._problem import Problem
 from ._schemes import Known
 from .inference._replicates import Kind
@@ -38,7 +38,7 @@ class RowSource:
 
     @property
     def title(self) -> str:
-        return repr(self.problem.model).removesuffix("()")
+        return title_of(self.problem.model)
 
     @property
     def parameter_count(self) -> int:

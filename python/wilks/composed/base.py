@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import reduce
-from math import inf, log, nan
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,11 @@ import numpy as np
 from .._domains import Domain
 from .._evaluate import evaluate
 from .._expr import Expr, Trace, Value, Values
-from .._law import Law, only_where
+from .._law import Law
 from .._model import Model, _apply
 from .._renamed import Renamed
 from .._slots import Param
 from .._wrapper import Wrapper, arrange, describe, keywords, present
-from ..special import log1mexp
 from .roles import guessed_starts
 
 
@@ -83,13 +82,6 @@ def extreme(pick: Callable[[Value, Value], Value], ends: Sequence[Value], trace:
     if number == -neutral or not moving:
         return number
     return reduce(pick, moving.values()) if number == neutral else reduce(pick, moving.values(), number)
-
-
-def from_smaller_tail(tail: Callable[[Expr, bool], Value], y: Expr, upper: bool) -> Value:
-    """The log of a tail, accurate also near 0, from a formula that is so only for small tails."""
-    direct = tail(y, upper)
-    is_large = direct > log(0.9)
-    return np.where(is_large, log1mexp(tail(only_where(is_large, y), not upper)), direct)
 
 
 def weighted(share: Value, value: Value) -> Value:

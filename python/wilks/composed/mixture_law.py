@@ -11,13 +11,13 @@ import numpy as np
 
 from .._domains import Domain, unit
 from .._expr import Expr, Value, Values
-from .._law import OPEN, Law, Limit, Window, _probes
+from .._law import OPEN, Law, Limit, Window, _probes, from_smaller_tail
 from .._model import _show
 from .._renamed import Renamed
 from .._slots import FREE
 from .._variates import Variates
 from .._wrapper import Composite
-from .base import extreme, from_smaller_tail, known_support, mean_of_parts, starts_of, weighted
+from .base import extreme, known_support, mean_of_parts, starts_of, weighted
 from .collapse import spikes
 from .ordering import centre, permuted, ranks_of
 from .partitions import Part, assignments

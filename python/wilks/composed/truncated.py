@@ -12,7 +12,7 @@ from .._cache import cached_property
 from .._domains import real
 from .._expr import Expr, Value, Values
 from .._family import Family
-from .._law import OPEN, Law, Limit, Window, has_run_away
+from .._law import OPEN, Law, Limit, Window, from_smaller_tail, has_run_away
 from .._model import Model
 from .._problem import as_model
 from .._renamed import Renamed, limit
@@ -20,7 +20,7 @@ from .._sampling import variate_within
 from .._slots import Slot
 from .._variates import Variates
 from ..families import Exponential, Normal
-from .base import Composed, Modifier, extreme, from_smaller_tail, starts_of
+from .base import Composed, Modifier, extreme, starts_of
 from .shifted import ShiftedLaw
 
 # How many deviations a normal's mean lies below the window, for its tail there to be nearly exponential.

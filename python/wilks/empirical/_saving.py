@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._columns import Column
-from ..saving._plain import VERSION, Node
+from ..saving._plain import VERSION, opened
 from ..saving._programs import Program, write_graph
 from ._equations import Solution, trace_system
 from ._likelihood import EmpiricalLikelihood, _OfMean
@@ -28,8 +28,7 @@ def reduce(result: EmpiricalLikelihood) -> Any:
 
 def load_empirical(state: Mapping[str, Any]) -> EmpiricalLikelihood:
     """Pickles name this function, so it keeps its name and its place."""
-    node = Node(state, "the pickle", is_pickle=True)
-    node.check_version()
+    node = opened(state)
     columns, threads = [Column(*column) for column in state["sample"]["columns"]], state["threads"]
     sample = Sample(**state["sample"] | {"columns": columns})
     if "equations" not in state:

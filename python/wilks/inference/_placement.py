@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from math import inf, isfinite
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -25,9 +25,6 @@ from ._restriction import MEANINGLESS, SEVERAL_EDGES, SHARP_END, Restriction
 from ._row_restriction import restriction_of
 from ._sharp_ends import pins_sharp_end
 from ._space import irregular_names
-
-if TYPE_CHECKING:
-    pass
 
 _MOST_TRIALS = 4  # searches for a smaller model that has other names
 _WITHIN = {"Exponential": "Weibull", "Rayleigh": "Weibull"}  # a family that may be a limit in their place

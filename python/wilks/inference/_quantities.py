@@ -14,7 +14,7 @@ from .._cache import cached
 from .._expr import Value
 from .._shapes import Shapes, entry_name
 from .._traced_estimates import EstimateTrace, listed_names
-from ._traced_distribution import Rows, chains_of, leaves_of
+from ._traced_distribution import Rows, leaves_of
 
 MAX_VALUES = 20_000
 
@@ -80,7 +80,7 @@ def distributions_of(problem: Any, at: Any, given: Mapping[str, Any]) -> Distrib
 
     def traced(trace: EstimateTrace) -> Iterator[tuple[tuple[int, ...], Any]]:
         rows = Rows(problem.model, problem.covariates, at, given)
-        for chain in chains_of(problem.blueprint):
+        for chain in problem.blueprint.limit_paths():
             blueprint = problem.blueprint.limit_at(list(chain))
             yield (
                 chain,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -13,7 +13,7 @@ from .._errors import TraceError
 from .._expr import Value, Values
 from .._fillings import Predicted
 from .._law import Law
-from .._model import Model
+from .._model import Model, differs_by_row
 from .._slots import Param
 from .._traced_estimates import EstimateTrace, each
 from ..regression import Linear
@@ -72,11 +72,7 @@ class Rows(NewRows):
     def __init__(
         self, model: Model, covariates: Mapping[str, Covariates], at: Any, given: Mapping[str, Any]
     ) -> None:
-        if (
-            at is None
-            and not given
-            and not all(isinstance(slot, Param | float) for slot in model.slots.values())
-        ):
+        if at is None and not given and differs_by_row(model):
             raise ValueError(
                 "the distribution differs from row to row: pass the covariates as at=, such as at={'age': 50}"
             )
@@ -123,13 +119,6 @@ class Rows(NewRows):
             elif not isinstance(slot, Param | float | None):
                 values[name] = self._shaped(self.slot(name, None))  # type: ignore[arg-type]
         return TracedDistribution(self._model.at(law, values), trace)
-
-
-def chains_of(blueprint: Blueprint) -> Iterator[tuple[int, ...]]:
-    """The model, and all that its limits lead to."""
-    yield ()
-    for k, limit in enumerate(blueprint.limits):
-        yield from ((k, *rest) for rest in chains_of(limit))
 
 
 def leaves_of(blueprint: Blueprint, covariates: Mapping[str, Covariates], trace: EstimateTrace) -> Values:

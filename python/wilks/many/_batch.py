@@ -32,8 +32,8 @@ class Form(NamedTuple):
 
 
 class Batch(Protocol):
-    """A model on all groups. Another kind of model, such as the multivariate ones, needs a class like this,
-    a many::Batch in the core, and a line in `fit_many` that chooses it.
+    """A model on all groups. Each kind of model has a class like this, a many::Batch in the core, and a line
+    in `fit_many` that chooses it.
     """
 
     groups: Groups

@@ -9,7 +9,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from .._censored import Censored
-from .._columns import LazyDataError, is_lazy, look_up
+from .._columns import LazyDataError, is_dask_frame, is_lazy, look_up
 from .._curves import Curve
 from .._errors import DataError
 from .._model import Model
@@ -67,7 +67,7 @@ class Given(NamedTuple):
         parts = self.y.parts.values() if isinstance(self.y, Censored) else [self.y]
         found = [column_in(self.data, "y", part) for part in parts]
         shaped = [part if hasattr(part, "shape") else numbers_of(part, "y") for part in found]
-        if any(hasattr(type(part), "map_partitions") for part in shaped):
+        if any(is_dask_frame(part) for part in shaped):
             raise DataError(DASK_TABLE)
         return max(shaped, key=lambda part: (len(part.shape), is_xarray(part), prod(part.shape)))
 
@@ -115,7 +115,7 @@ class Given(NamedTuple):
         keys = by[:_MOST_KEYS] if isinstance(by, list | tuple) else [by]
         given = self.with_coordinates()
         data, sources = given.data, [*keys, *(source for _, source in given.by_row())]
-        return hasattr(type(data), "map_partitions") or any(is_lazy(_found(one, data)) for one in sources)
+        return is_dask_frame(data) or any(is_lazy(_found(one, data)) for one in sources)
 
 
 def _fields_of(slot: Linear) -> dict[str, Any]:

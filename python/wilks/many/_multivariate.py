@@ -11,6 +11,7 @@ import numpy as np
 from .. import _core
 from .._columns import Array, Column, check_lengths, look_up, read_column, refuse_lazy
 from .._errors import DataError
+from .._model import title_of
 from .._procedure import procedure
 from .._result import Fit
 from ..multivariate import fit_multivariate
@@ -98,7 +99,7 @@ class MultivariateBatch:
 
     @property
     def title(self) -> str:
-        return repr(self.slots.model).removesuffix("()")
+        return title_of(self.slots.model)
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:

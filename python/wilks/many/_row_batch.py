@@ -12,6 +12,7 @@ from .. import _core
 from .._columns import Array
 from .._errors import DataError
 from .._fit import fit_problem
+from .._model import title_of
 from .._problem import Problem
 from .._procedure import procedure
 from .._result import Fit
@@ -59,7 +60,7 @@ class RowBatch:
 
     @property
     def title(self) -> str:
-        return repr(self.problem.model).removesuffix("()")
+        return title_of(self.problem.model)
 
     @property
     def shapes(self) -> Shapes:

@@ -8,6 +8,7 @@ from typing import Any
 from .. import _core
 from .._cache import cached_property
 from .._columns import Array
+from .._model import title_of
 from .._procedure import procedure
 from .._result import Fit
 from .._verdicts import in_words, verified
@@ -62,7 +63,7 @@ class MultivariateSource:
 
     @property
     def title(self) -> str:
-        return repr(self.model).removesuffix("()")
+        return title_of(self.model)
 
     @property
     def parameter_count(self) -> int:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
-from .._columns import Array, Column
+from .._columns import Array, Column, nan_where
 from ..regression import Linear
 from ..regression._covariates import Covariates
 from ..regression._matrix import Matrix, can_densify, read_matrix
@@ -42,7 +42,7 @@ class GivenReader:
 
     def marks(self, piece: Piece) -> dict[str, Array]:
         missing = self(piece).missing_rows()
-        return {self.label: np.where(missing, np.float32("nan"), np.float32(0))} if missing.any() else {}
+        return {self.label: nan_where(missing)} if missing.any() else {}
 
     def mark(self, label: str, piece: Piece) -> Array:
         return self.marks(piece).get(label, np.broadcast_to(0.0, piece.rows))

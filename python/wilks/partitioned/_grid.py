@@ -12,7 +12,7 @@ from uuid import uuid4
 import dask.array as da
 import numpy as np
 
-from .._columns import Array, is_lazy, label_of
+from .._columns import Array, is_dask_frame, is_lazy, label_of
 from .._errors import DataError, EstimationError
 from .._result import Fit
 from ..many import Fits
@@ -165,7 +165,7 @@ def _groups_first(rows: Any, shape: tuple[int, ...]) -> Any:
 
 
 def _array_of(source: Any) -> Any:
-    if hasattr(type(source), "map_partitions"):
+    if is_dask_frame(source):
         raise DataError(DASK_TABLE)
     if is_lazy(source) and np.isnan(source.size):
         raise DataError("fit_many needs the sizes of the chunks; call .compute_chunk_sizes() on the array")

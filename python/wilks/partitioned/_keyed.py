@@ -12,7 +12,7 @@ import pandas as pd
 from dask.base import compute
 from dask.delayed import delayed
 
-from .._columns import Array
+from .._columns import Array, is_dask_frame
 from .._errors import DataError
 from .._result import Fit
 from .._verdicts import STATUSES
@@ -97,9 +97,7 @@ class KeyedBatch(PartitionedBatch):
     def fit(cls, given: Given, by: Any, start: Any, options: Options) -> tuple[KeyedBatch, Results]:
         keys = list(by) if isinstance(by, list | tuple) else [by]
         sources = [*(("by", key) for key in keys), *given.by_row()]
-        if not hasattr(type(given.data), "map_partitions") or not all(
-            isinstance(one, str) for _, one in sources
-        ):
+        if not is_dask_frame(given.data) or not all(isinstance(one, str) for _, one in sources):
             raise DataError(
                 "with by=, Dask collections must be the columns of one Dask data frame: pass it as "
                 "data=, and name the keys, y and any other columns"

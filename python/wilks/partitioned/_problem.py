@@ -15,10 +15,9 @@ from .._columns import Array, Column, is_lazy, label_of, read_column
 from .._errors import DataError
 from .._expr import Value
 from .._family import Family
-from .._model import Model
+from .._model import Model, differs_by_row
 from .._problem import Problem, as_model, kinds_of_intervals
 from .._row_source import RowSource
-from .._slots import Param
 from ..many._given import Given
 from ..regression import Linear
 from ._covariates import PartitionedCovariates
@@ -77,12 +76,12 @@ class PartitionedProblem(Problem):
 
     def omitted_rows(self, observations: float) -> int:
         if self.omit and self.weights >= 0:
-            return self.partitions.run(partial(_omitted_rows, self.arrays.layout), _total)
+            return self.partitions.run(partial(_omitted_rows, self.arrays.layout), sum)
         return super().omitted_rows(observations)
 
     def counting_rows(self) -> Array:
         """Only their sum is known here."""
-        return np.array(self.partitions.run(partial(_counting_rows, self.arrays.layout), _total))
+        return np.array(self.partitions.run(partial(_counting_rows, self.arrays.layout), sum))
 
     def first_row(self, conditions: list[Value]) -> tuple[int, int] | None:
         trace, layout = self.blueprint.trace, self.arrays.layout
@@ -103,7 +102,7 @@ class PartitionedSource(RowSource):
 
     @cached_property
     def distribution(self) -> Model:
-        if any(not isinstance(slot, Param | float) for slot in self.problem.model.slots.values()):
+        if differs_by_row(self.problem.model):
             raise ValueError(
                 "the fitted distribution differs from row to row, and the rows stay on Dask's workers; "
                 "call predict on rows in memory, or on each partition with map_partitions"
@@ -133,10 +132,6 @@ def _kinds(labels: list[str], readers: list[ColumnReader], piece: Piece) -> froz
 
 def _union(sets: list[frozenset[str]]) -> frozenset[str]:
     return frozenset().union(*sets)
-
-
-def _total(counts: list[int]) -> int:
-    return sum(counts)
 
 
 def _omitted_rows(layout: Layout, piece: Piece) -> int:

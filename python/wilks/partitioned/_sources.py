@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from .._columns import is_lazy
+from .._columns import is_dask_frame, is_lazy
 from .._errors import DataError
 from ..many._given import column_in
 from ._partitions import Partitions, Piece
@@ -31,7 +31,7 @@ class Sources:
         given = list(given)
         named = {source: column_in(data, role, source) for role, source in given if isinstance(source, str)}
         # A data frame is read once for all of its columns.
-        if named and hasattr(type(data), "map_partitions"):
+        if named and is_dask_frame(data):
             self._places = {name: Place(0, name) for name in named}
             sources.append(("data", data[list(named)]))
         for role, source in given:

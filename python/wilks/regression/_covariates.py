@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._columns import Array, Column, check_indexes, column_names, look_up, source_of
+from .._columns import Array, Column, check_indexes, column_names, look_up, nan_where, source_of
 from .._errors import DataError
 from ._linear import Linear
 from ._matrix import Matrix, check_hessian, is_table, read_matrix
@@ -57,7 +57,7 @@ class Covariates:
         if self.formula is not None:
             return self.formula.missing_marks(self._variables)
         if omit and (missing := self.matrix.missing_rows()).any():
-            return [Column(self.label, np.where(missing, np.float32("nan"), np.float32(0)))]
+            return [Column(self.label, nan_where(missing))]
         return []
 
     def lengths(self) -> dict[str, int]:

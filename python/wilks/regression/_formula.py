@@ -15,7 +15,7 @@ import pandas as pd
 from formulaic.errors import FormulaicError
 from formulaic.transforms import TRANSFORMS
 
-from .._columns import Array, Column, as_numbers, column_names, look_up
+from .._columns import Array, Column, as_numbers, column_names, look_up, nan_where
 from .._errors import DataError
 from ._learning import LEARNING_TRANSFORMS
 from ._materializer import Materializer, categorical
@@ -173,4 +173,4 @@ def _missing_marks(series: pd.Series) -> Array | None:
         values = series.to_numpy()
         return values if values.dtype.kind == "f" and len(values) and np.isnan(values.min()) else None
     missing = series.isna().to_numpy()
-    return np.where(missing, np.float32("nan"), np.float32(0)) if missing.any() else None
+    return nan_where(missing) if missing.any() else None

@@ -199,6 +199,13 @@ class Node:
             )
 
 
+def opened(state: Mapping[str, Any]) -> Node:
+    """The state in a pickle, if this release reads its version."""
+    node = Node(state, "the pickle", is_pickle=True)
+    node.check_version()
+    return node
+
+
 def _is_whole(value: Any) -> bool:
     """JSON writers spell out whole doubles, up to the largest."""
     return isinstance(value, int) and not isinstance(value, bool) and value.bit_length() < 1024

@@ -12,7 +12,7 @@ from .._cache import cached_property
 from .._curves import Curve
 from .._fillings import Filling, Predicted, Regressed, Structure
 from .._law import Law
-from .._model import Model
+from .._model import Model, differs_by_row
 from .._schemes import EXACT, Known
 from .._shapes import Shapes
 from .._slots import Param
@@ -72,7 +72,7 @@ class SavedRowSource(SavedSource):
 
     @cached_property
     def distribution(self) -> Model:
-        if not all(isinstance(slot, Param | float) for slot in self.model.slots.values()):
+        if differs_by_row(self.model):
             raise ValueError(
                 f"the distribution differs from row to row and needs the data, but {self.lack}. "
                 "predict(new_data) gives it for any rows"

@@ -24,9 +24,9 @@ from ..many._problem import problem_on
 from ..many._row_batch import RowBatch
 from ..multivariate._problem import Slots
 from ..regression._matrix import is_coded, is_table
-from ._plain import VERSION, Node
+from ._plain import VERSION, Node, opened
 from ._rows import censored
-from .pickles import opened, read_constraints, write_procedure
+from .pickles import read_constraints, write_procedure
 
 
 def reduce_fits(fits: Fits) -> Any:

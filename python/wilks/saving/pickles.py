@@ -22,6 +22,7 @@ from .._row_source import RowSource
 from .._shapes import Shapes
 from .._slots import Param
 from ..inference._clusters import index_digest
+from ..many._batch import ON_WORKERS
 from ..multivariate import fit_multivariate
 from ..multivariate._fit import MultivariateSource
 from ..multivariate._model import MultivariateModel
@@ -30,20 +31,15 @@ from ._code import read_code, write_code
 from ._families import write_family
 from ._laws import class_of, read_law
 from ._models import ModelWriter, read_model, read_slot
-from ._plain import VERSION, Node
+from ._plain import VERSION, Node, opened
 from ._programs import Program, write_graph
 from ._records import read_record, write_record
 from ._results import read_result, write_result
 from ._rows import read_rows, write_rows
 from ._source import SavedRowSource, SavedSource
 
+_CHANGED = "they had changed by the time that this fit was pickled"
 _SEARCH = ("value", "unreached", "start", "parameters", "held")
-
-
-def opened(state: Mapping[str, Any]) -> Node:
-    node = Node(state, "the pickle", is_pickle=True)
-    node.check_version()
-    return node
 
 
 def reduce(thing: Pickled) -> Any:
@@ -105,7 +101,7 @@ def _reduce_fit(fit: Fit) -> Any:
         state["call"] = call | write_procedure(source.procedure) | {"threads": source.threads}
         state["clusters"] = fit.clusters
         state["index"] = index_digest(getattr(source, "problem", None))
-    state["lack"] = source.lack if isinstance(source, SavedSource) else "they stayed on Dask's workers"
+    state["lack"] = source.lack if isinstance(source, SavedSource) else ON_WORKERS
     return load_fit, (state,)
 
 
@@ -126,7 +122,7 @@ def _read_fit(state: Mapping[str, Any]) -> Fit:
     fit.clusters = state.get("clusters")
     constraints = read_constraints(node["call"], saved.shapes)
     if "sample" in call:
-        saved.lack = "they had changed by the time that this fit was pickled"
+        saved.lack = _CHANGED
         return _refit(fit, node["call"]["sample"], constraints, call["method"], call["threads"]) or fit
 
     estimate = service.StoredEstimate(fit.estimate)
@@ -140,7 +136,7 @@ def _read_fit(state: Mapping[str, Any]) -> Fit:
         try:
             source = read_rows(saved, call["rows"], estimate, search, call["threads"])
         except DataError:
-            saved.lack = "they had changed by the time that this fit was pickled"
+            saved.lack = _CHANGED
     elif functions := read_code(call["functions"]):
         f, gradient = functions
         source = FunctionSource(

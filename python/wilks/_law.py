@@ -266,10 +266,10 @@ def _logpdf_at_end(law: Law, end: int, *values: Expr) -> Value:
 
 
 def probes_of(law: Law) -> list[Value]:
-    return [_probes(domain, k) for k, domain in enumerate(law.domains.values())]
+    return [probes_in(domain, k) for k, domain in enumerate(law.domains.values())]
 
 
-def _probes(domain: Domain, position: int) -> Value:
+def probes_in(domain: Domain, position: int) -> Value:
     """Unremarkable values, below and above 1, that grow with the position so that low < high."""
     steps = np.array([0.37, 2.61]) * (1 + position / 7)
     if domain.whole:

@@ -38,7 +38,7 @@ _FORMULAS: dict[str, Callable[..., Value]] = {
 }
 
 
-def _apply(formula: Callable[..., Value], law: Law, *args: Expr) -> Value:
+def apply_formula(formula: Callable[..., Value], law: Law, *args: Expr) -> Value:
     count = len(law.domains)
     result = formula(law, dict(zip(law.domains, args, strict=False)), *args[count:])
     return np.where(np.isnan(args[count]), np.nan, result) if args[count:] else result
@@ -73,7 +73,7 @@ class Model(Pickled):
             raise ValueError(f"{self!r} is no distribution: no value lies between the ends of its support")
 
     def __repr__(self) -> str:
-        shown = (f"{name}={_show(slot)}" for name, slot in self.slots.items() if _show(slot))
+        shown = (f"{name}={show_slot(slot)}" for name, slot in self.slots.items() if show_slot(slot))
         return f"{self.law.name}({', '.join(shown)})"
 
     def at(self, law: Law, estimates: Values) -> Self | Model:
@@ -108,7 +108,9 @@ class Model(Pickled):
         return self._compute(method, self._values, *args)
 
     def _compute(self, method: str, values: Values, *args: ArrayLike) -> Any:
-        return evaluate(_apply, (_FORMULAS[method], self.law), *values.values(), *args, pure=self.law.pure)
+        return evaluate(
+            apply_formula, (_FORMULAS[method], self.law), *values.values(), *args, pure=self.law.pure
+        )
 
     def _density(self, method: str, x: ArrayLike) -> Any:
         """At an open end of the support, where the formula is undefined, the density is its limit."""
@@ -204,7 +206,7 @@ class Model(Pickled):
         def mean(law: Law, p: Values, *row: Expr) -> Value:
             return law.expect(lambda y: function(y, *row), p)
 
-        return evaluate(_apply, (mean, self.law), *self._values.values(), *args, pure=False)
+        return evaluate(apply_formula, (mean, self.law), *self._values.values(), *args, pure=False)
 
     def rvs(self, size: int | tuple[int, ...] | None = None, *, rng: Any = None) -> Any:
         """Random values. `rng` is a seed or a ``numpy.random.Generator``."""
@@ -233,7 +235,7 @@ class Model(Pickled):
         return self.law.to_scipy(self._values)
 
 
-def _show(slot: Slot) -> str:
+def show_slot(slot: Slot) -> str:
     if isinstance(slot, np.ndarray):
         return f"<{slot.size} values>"
     if is_lazy(slot):

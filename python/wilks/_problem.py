@@ -61,7 +61,7 @@ def _bare_blueprint(law: Law, scheme: Scheme, columns: int, weights: int) -> Blu
     return blueprint_of(Structure(law, fillings, scheme, columns, weights))
 
 
-def _is_number(source: Any) -> bool:
+def is_number(source: Any) -> bool:
     return isinstance(source, float | Real | np.bool_) or (
         isinstance(source, np.ndarray) and source.ndim == 0
     )
@@ -190,7 +190,7 @@ class Problem:
 
     def _read_pair(self, parts: Mapping[str, Any], data: Any) -> list[Column]:
         """Two columns, of which one may be given as a number."""
-        columns = {role: self._read(part, data, role) for role, part in parts.items() if not _is_number(part)}
+        columns = {role: self._read(part, data, role) for role, part in parts.items() if not is_number(part)}
         if not columns:
             raise DataError(f"one of {' and '.join(parts)} must have a value for each row")
         rows = len(next(iter(columns.values())).values)
@@ -225,7 +225,7 @@ class Problem:
         if domain.whole:
             raise TypeError(f"{name} is a whole number, so it cannot have a linear predictor")
         for role, domain_of_role in (("offset", real), ("exposure", positive)):
-            if _is_number(number := getattr(slot, role)):
+            if is_number(number := getattr(slot, role)):
                 checked_value(f"the {role} of {name}", domain_of_role, number)
         link = link_for(slot.link, domain)
         if slot.exposure is not None and link.name not in ("log", "cloglog"):
@@ -243,7 +243,7 @@ class Problem:
         return Regressed(len(self.covariates) - 1, link, offset, exposure, slot.prior, marks)
 
     def _known(self, source: Any, data: Any, role: str) -> Known:
-        if not _is_number(source):
+        if not is_number(source):
             return Known("column", self._add(self._read(source, data, role)))
         if source != source:
             raise DataError(f"{role} is NaN")
@@ -276,7 +276,7 @@ class Problem:
             raise TypeError("truncation must be (lower, upper), each a number, a column or None")
         lower, upper = (
             None
-            if end is None or (_is_number(end) and end == far)
+            if end is None or (is_number(end) and end == far)
             else self._known(end, data, f"the {name} end of truncation")
             for end, far, name in zip(truncation, (-np.inf, np.inf), ("lower", "upper"), strict=True)
         )

@@ -9,7 +9,7 @@ from ._cache import cached_property
 from ._domains import Domain
 from ._expr import Expr, Trace, Value, Values
 from ._law import Law, Limit
-from ._model import _show
+from ._model import show_slot
 
 
 class Composite(Law):
@@ -126,4 +126,4 @@ def describe(law: Law, slots: Values) -> str:
 
 
 def keywords(slots: Values) -> list[str]:
-    return [f"{name}={_show(slot)}" for name, slot in slots.items() if _show(slot)]
+    return [f"{name}={show_slot(slot)}" for name, slot in slots.items() if show_slot(slot)]

@@ -13,7 +13,7 @@ from .._domains import Domain
 from .._evaluate import evaluate
 from .._expr import Expr, Trace, Value, Values
 from .._law import Law
-from .._model import Model, _apply
+from .._model import Model, apply_formula
 from .._renamed import Renamed
 from .._slots import Param
 from .._wrapper import Wrapper, arrange, describe, keywords, present
@@ -99,7 +99,7 @@ def mean_of_parts(parts: Sequence[tuple[Value, Value, Value]]) -> Value:
 
 def compute(formula: Callable[..., Value], law: Law, p: Values, *args: Value) -> Value:
     """``formula(law, p, *args)`` for numbers or traced values."""
-    return evaluate(_apply, (formula, law), *(p[name] for name in law.domains), *args, pure=law.pure)
+    return evaluate(apply_formula, (formula, law), *(p[name] for name in law.domains), *args, pure=law.pure)
 
 
 def refuse_atom(title: str, law: Law) -> None:

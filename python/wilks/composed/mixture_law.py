@@ -11,8 +11,8 @@ import numpy as np
 
 from .._domains import Domain, unit
 from .._expr import Expr, Value, Values
-from .._law import OPEN, Law, Limit, Window, _probes, from_smaller_tail
-from .._model import _show
+from .._law import OPEN, Law, Limit, Window, from_smaller_tail, probes_in
+from .._model import show_slot
 from .._renamed import Renamed
 from .._slots import FREE
 from .._variates import Variates
@@ -304,7 +304,7 @@ class MixtureLaw(Composite):
             return "{" + ", ".join(pairs) + "}"
 
         models = collection(part.law.describe(_only(part.law, slots)) for part in self.components)
-        fractions = [_show(fraction) for fraction in self._known_fractions(slots)]
+        fractions = [show_slot(fraction) for fraction in self._known_fractions(slots)]
         shown = f", fractions={collection(text or 'None' for text in fractions)}" if any(fractions) else ""
         return f"Mixture({models}{shown})"
 
@@ -316,6 +316,6 @@ def _only(law: Law, p: Values) -> Values:
 def _sort_keys(component: Component, p: Values) -> list[Value]:
     law, own = component.law.inner, dict(component.law.to_inner(p))
     own |= {
-        name: _probes(law.domains[name], 0)[0] for name in component.by_row
+        name: probes_in(law.domains[name], 0)[0] for name in component.by_row
     }  # the same for each of a kind
     return [centre(law, own), *(own[name] for name in component.estimated)]

@@ -6,14 +6,14 @@ import numpy as np
 
 from .._evaluate import evaluate
 from .._expr import Expr, Value, Values
-from .._law import Law, _probes
+from .._law import Law, probes_in
 
 _POINTS = np.array([[-0.9], [0.8], [3.3], [7.1]])
 
 
 def guessed_starts(law: Law, y: Expr) -> list[Values]:
     """The sample's middle and spread for those two. Without a location there is no start."""
-    p = {name: _probes(domain, k) for k, (name, domain) in enumerate(law.domains.items())}
+    p = {name: probes_in(domain, k) for k, (name, domain) in enumerate(law.domains.items())}
     density = _logpdf(law, _POINTS, p)
 
     def is_same(other: Value) -> bool:

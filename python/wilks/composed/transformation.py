@@ -15,7 +15,7 @@ from .._domains import real
 from .._evaluate import evaluate
 from .._expr import Expr, Value
 from .._family import Formula
-from .._law import Law, _probes
+from .._law import Law, probes_in
 from .base import known_support
 
 _MAGNITUDES = np.concatenate([np.logspace(-100, -7, 94), np.logspace(-6, 9, 601), np.logspace(10, 100, 91)])
@@ -63,7 +63,7 @@ def keyword_arguments(g: Formula) -> dict[str, float | None]:
 def find_support(g: Formula, names: list[str], fixed: Mapping[str, float], inner: Law) -> Ends:
     """Tries two sets of arguments, to see which ends move with them."""
     points = [
-        {name: fixed.get(name, _probes(real, k)[which]) for k, name in enumerate(names)} for which in (0, 1)
+        {name: fixed.get(name, probes_in(real, k)[which]) for k, name in enumerate(names)} for which in (0, 1)
     ]
     target = inner if points[0] == points[1] else None
     ranges = [_range(g, p, target) for p in points]

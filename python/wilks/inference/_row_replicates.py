@@ -11,7 +11,7 @@ from .. import _core
 from .._blueprint import Blueprint
 from .._columns import Array
 from .._evaluate import evaluate
-from .._model import Model, _apply
+from .._model import Model, apply_formula
 from .._sampling import sampler_of
 from ._bins import edges_of_bins
 from ._replicates import CannotResampleError, cluster_places, require_local, require_observations
@@ -169,7 +169,7 @@ class _Replicator:
         if edges is not None:
             first, last = np.maximum(edges[:-1], low), np.minimum(edges[1:], high)
             logs = evaluate(
-                _apply, (_between, dist.law), *dist.slots.values(), first, last, pure=dist.law.pure
+                apply_formula, (_between, dist.law), *dist.slots.values(), first, last, pure=dist.law.pure
             )
             logs = np.where((first < last) & (logs == logs), logs, -inf)
             return [edges[:-1], edges[1:], np.exp(logs - logs.max())]

@@ -12,7 +12,7 @@ from .._result import Fit
 from .._row_source import FittedRows, RowSource
 from .._schemes import Known
 from ..multivariate._fit import MultivariateSource
-from ..partitioned._digests import difference_of_sums
+from ._same_sums import difference_of_sums
 
 
 class Observations(NamedTuple):

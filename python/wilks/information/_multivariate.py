@@ -10,7 +10,7 @@ import numpy as np
 from .._columns import Array
 from ..families import Binomial
 from ..multivariate import Dirichlet, Multinomial
-from ..multivariate._elliptical import _Elliptical
+from ..multivariate._elliptical import Elliptical
 from ..special import deviance, gammaln, log1pmx, xlogy
 
 # Of the trapezoid rules in a logarithm, whose error is about exp(-pi**2 / step).
@@ -55,7 +55,7 @@ def cross_entropy(p: Any, q: Any) -> float:
 
 
 def _check_same_space(p: Any, q: Any) -> None:
-    if not any(isinstance(p, kind) and isinstance(q, kind) for kind in (_Elliptical, Dirichlet, Multinomial)):
+    if not any(isinstance(p, kind) and isinstance(q, kind) for kind in (Elliptical, Dirichlet, Multinomial)):
         raise ValueError(
             f"{p!r} and {q!r} cannot be compared: their outcomes are of different kinds, among points in "
             "space, shares and counts"
@@ -81,7 +81,7 @@ def _above_tangent(a: Array, step: Array) -> Array:
     return np.asarray(np.where(abs(step) < a / 2, short, long))
 
 
-def _whitened(p: _Elliptical, q: _Elliptical) -> tuple[Array, Array]:
+def _whitened(p: Elliptical, q: Elliptical) -> tuple[Array, Array]:
     """The Cholesky factor and the centre of `p`, in coordinates where those of `q` are the identity and 0."""
     from scipy.linalg import solve_triangular
 

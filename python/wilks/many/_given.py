@@ -13,7 +13,7 @@ from .._columns import LazyDataError, is_dask_frame, is_lazy, look_up
 from .._curves import Curve
 from .._errors import DataError
 from .._model import Model
-from .._problem import _is_number
+from .._problem import is_number
 from .._slots import FREE, Param
 from ..regression import Linear
 from ._groups import is_xarray, numbers_of
@@ -46,7 +46,7 @@ class Given(NamedTuple):
         def new(role: str, source: Any) -> Any:
             if isinstance(source, str):
                 named[source] = named[source] if source in named else replace(role, source)
-            elif source is not None and not _is_number(source):
+            elif source is not None and not is_number(source):
                 return replace(role, source)
             return source
 

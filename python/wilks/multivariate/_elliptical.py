@@ -18,7 +18,7 @@ from ._parameters import CENTRE, DEGREES, SCATTER, Kind
 from ._rows import Rows
 
 
-class _Elliptical(MultivariateModel):
+class Elliptical(MultivariateModel):
     """The last two slots are a centre and a scatter matrix. The normal has infinite degrees of freedom."""
 
     @property
@@ -66,7 +66,7 @@ class _Elliptical(MultivariateModel):
         return np.where(np.eye(self._dimension, dtype=bool) & (self._df > 1), inf, nan)
 
 
-class MultivariateNormal(_Elliptical):
+class MultivariateNormal(Elliptical):
     """The multivariate normal distribution. Its fit can take rows with missing values.
 
     Parameters
@@ -93,7 +93,7 @@ class MultivariateNormal(_Elliptical):
         return stats.multivariate_normal(self._centre, stats.Covariance.from_cholesky(self._factor))
 
 
-class MultivariateT(_Elliptical):
+class MultivariateT(Elliptical):
     """The multivariate t distribution. As `df` grows it tends to the normal.
 
     Parameters

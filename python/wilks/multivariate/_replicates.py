@@ -10,7 +10,7 @@ from .._columns import Array
 from .._core import replicas
 from .._core.resampling import Resampling
 from ..inference._replicates import CannotResampleError, require_local, reweighting
-from ._elliptical import _Elliptical
+from ._elliptical import Elliptical
 from ._simplex import Multinomial
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def parametric(source: MultivariateSource, dist: MultivariateModel) -> Resamplin
         raise CannotResampleError(
             f"the weights stand for {count:,} rows, and at most {MAX_WRITTEN_OUT:,} values can be simulated"
         )
-    if not isinstance(dist, _Elliptical):
+    if not isinstance(dist, Elliptical):
         return replicas.simulate_dirichlet(*fitted, dist.params["alpha"], count)
     gaps = []
     if rows.nan_policy == "marginalize":

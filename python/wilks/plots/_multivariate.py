@@ -12,7 +12,7 @@ import numpy as np
 from .._columns import Array
 from ..families import Beta, Binomial
 from ..multivariate import Dirichlet
-from ..multivariate._elliptical import _Elliptical
+from ..multivariate._elliptical import Elliptical
 from ..multivariate._fit import MultivariateSource
 from ..regression._residuals import quantile_residuals
 from ..special import ndtri
@@ -33,13 +33,13 @@ def panels(source: MultivariateSource, rng: Any) -> dict[str, Callable[[Any], No
     if is_partial.any():
         y, note = y[~is_partial], "; ".join(filter(None, [note, "complete rows only"]))
     names = [column_name(column.label) for column in rows.columns]
-    if not isinstance(dist, _Elliptical):
+    if not isinstance(dist, Elliptical):
         return {"qq": partial(_margins, y, dist, names, note, generator)}
     contours = {"density": partial(_ellipses, y, dist, names, note)} if len(names) > 1 else {}
     return {**contours, "qq": partial(_distances, y, dist, note)}
 
 
-def _radius(dist: _Elliptical, columns: int, share: Any) -> Array:
+def _radius(dist: Elliptical, columns: int, share: Any) -> Array:
     """The quantile of the Mahalanobis distance in so many columns."""
     from scipy.special import chdtri, fdtri
 
@@ -47,7 +47,7 @@ def _radius(dist: _Elliptical, columns: int, share: Any) -> Array:
     return np.asarray(np.sqrt(squares))
 
 
-def _ellipses(y: Array, dist: _Elliptical, names: list[str], note: str, ax: Any) -> None:
+def _ellipses(y: Array, dist: Elliptical, names: list[str], note: str, ax: Any) -> None:
     many = len(y) > 1000
     style = {"markersize": 2 if many else 3.5, "markeredgewidth": 0, "rasterized": many}
     ax.plot(*y.T[:2], "o", color=DATA_COLOUR, alpha=0.3 if many else 0.7, **style)
@@ -61,7 +61,7 @@ def _ellipses(y: Array, dist: _Elliptical, names: list[str], note: str, ax: Any)
     legend(ax, entries)
 
 
-def _distances(y: Array, dist: _Elliptical, note: str, ax: Any) -> None:
+def _distances(y: Array, dist: Elliptical, note: str, ax: Any) -> None:
     from scipy.linalg import solve_triangular
 
     whitened = solve_triangular(dist._factor, (y - dist._centre).T, lower=True)

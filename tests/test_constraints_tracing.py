@@ -7,7 +7,7 @@ from scipy import special
 
 import wilks as wk
 from wilks import _core
-from wilks._constraints import constrain
+from wilks._constraints import compile_constraints
 from wilks._traced_estimates import EstimateTrace
 
 Y = np.random.default_rng(1).normal(3, 2, 200)
@@ -71,7 +71,8 @@ def test_untouched_estimates_get_no_nodes():
 
 def test_further_constraints_follow_those_of_a_fit():
     fit = wk.fit(wk.Normal, Y, constraints=[wk.Equal(lambda sigma: np.log(sigma))])
-    procedure = constrain(fit.source.procedure, [wk.Equal(lambda mu: mu - 2)], fit.source.shapes)
+    further = compile_constraints([wk.Equal(lambda mu: mu - 2)], fit.source.shapes)
+    procedure = _core.profile.constrain(fit.source.procedure, further)
     estimate = fit.source.subject().search(None, procedure)
     assert_allclose(estimate.estimates, [2, 1], rtol=1e-12)
     assert_allclose(estimate.multipliers, [np.sum((Y - 2) ** 2 - 1), np.sum(Y - 2)], rtol=1e-8)

@@ -43,7 +43,8 @@ def test_terms(method, gradient):
     assert fit.bic == pytest.approx(2 * np.log(200) - 2 * stats.norm.logpdf(Y, Y.mean(), Y.std()).sum())
     assert method == "newton" or fit.estimate.newton_steps == 0
     z = stats.zscore(Y)
-    assert fit.source.scores() == pytest.approx(np.c_[z, z * z - 1] / Y.std(), abs=1e-7)
+    scores = fit.source.subject().scores(fit.estimate.parameters)
+    assert scores == pytest.approx(np.c_[z, z * z - 1] / Y.std(), abs=1e-7)
 
 
 def test_a_bare_sum_has_no_observations():

@@ -58,18 +58,8 @@ def is_empty(constraints: Any) -> bool:
     return constraints is None or (isinstance(constraints, Sized) and len(constraints) == 0)
 
 
-def constrain(
-    procedure: _core.Procedure, further: Any, shapes: Shapes, name: str = "constraints"
-) -> _core.Procedure:
-    """The procedure with further constraints, whose multipliers follow those of its own."""
-    compiled = compile_constraints(further, shapes, name)
-    return procedure if compiled is None else _core.profile.constrain(procedure, compiled)
-
-
-def compile_constraints(
-    constraints: Any, shapes: Shapes, name: str = "constraints"
-) -> _core.Constraints | None:
-    """The constraints as the core takes them, for estimates of these shapes. Messages call them `name`."""
+def compile_constraints(constraints: Any, shapes: Shapes) -> _core.Constraints | None:
+    """The constraints as the core takes them, for estimates of these shapes."""
     if constraints is None:
         return None
     trace = EstimateTrace(shapes)
@@ -78,7 +68,7 @@ def compile_constraints(
     labels: list[str] = []
     is_sequence = isinstance(constraints, Iterable) and not isinstance(constraints, Mapping | str)
     for k, constraint in enumerate(constraints if is_sequence else [constraints]):
-        label = f"{name}[{k}]"
+        label = f"constraints[{k}]"
         if not isinstance(constraint, Constraint):
             raise TypeError(f"{label} must be a wk.Equal or a wk.AtLeast, not {type(constraint).__name__}")
         values = trace.call(constraint.function, label)

@@ -186,10 +186,6 @@ class FunctionSource:
             raise CannotResampleError("f returns one number; return a term for each observation instead")
         return _core.replicas.redraw_terms(self.subject(), reweighting(np.ones(int(count)), clusters))
 
-    def scores(self) -> Array:
-        """The derivatives of each observation's term at the estimate, a row each."""
-        return self.subject().scores(self.estimate.parameters)
-
     def diagnosis(self) -> str | None:
         if self.estimate.status != "failed":
             return None

@@ -82,7 +82,13 @@ class Comparison(Mapping[str, Fit], Pickled):
         return {name: distances(_source(fit)) for name, fit in self.items()}
 
     def rows(self, statistics: bool = True) -> dict[str, dict[str, Any]]:
-        """The table as plain data: for each name, its columns."""
+        """The table as plain data: for each name, its columns.
+
+        Parameters
+        ----------
+        statistics : bool
+            Whether to include ``ks``, ``ad`` and ``cvm``, which sort the data.
+        """
         weights = self.weights
         return {
             name: {
@@ -99,7 +105,7 @@ class Comparison(Mapping[str, Fit], Pickled):
         }
 
     def to_frame(self, statistics: bool = True) -> Any:
-        """The table as a pandas DataFrame, indexed by name."""
+        """The table as a pandas DataFrame, indexed by name. `statistics` is as for `rows`."""
         import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
         return pd.DataFrame.from_dict(self.rows(statistics), orient="index").rename_axis("model")

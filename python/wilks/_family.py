@@ -212,7 +212,7 @@ class Family(Model, metaclass=_FamilyType):
 
         Each takes its leading arguments and then, by name, the parameters that it needs:
         ``logcdf(y)``, ``logsf(y)``, ``ppf(p)``, ``isf(q)``, ``mean()``, ``std()`` and ``start(y)``.
-        The manual's page on families lists the others.
+        The manual's page on your own families lists the others.
         """
         cls.formula_law.define(function.__name__, function)
         return function
@@ -240,6 +240,11 @@ def family(
         Parameters in which the likelihood is not smooth at its maximum. They get no standard error.
     **domains
         For each parameter, `real`, `positive`, `nonnegative`, `unit` or an `interval`.
+
+    Returns
+    -------
+    callable
+        It takes ``logpdf(y, ...)``, with an argument for each parameter, and returns a subclass of `Family`.
 
     Examples
     --------

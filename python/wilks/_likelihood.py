@@ -103,7 +103,23 @@ def likelihood(
     nan_policy: Literal["raise", "omit", "marginalize"] = "raise",
     threads: int | None = None,
 ) -> Likelihood:
-    """The log-likelihood of a model with its exact derivatives. The arguments are those of `fit`."""
+    """The log-likelihood of a model with its exact derivatives, for a sampler or another optimiser.
+
+    Parameters
+    ----------
+    model, y, data, weights, truncation, nan_policy, threads
+        As for `fit`.
+
+    Returns
+    -------
+    Likelihood
+        With ``.value``, ``.gradient``, ``.hessian``, ``.scores`` and ``.information``.
+
+    Raises
+    ------
+    DataError
+        If the data break a rule of the model.
+    """
     if is_multivariate(model):
         from .multivariate._likelihood import multivariate_likelihood  # which extends this module's class
 

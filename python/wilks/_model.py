@@ -209,7 +209,20 @@ class Model(Pickled):
         return evaluate(apply_formula, (mean, self.law), *self._values.values(), *args, pure=False)
 
     def rvs(self, size: int | tuple[int, ...] | None = None, *, rng: Any = None) -> Any:
-        """Random values. `rng` is a seed or a ``numpy.random.Generator``."""
+        """Random values.
+
+        Parameters
+        ----------
+        size : int or tuple of int, optional
+            The shape of the result, to which the parameters must broadcast. By default, theirs.
+        rng : int or numpy.random.Generator, optional
+            A seed, or the generator to draw from.
+
+        Returns
+        -------
+        number or ndarray
+            Integers for a discrete family, unless a value is beyond 64 bits.
+        """
         generator = np.random.default_rng(rng)
         shape = shape_of(list(self._values.values()))
         if size is not None:

@@ -192,7 +192,15 @@ class Fit(Pickled):
         """Quantile residuals of the rows that were not omitted: standard normal if the model is right.
 
         For a discrete or censored response, the quantile is drawn at random from the range that it may have.
-        `rng` is a seed or a ``numpy.random.Generator``.
+
+        Parameters
+        ----------
+        rng : int or numpy.random.Generator, optional
+            For those draws.
+
+        Returns
+        -------
+        numpy.ndarray
         """
         return np.asarray(self._univariate("residuals").residuals(np.random.default_rng(rng)))
 

@@ -150,6 +150,8 @@ def profile(fit: Fit, name: str, values: Any = None, *, level: float = 0.95, poi
         By default, `points` values that reach well beyond the interval.
     level : float
         That of the interval in the result.
+    points : int
+        How many values to take, if none are given.
 
     Returns
     -------

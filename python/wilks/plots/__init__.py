@@ -19,7 +19,7 @@ def plot_fit(
     params: Sequence[str] | None = None,
     rng: Any = 0,
 ) -> Any:
-    """Draws the fit against its data.
+    """Draw the fit against its data.
 
     Parameters
     ----------
@@ -50,7 +50,7 @@ def plot_comparison(
     ax: Any = None,
     top: int = 3,
 ) -> Any:
-    """Draws the ranking, and the best fits against the data.
+    """Draw the ranking, and the best fits against the data.
 
     Parameters
     ----------
@@ -71,14 +71,14 @@ def plot_comparison(
 
 
 def plot_profile(profile: Profile, *, ax: Any = None) -> Any:
-    """Draws the profile below its top, with its interval, on `ax` or a new figure. Returns the axes."""
+    """Draw the profile below its top, with its interval, on `ax` or a new figure. Returns the axes."""
     from ._profiles import draw_profile
 
     return draw_profile(profile, ax)
 
 
 def plot_region(region: Region, *, ax: Any = None) -> Any:
-    """Draws the region and the estimate, on `ax` or a new figure. Returns the axes."""
+    """Draw the region and the estimate, on `ax` or a new figure. Returns the axes."""
     from ._profiles import draw_region
 
     return draw_region(region, ax)

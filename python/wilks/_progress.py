@@ -20,10 +20,10 @@ _LONG_SECONDS = 2.0  # after which a bar appears by default
 
 @contextmanager
 def reporting(progress: Progress, unit: str, total: int = 0) -> Iterator[Callable[[int], None]]:
-    """Shows the progress of the core's calls within the block, which count it by `engine::advance`.
+    """Shows the progress of the core's calls within the block, which count it by `watch::advance`.
 
     `unit` is a plural such as "groups"; "steps" counts those of the searches instead. Without a `total`, it
-    is what the core announces by `engine::expect`, if anything. Work that Python drives is counted by calling
+    is what the core announces by `watch::expect`, if anything. Work that Python drives is counted by calling
     the block's value with the units that were finished.
     """
     show = _show(progress, unit)

@@ -76,12 +76,12 @@ class PartitionedProblem(Problem):
 
     def omitted_rows(self, observations: float) -> int:
         if self.omit and self.weights >= 0:
-            return self.partitions.run(partial(_omitted_rows, self.arrays.layout), sum)
+            return self.partitions.run(partial(_omitted_rows, self.arrays.layout), _total)
         return super().omitted_rows(observations)
 
     def counting_rows(self) -> Array:
         """Only their sum is known here."""
-        return np.array(self.partitions.run(partial(_counting_rows, self.arrays.layout), sum))
+        return np.array(self.partitions.run(partial(_counting_rows, self.arrays.layout), _total))
 
     def first_row(self, conditions: list[Value]) -> tuple[int, int] | None:
         trace, layout = self.blueprint.trace, self.arrays.layout
@@ -132,6 +132,11 @@ def _kinds(labels: list[str], readers: list[ColumnReader], piece: Piece) -> froz
 
 def _union(sets: list[frozenset[str]]) -> frozenset[str]:
     return frozenset().union(*sets)
+
+
+def _total(counts: list[int]) -> int:
+    """`sum`, with a type that mypy can infer."""
+    return sum(counts)
 
 
 def _omitted_rows(layout: Layout, piece: Piece) -> int:

@@ -1,4 +1,4 @@
-"""The bootstrap, goodness of fit and random values, against scipy."""
+"""The bootstrap and goodness of fit, against scipy."""
 
 import numpy as np
 import pytest
@@ -46,28 +46,4 @@ def test_goodness_of_fit(race, rows):
         ours,
         race.peer("scipy", theirs, 100, lambda result: loglik(result.fit_result.params), warm_up=False),
         loglik=lambda result: result[0].loglik,
-    )
-
-
-@pytest.mark.parametrize("size", [10**2, 10**6])
-@pytest.mark.parametrize(
-    "dist",
-    [
-        wk.Normal(1, 2),
-        wk.Weibull(1.7, 900),
-        wk.Gamma(2.4, 350),
-        wk.Beta(2, 5),
-        wk.StudentT(5, 0, 1),
-        wk.Poisson(4),
-        wk.Binomial(0.3, trials=100),
-        wk.NegativeBinomial(20, 3),
-    ],
-    ids=lambda dist: dist.law.name,
-)
-def test_rvs(race, rows, dist, size):
-    rng, peer, count = np.random.default_rng(0), dist.to_scipy(), rows(size)
-    race(
-        lambda: dist.rvs(count, rng=rng),
-        race.peer("scipy", lambda: peer.rvs(count, random_state=rng), 1, lambda _: 0),
-        loglik=lambda _: 0,
     )

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import dask
 import dask.array as da
@@ -19,13 +19,13 @@ def cluster_of(workers):
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": "CRITICAL"}
     # Even without a dashboard, the scheduler opens a port for HTTP, which must be a free one.
     options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=workers, threads_per_worker=1, **options) as cluster,
-        Client(cluster) as client,
-    ):
-        yield client
-        # A cluster that is closed while it restarts a worker can wait for ever.
-        client.wait_for_workers(workers, timeout=60)
+    cluster = LocalCluster(n_workers=workers, threads_per_worker=1, **options)
+    try:
+        with Client(cluster) as client:
+            yield client
+    finally:
+        with suppress(TimeoutError):  # after the death of a worker, older Dask can wait for ever
+            cluster.close(timeout=15)
 
 
 @pytest.fixture(scope="module")

@@ -30,6 +30,7 @@ def test_unknown_set_fails_the_import():
 
 
 @needs_qemu
+@pytest.mark.unsanitized
 def test_unsupported_set_fails_the_import():
     with pytest.raises(RuntimeError, match=r"ImportError: WILKS_ISA=avx2 is not .* choose from baseline\n"):
         run_kernels(ASK, "avx2", emulator=[QEMU, "-cpu", "Nehalem"])
@@ -37,6 +38,7 @@ def test_unsupported_set_fails_the_import():
 
 @needs_qemu
 @pytest.mark.parametrize(("processor", "name"), [("Nehalem", "baseline"), ("Haswell", "avx2")])
+@pytest.mark.unsanitized
 def test_older_processor_chooses_its_set_and_gives_the_same_bits(processor, name):
     if name not in INSTRUCTION_SETS:
         pytest.skip(f"this machine has no {name} to compare with")
@@ -77,6 +79,7 @@ def test_fits_agree_between_sets(name):
 
 @needs_qemu
 @pytest.mark.parametrize(("processor", "name"), [("Nehalem", "baseline"), ("Haswell", "avx2")])
+@pytest.mark.unsanitized
 def test_older_processor_runs_whole_fits(processor, name):
     chosen, results = run_fits(emulator=[QEMU, "-cpu", processor])
     assert chosen == name

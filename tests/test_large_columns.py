@@ -30,6 +30,7 @@ def test_every_half_precision_number():
         np.testing.assert_array_equal(identity([halves], []), halves.astype(float))
 
 
+@pytest.mark.unsanitized
 def test_more_rows_than_32_bits_count():
     rows = 2**31 + 1000
     fit = wk.fit(wk.Exponential, np.broadcast_to(np.uint8(3), rows))
@@ -52,6 +53,7 @@ def mapped(tmp_path_factory):
     ("model", "is_censored"),
     [(wk.Laplace, False), (wk.StudentT, False), (wk.Weibull, True), (wk.Mixture([wk.Normal] * 2), False)],
 )
+@pytest.mark.unsanitized
 def test_a_fit_copies_nothing(mapped, model, is_censored):
     weights = (np.arange(len(mapped)) % 3).astype(np.uint8)
     observed = weights > 1

@@ -108,6 +108,7 @@ def write_samples():
 
 @pytest.mark.parametrize("make", [*WITH_ROWS, without_rows])
 def test_the_samples_of_version_1_still_load(make):
+    pytest.importorskip("numpy._core.numeric", reason="the stored arrays are those of NumPy 2")
     fits, expected = pickle.loads(sample(make).read_bytes())
     for found, stored in zip(answers(fits, make), expected, strict=True):
         np.testing.assert_allclose(found, stored, rtol=1e-6)

@@ -73,6 +73,7 @@ def test_a_fit_keeps_its_answers_and_its_inference(name):
 @pytest.mark.parametrize("name", CASES)
 def test_the_samples_of_version_1_still_open(name):
     fit, arguments = case(name)
+    pytest.importorskip("numpy._core.numeric", reason="the stored arrays are those of NumPy 2")
     stored = pickle.loads(sample(name, "pickle").read_bytes())
     assert_allclose(answers(stored, arguments), answers(fit, arguments), rtol=1e-5, atol=1e-7)
     assert_allclose(stored.cov("opg"), fit.cov("opg"), rtol=1e-5, atol=1e-9)

@@ -55,6 +55,7 @@ def test_a_result_comes_back_and_names_nothing_private(name):
 
 @pytest.mark.parametrize("name", NUMBERS)
 def test_the_samples_of_version_1_still_open(name):
+    pytest.importorskip("numpy._core.numeric", reason="the stored arrays are those of NumPy 2")
     result, numbers = pickle.loads(sample("results", "pickle").read_bytes())[name]
     assert_allclose(NUMBERS[name](result), numbers, rtol=1e-9)
 

@@ -8,6 +8,7 @@ from released_models import DATA, SAMPLE, X, distributions, values_of
 
 import wilks as wk
 
+pytest.importorskip("numpy._core.numeric", reason="the stored arrays are those of NumPy 2")
 STORED = pickle.loads(SAMPLE.read_bytes())
 
 

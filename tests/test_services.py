@@ -101,6 +101,7 @@ time.sleep(0.1)
         ("os.environ['WILKS_NUM_THREADS'] = '5'", 3, 3),
     ],
 )
+@pytest.mark.unsanitized
 def test_the_threads_that_a_fit_starts(setting, option, expected):
     script = f"""
 import os, numpy as np
@@ -145,6 +146,7 @@ def test_container_quotas(tmp_path, groups, files, expected):
     assert quota == expected if expected else quota > os.cpu_count()
 
 
+@pytest.mark.unsanitized
 def test_idle_threads_sleep():
     wk.fit(wk.Weibull, np.tile(Y, 3000), threads=4)
     time.sleep(0.3)  # NumPy's own threads spin for a while
@@ -154,6 +156,7 @@ def test_idle_threads_sleep():
 
 
 @needs_linux
+@pytest.mark.unsanitized
 def test_memory_is_flat_over_calls_and_over_models():
     script = """
 import gc, numpy as np, wilks as wk

@@ -105,6 +105,7 @@ busy.join()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
+@pytest.mark.unsanitized
 def test_extra_memory_is_flat_in_the_rows():
     # 10^8 rows of one byte each.
     script = """

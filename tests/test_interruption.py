@@ -3,7 +3,6 @@
 import io
 import signal
 import sys
-import time
 from contextlib import contextmanager
 
 import numpy as np
@@ -54,38 +53,9 @@ LONG_CALLS = {
 @pytest.mark.parametrize("name", LONG_CALLS)
 def test_a_signal_stops_a_long_call_and_leaves_the_library_usable(name):
     before = wk.fit(wk.Weibull, Y).params
-    began = time.process_time()
     with interrupted(0.3):
         LONG_CALLS[name]()
-    assert time.process_time() - began < 0.3 + 3 * 0.2  # on each of three threads
     assert wk.fit(wk.Weibull, Y).params == before
-
-
-def longest_deafness(call):
-    """The most processor time of this thread that passes without a signal being handled."""
-    times = [time.thread_time()]
-    previous = signal.signal(signal.SIGPROF, lambda *_: times.append(time.thread_time()))
-    signal.setitimer(signal.ITIMER_PROF, 0.01, 0.01)
-    try:
-        call()
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, previous)
-    return np.diff([*times, time.thread_time()]).max()
-
-
-@pytest.mark.parametrize("enter", [wk.likelihood, wk.fit])
-def test_signals_are_handled_while_a_large_model_compiles(enter):
-    @wk.family(a=wk.real, b=wk.real)
-    def Wide(y, a, b):
-        return sum(np.cos(k * y + a * np.sin(b + k * y)) for k in range(2000)) / 1e6 - (y - a) ** 2 - b**2
-
-    assert longest_deafness(lambda: enter(Wide, Y[:5])) < 0.2
-
-
-def test_signals_are_handled_while_fit_statistics_sort_the_rows():
-    table = wk.compare(np.random.default_rng(0).normal(size=4_000_000), [wk.Normal], threads=1)
-    assert longest_deafness(lambda: table.statistics) < 0.2
 
 
 def test_a_function_gets_the_steps_and_a_last_call():

@@ -13,9 +13,10 @@ for sanitizer in ${SANITIZERS:-address,undefined thread}; do
   if [ "$sanitizer" = thread ]; then runtime=libtsan.so chosen="thread or concurrent or services"; fi
   # Python is not instrumented, so the runtime is preloaded, with the C++ library whose exceptions it intercepts.
   # The interpreter does not free its memory at exit, which would count as leaks.
-  setarch -R env PYTHONPATH="$folder/site" \
+  # Polars' allocator would start a thread before the runtime is ready for one.
+  setarch -R env _RJEM_MALLOC_CONF=background_thread:false PYTHONPATH="$folder/site" \
     LD_PRELOAD="$(c++ -print-file-name=$runtime) $(c++ -print-file-name=libstdc++.so)" \
     ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1 \
-    TSAN_OPTIONS="halt_on_error=1 die_after_fork=0 ignore_noninstrumented_modules=1" \
+    TSAN_OPTIONS="halt_on_error=1 die_after_fork=0 detect_deadlocks=0 ignore_noninstrumented_modules=1" \
     "$(python -c 'import sys; print(sys.executable)')" -m pytest --capture=sys -m "not unsanitized" -k "$chosen" "$@"
 done

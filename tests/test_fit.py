@@ -322,7 +322,8 @@ def test_summaries_for_starting_rules(name, weighted):
     weights = np.random.default_rng(5).integers(0, 4, len(y)) if weighted else None
     repeated = np.repeat(y, weights) if weighted else y
     for share in (0, 1e-4, 0.1, 0.25, 0.5, 0.875, 1):
-        expected = np.quantile(repeated, share, method="averaged_inverted_cdf")
+        # At 0, NumPy 1 wraps around to the greatest value.
+        expected = np.quantile(repeated, share, method="averaged_inverted_cdf") if share else repeated.min()
         assert summaries(lambda y, share=share: np.quantile(y, share), y, weights) == expected
     for rule in (np.sum, np.min, np.max, np.mean, np.std, np.var, np.median):
         assert summaries(rule, y, weights) == pytest.approx(rule(repeated), rel=1e-12)

@@ -198,3 +198,13 @@ def test_a_score_that_vanishes_to_first_order_is_refused():
         assert fit.test(null).boundary
         with pytest.raises(ValueError, match="positive definite"):
             fit.test(null, kind="score")
+
+
+def test_a_fraction_beside_a_component_whose_end_moves():
+    rng = np.random.default_rng(3)
+    y = np.r_[stats.genpareto.rvs(0.1, size=300, random_state=rng), rng.normal(3, 0.2, 40)]
+    fit = wk.fit(wk.Mixture({"tail": wk.GenPareto, "peak": wk.Normal(3, 0.2)}), y)
+    shape, _, scale = stats.genpareto.fit(y, floc=0)
+    expected = 2 * (fit.loglik - stats.genpareto.logpdf(y, shape, 0, scale).sum())
+    assert fit.test({"peak.fraction": 0}).statistic == pytest.approx(expected, abs=1e-3)
+    assert 0 < fit.test({"peak.fraction": 0.1}).pvalue < 1

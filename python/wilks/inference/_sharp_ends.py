@@ -66,7 +66,12 @@ def pins_sharp_end(null: Null) -> bool:
 def _slots_at(null: Null, blueprint: Blueprint, point: Array, rows: FittedRows | None) -> Values:
     """Without rows, each predictor is taken where its coefficients weigh alike, and any other column is 1."""
     named = dict(zip(null.space.shapes, point.tolist(), strict=True))
-    values: dict[str, Any] = dict(blueprint.law.unreport({n: v for n, v in named.items() if ":" not in n}))
+    # A mixture's fractions move no end, and at this point they may be 0 or not add up to 1.
+    plain = {
+        name: value for name, value in named.items() if ":" not in name and not name.endswith(".fraction")
+    }
+    values: dict[str, Any] = {name: 0.5 for name in blueprint.free if name.endswith(".share")}
+    values |= blueprint.law.unreport(plain)
     for slot in blueprint.regressed:
         values[slot] = np.array([value for name, value in named.items() if name.startswith(f"{slot}:")])
     source: Any = null.fit.source

@@ -204,7 +204,11 @@ def test_a_fraction_beside_a_component_whose_end_moves():
     rng = np.random.default_rng(3)
     y = np.r_[stats.genpareto.rvs(0.1, size=300, random_state=rng), rng.normal(3, 0.2, 40)]
     fit = wk.fit(wk.Mixture({"tail": wk.GenPareto, "peak": wk.Normal(3, 0.2)}), y)
-    shape, _, scale = stats.genpareto.fit(y, floc=0)
-    expected = 2 * (fit.loglik - stats.genpareto.logpdf(y, shape, 0, scale).sum())
-    assert fit.test({"peak.fraction": 0}).statistic == pytest.approx(expected, abs=1e-3)
-    assert 0 < fit.test({"peak.fraction": 0.1}).pvalue < 1
+
+    def cost(p):
+        return -np.log(0.95 * stats.genpareto.pdf(y, p[0], 0, p[1]) + 0.05 * stats.norm.pdf(y, 3, 0.2)).sum()
+
+    expected = 2 * (fit.loglik + optimize.minimize(cost, [0.1, 1], method="Nelder-Mead").fun)
+    assert fit.test({"peak.fraction": 0.05}).statistic == pytest.approx(expected, abs=1e-3)
+    with pytest.raises(ValueError, match="no chi-square"):
+        fit.test({"peak.fraction": 0})

@@ -60,9 +60,13 @@ class Probe:
             name: pd.Series(values.take(rows), name=name) for name, values in self._variables.items()
         }
         sizes = np.where(np.isfinite(self._expected), np.abs(self._expected), 0).max(axis=0, initial=0)
+        units = np.maximum(sizes, 1e-300)
         try:
             found = formula.evaluate(variables, len(rows), self._learnt)[0].take(list(range(len(rows))))
-            agrees = np.isclose(found, self._expected[rows], 0, _ROUNDING * sizes, equal_nan=True).all(axis=0)
+            with np.errstate(over="ignore"):
+                agrees = np.isclose(found / units, self._expected[rows] / units, 0, _ROUNDING, True).all(
+                    axis=0
+                )
         except ValueError:
             return f"a term of the formula {formula.text!r}"
         return None if agrees.all() else f"{self._names[agrees.argmin()]} in the formula"

@@ -74,6 +74,11 @@ function(add_instruction_set name)
   target_link_libraries(kernels_${name} PRIVATE wilks_settings)
   target_compile_definitions(kernels_${name} PRIVATE WILKS_ISA=${name})
   target_compile_options(kernels_${name} PRIVATE ${ARGN})
+  if(WILKS_SANITIZE)
+    # These checks would keep every vector out of the registers, and slow a kernel a hundredfold.
+    target_compile_options(kernels_${name} PRIVATE -fno-sanitize-address-use-after-scope
+                                                   -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+  endif()
   target_link_libraries(_core PRIVATE kernels_${name})
 endfunction()
 

@@ -57,7 +57,7 @@ class Graph {
   const Node& operator[](Id id) const { return nodes_[id]; }
   Id size() const { return static_cast<Id>(nodes_.size()); }
 
-  // The node for exactly this term. Most callers want `make` of simplify.hpp.
+  // The node for exactly this term. Most callers want `make` of expr.hpp.
   Id intern(const Term& term);
 
   // Bytes that are equal for graphs that were built alike: the key of the cache of plans.

@@ -1,6 +1,6 @@
 // One model on many groups of rows, whatever the kind of model.
 //
-// A new kind, such as the multivariate families, derives a Batch and a Worker as row_batch.hpp does, and
+// Each kind derives a Batch and a Worker as row_batch.hpp does, and
 // reads its columns through the Layout. Scheduling, results and intervals then come from here.
 #pragma once
 

@@ -158,3 +158,10 @@ def test_no_estimate():
 
 def test_importing_wilks_does_not_import_scipy():
     subprocess.run([sys.executable, "-c", "import sys, wilks; assert 'scipy' not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize(("name", "shapes"), [("loggamma", (2,)), ("bradford", (0.3,)), ("halfcauchy", ())])
+def test_other_families_on_many_rows(name, shapes):
+    dist = getattr(stats, name)
+    y = dist.rvs(*shapes, loc=2, scale=3, size=8000, random_state=0)
+    assert dist.logpdf(y, *wk.scipy_fit(dist, y)).sum() >= dist.logpdf(y, *dist.fit(y)).sum() - 1e-7

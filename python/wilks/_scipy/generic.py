@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import count, product
 from math import inf, isfinite, nan
 from typing import Any
@@ -38,7 +39,8 @@ def estimate(request: Request, rival: dict[str, float] | None = None) -> dict[st
         found, errors = [], []
         if rival:
             found.append(_climb(model, model.point(model.standardise(rival))))
-        for start in _starts(model):
+        few = model.thinned()
+        for start in _starts(few) if few is model else _distinct_ends(few):
             try:
                 found.append(_search(model, start))
             except EstimationError as error:
@@ -55,6 +57,17 @@ def estimate(request: Request, rival: dict[str, float] | None = None) -> dict[st
             raise translate(errors[0], request.dist.name, request.fixed)
         best = model.in_data_units(found[int(np.argmax(np.fmax(heights, -inf)))])
         return _evaluable(request, covering(request, best))
+
+
+def _distinct_ends(few: Standardised) -> list[Point]:
+    """Where the searches on a thinned sample end, each once. One that is lost there keeps its start."""
+    ends: list[Point] = []
+    for start in _starts(few):
+        with suppress(EstimationError):
+            start = end if few.contains(end := _search(few, start)) else start
+        if not any(np.allclose([*start.values()], [*other.values()], 1e-5, 1e-5) for other in ends):
+            ends.append(start)
+    return ends
 
 
 def _search(model: Standardised, start: Point) -> Point:

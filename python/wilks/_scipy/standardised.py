@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from math import inf, isfinite, nan
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,6 +16,8 @@ from .request import Request
 # Coordinates by name. A positive parameter is logged. Where the support has ends, the room between them and
 # the data, "below" and "above", replaces the location and the scale: a maximum on an end is then on a bound.
 Point: TypeAlias = dict[str, float]
+
+_ENOUGH_ROWS = 1000
 
 
 class Chart(NamedTuple):
@@ -99,6 +102,15 @@ class Standardised:
         return [room for room, found in has_end.items() if found][
             : 2 - len(self.fixed.keys() & {"loc", "scale"})
         ]
+
+    def thinned(self) -> Standardised:
+        """The same coordinates on evenly spaced order statistics, which are enough to choose among starts."""
+        if self.is_censored or len(self.exact) <= 5 * _ENOUGH_ROWS:
+            return self
+        few = copy(self)
+        middles = (np.arange(_ENOUGH_ROWS) + 0.5) * (len(self.exact) / _ENOUGH_ROWS)
+        few.exact = few.typical = np.sort(self.exact)[np.r_[0, middles.astype(int), -1]]
+        return few
 
     def standardise(self, values: Mapping[str, float]) -> dict[str, float]:
         offsets = {"loc": self.centre, "scale": 0}

@@ -126,6 +126,7 @@ STEPS = {
 STEP_POINTS = [-np.inf, -2.5, -1.5, -1, -0.3, 0, 0.49999999999999994, 0.5, 1, 1.5, 2.0**52 + 1, np.inf]
 # Calls with conditions, lists or keywords, which must do on traced values what they do on arrays.
 IDIOMS = [
+    "np.real(x * y)",
     "np.where(x > 0, x, y)",
     "np.select([x < -1, x < y], [y, 2], default=x)",
     "np.select(condlist=[x < 0], choicelist=[y])",

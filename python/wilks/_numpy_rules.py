@@ -97,6 +97,7 @@ RULES.update(
     fabs=partial(apply, "abs"),
     float_power=partial(apply, "power"),
     positive=lambda x: x,
+    real=lambda x: x,  # np.var calls it in newer versions
     reciprocal=lambda x: 1 / x,
     square=lambda x: x * x,
     cbrt=lambda x: np.sign(x) * abs(x) ** (1 / 3),

@@ -253,7 +253,7 @@ class Grid:
         )
         pairs = zip(self.labels.values(), names, strict=True)
         found = [matches([np.asarray(own)], [np.asarray(other.labels[name])]) for own, name in pairs]
-        return numbers[np.ix_(*found)].ravel()
+        return np.ravel(numbers[np.ix_(*found)])
 
 
 Groups: TypeAlias = Ragged | Grid

@@ -115,7 +115,28 @@ def test_the_samples_of_version_1_still_load(make):
     assert fits.keys.tolist() == make().keys.tolist()
 
 
-@pytest.mark.parametrize("make", [*WITH_ROWS, without_rows])
+def with_arrow_text():
+    frame = clinics().astype({"arm": "string[pyarrow]"})
+    frame.index = frame.index.astype("string[pyarrow]")
+    frame["ward"] = frame["arm"].sample(frac=1, random_state=0).astype("category").array
+    model = wk.Gamma(scale=wk.Linear("arm + ward"))
+    return wk.fit_many(model, "y", by="site", data=frame, nan_policy="omit")
+
+
+def with_arrow_labels():
+    columns = pd.Index(list("abc"), dtype="string[pyarrow]")
+    return wk.fit_many(wk.Gumbel, pd.DataFrame(maxima(3), YEAR.astype(str), columns), axis=0)
+
+
+@pytest.mark.parametrize("make", [with_arrow_text, with_arrow_labels])
+def test_text_that_pandas_held_in_arrow_comes_back(make):
+    fits = make()
+    twin = restored(fits)
+    assert twin.keys.tolist() == fits.keys.tolist()
+    assert twin[1].params == fits[1].params
+
+
+@pytest.mark.parametrize("make", [*WITH_ROWS, without_rows, with_arrow_text, with_arrow_labels])
 def test_a_pickle_names_only_the_loaders_and_no_other_library_of_tables(make):
     texts = {text for _, text, _ in pickletools.genops(pickle.dumps(make())) if isinstance(text, str)}
     modules = {text for text in texts if text.startswith(("wilks.", "xarray", "polars", "pyarrow", "dask"))}

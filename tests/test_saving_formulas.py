@@ -37,7 +37,7 @@ TABLE = DATA.assign(
     week=alternating(pd.period_range("2020-01-06", periods=2, freq="W")),
     wait=alternating(pd.to_timedelta([1.5, 2], "D")),
     clock=alternating([datetime.time(1), datetime.time(2, 30)]),
-    arm=alternating(list(Arm), object),
+    arm=pd.Categorical.from_codes(np.arange(ROWS) % 2, pd.Index(list(Arm), dtype=object)),
     grade=alternating(list(Grade), object),
     mixed=alternating([1, "nan"]),
 )

@@ -73,7 +73,7 @@ def _write_groups(groups: Groups) -> dict[str, Any]:
         "shape": groups.full_shape,
         "axis": groups.axis,
         "names": groups.names,
-        "indexes": groups.indexes,
+        "indexes": {name: _without_arrow_text(index) for name, index in groups.indexes.items()},
     }
     if groups.coords is None:
         return state
@@ -124,12 +124,32 @@ def _plain(groups: Groups, data: Any, role: str, source: Any) -> Any:
     if isinstance(source, list | tuple | np.ma.MaskedArray) or hasattr(source, "tocsr"):
         return source
     if type(source).__module__.startswith("pandas"):
-        return source
+        return _without_arrow_text(source)
     if role.startswith("the design of") and is_table(source):
         return {name: np.asarray(source[name]) for name in column_names(source)}
     if is_table(source):
         return as_numbers(source, role)
-    return source.to_pandas().array if is_coded(source) else np.asarray(source)
+    return _without_arrow_text(source.to_pandas().array) if is_coded(source) else np.asarray(source)
+
+
+def _without_arrow_text(source: Any) -> Any:
+    """pandas 3 keeps text in Arrow where that is installed, which the loading process would need too."""
+    if isinstance(source, np.ndarray):
+        return source
+    import pandas as pd
+
+    if isinstance(source, pd.DataFrame):
+        return source.set_axis(_without_arrow_text(source.index)).set_axis(
+            _without_arrow_text(source.columns), axis=1
+        )
+    if isinstance(source, pd.Series):
+        values, index = _without_arrow_text(source.array), _without_arrow_text(source.index)
+        return pd.Series(values, index, values.dtype, source.name, copy=False)
+    if isinstance(source, pd.MultiIndex):
+        return source.set_levels(list(map(_without_arrow_text, source.levels)))
+    if isinstance(source.dtype, pd.CategoricalDtype):
+        return source.rename_categories(_without_arrow_text(source.categories))
+    return source.astype(object) if isinstance(source.dtype, pd.StringDtype) else source
 
 
 def _read_rows(call: Mapping[str, Any], groups: Groups, options: Options) -> Batch:

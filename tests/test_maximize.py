@@ -34,6 +34,21 @@ def assert_normal_fit(fit, y, rel=1e-6):
     assert fit.params["sigma"] == pytest.approx(y.std(), rel=rel, abs=0)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_search_of_a_large_sum_does_not_wander_in_its_rounding(seed):
+    y = np.random.default_rng(seed).gumbel(3, 2, 300_000)
+
+    def loglik(loc, scale):
+        z = (y - loc) / scale
+        return -np.sum(z + np.exp(-z)) - len(y) * np.log(scale)
+
+    fit = wk.maximize(loglik, {"loc": 2, "scale": 1.5})
+    expected = stats.gumbel_r.fit(y)
+    assert list(fit.params.values()) == pytest.approx(expected, rel=1e-9)
+    distances = np.abs([step.params["loc"] - expected[0] for step in fit.history])
+    assert np.sum(distances < 1e-6 * fit.se["loc"]) <= 3
+
+
 @pytest.mark.parametrize("gradient", [None, normal_gradient])
 @pytest.mark.parametrize("method", ["auto", "newton", "bhhh", "bfgs", "dfp", "lbfgs", "gradient"])
 def test_terms(method, gradient):

@@ -55,7 +55,11 @@ const Line& BlackBoxLikelihood::line(int i) {
   scale.step = std::abs(line.step[i]);
   if (is_curved) scale.fine_step = share * scale.step;
   scale.fine_bend = is_curved ? share * share * bend / noise : 0;
-  scale.resolution = is_curved && differences_.is_noisy() ? scale.step * std::sqrt(noise / bend) : 0;
+  // A search cannot come closer than the error of its slopes lets it: their noise, and their truncation.
+  const double slope_error =
+      box_.has_gradient() ? 0 : noise / share + std::abs(line.third) * share * share / 6;
+  const double blur = differences_.is_noisy() ? std::sqrt(noise / bend) : 3 * slope_error / bend;
+  scale.resolution = is_curved ? blur * scale.step : 0;
   return line;
 }
 

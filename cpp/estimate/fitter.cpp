@@ -235,9 +235,11 @@ const Estimate& Fitter::search(const FitOptions& options, double good_enough) {
     return result;
   }
 
+  // Many starts share the cost of the few searches that go on to all rows.
+  const double least_thinning = sorts_subsample() ? 1.5 : 4;
   const bool gains_from_subsample =
       options.procedure.method == optimize::Method::automatic && !model_.closed_form &&
-      likelihood_.data().table->rows > 4 * subsample_size() &&
+      likelihood_.data().table->rows > least_thinning * subsample_size() &&
       estimator_.model.program().plans[int(optimize::Order::hessian)].reads_rows();
   if (!gains_from_subsample || !fit_from_subsample()) {
     for (Limit& limit : limits_) limit.contends = true;

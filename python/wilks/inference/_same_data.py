@@ -55,6 +55,10 @@ def difference(small: Fit, large: Fit, in_form: bool = False) -> str | None:
 def _are_equal(a: Array, b: Array, is_rounded: bool) -> bool:
     if a.shape != b.shape:
         return False
+    if a.__array_interface__ == b.__array_interface__:  # the same memory
+        return True
+    if a.strides == b.strides == (0,):  # constants
+        a, b = a[:1], b[:1]
     differs = (a != b) & ~(np.isnan(a) & np.isnan(b))
     if not is_rounded or not differs.any():
         return not differs.any()

@@ -50,6 +50,7 @@ def test_a_spawned_process_fits_a_local_family_and_returns_its_errors():
 
 
 @needs_linux
+@pytest.mark.unsanitized  # a fork can leave the address sanitizer's own allocator locked in the child
 def test_a_child_uses_what_another_thread_was_using_at_the_fork():
     script = """
 import os, signal, threading, numpy as np, wilks as wk

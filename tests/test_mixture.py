@@ -222,8 +222,11 @@ def test_mistakes_are_named(build, message):
 @pytest.mark.parametrize(
     ("fraction", "mu", "sigma"), [(0.001, -3.8, 0.12), (0.006, 3, 0.5), (0.003, 2.1, 0.7)]
 )
-def test_a_rare_component_among_many_rows_is_found(fraction, mu, sigma):
+@pytest.mark.parametrize("rows", [5_000, 12_000, 150_000])
+def test_a_rare_component_among_many_rows_is_found(fraction, mu, sigma, rows, request):
+    if fraction * rows <= 5:
+        request.applymarker(pytest.mark.xfail(reason="no start leads to these four rows in the tail"))
     rng = np.random.default_rng(5)
-    y = np.where(rng.random(150_000) < fraction, rng.normal(mu, sigma, 150_000), rng.normal(size=150_000))
+    y = np.where(rng.random(rows) < fraction, rng.normal(mu, sigma, rows), rng.normal(size=rows))
     at_truth = np.log((1 - fraction) * stats.norm.pdf(y) + fraction * stats.norm.pdf(y, mu, sigma)).sum()
     assert wk.fit(wk.Mixture([wk.Normal] * 2), y).loglik >= at_truth

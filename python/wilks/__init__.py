@@ -12,9 +12,11 @@ from ._errors import DataError, EstimationError, TraceError
 from ._family import Family, family
 from ._fit import fit
 from ._fit_many import fit_many
-from ._likelihood import Likelihood, likelihood
+from ._likelihood import likelihood
+from ._lr_test import lr_test
 from ._maximize import maximize
 from ._model import Model
+from ._natural import Likelihood
 from ._result import Fit
 from ._scipy_fit import scipy_fit
 from ._slots import Param
@@ -26,14 +28,13 @@ from .inference._outcome import HypothesisTest
 from .inference.derive import Derived
 from .inference.goodness import GoodnessOfFit
 from .inference.intervals import Interval
-from .inference.nested import lr_test
 from .inference.profiles import Profile, Region
 from .inference.resampling import Bootstrap
 from .information import cross_entropy, kl_divergence
 from .many import FailureWarning, Fits
 from .multivariate import Dirichlet, Multinomial, MultivariateNormal, MultivariateT
 from .regression import Linear
-from .saving.dicts import from_dict
+from .saving import from_dict
 
 __all__ = [
     "AtLeast",

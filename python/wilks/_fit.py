@@ -14,8 +14,9 @@ from ._progress import Progress, reporting
 from ._result import Fit
 from ._verdicts import verified
 from .composed.normalisation import check_mass, needs_unit_mass
-from .multivariate import fit_multivariate, is_multivariate
-from .partitioned import problem_of
+from .multivariate import is_multivariate
+from .multivariate._source import MultivariateSource
+from .partitioned import multivariate_problem_of, problem_of
 from .regression._diagnosis import rough_slots
 
 _OWN_FORMULA = (
@@ -136,3 +137,26 @@ def fit_problem(problem: Problem, source: Any, start: Any, how: _core.Procedure,
         return verified(result)
     check_mass(verified(result, _OWN_FORMULA), law, needs_unit_mass(problem.blueprint.structure.scheme))
     return result
+
+
+def fit_multivariate(
+    model: Any,
+    y: Any,
+    *,
+    data: Any,
+    weights: Any,
+    constraints: Any,
+    start: Mapping[str, Any] | None,
+    method: str,
+    nan_policy: str,
+    threads: int | None,
+) -> Fit:
+    problem = multivariate_problem_of(model, y, data, weights, nan_policy, threads)
+    slots, search = problem.slots(start), procedure(method, constraints, problem.shapes)
+    estimate = problem.model.core.fit(problem.rows.sample, slots, search)
+    # A column may seem constant only because its squares are too small for doubles.
+    if estimate.status == "invalid" or (
+        estimate.flaw == "constant" and problem.rows.has_spread(estimate.columns)
+    ):
+        raise problem.data_error()
+    return verified(Fit(MultivariateSource(problem, estimate, search, start), estimate))

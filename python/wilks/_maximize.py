@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from math import prod
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._columns import Array
 from ._errors import EstimationError
+from ._function_source import FunctionSource
 from ._procedure import Method, procedure
 from ._result import Fit
-from ._shapes import entry_names
 from ._verdicts import verified
-from .inference._replicates import CannotResampleError, Kind, reweighting
 
 
 def maximize(
@@ -135,61 +134,3 @@ def _end(end: Any, infinity: float, name: str, shape: tuple[int, ...]) -> Array:
         raise ValueError(
             f"bounds[{name!r}] has shape {entries.shape}, but the parameter has {shape}"
         ) from None
-
-
-class FunctionSource:
-    """What a `Fit` of a Python function needs to know of it."""
-
-    omitted_rows = 0
-    limit = None
-    threads = 1
-
-    def __init__(
-        self,
-        f: Callable[..., Any],
-        gradient: Callable[..., Any] | None,
-        shapes: dict[str, tuple[int, ...]],
-        start: Array,
-        bounds: tuple[Array, Array] | None,
-        procedure: _core.Procedure,
-        estimate: _core.Estimate,
-    ) -> None:
-        self.title: str = getattr(f, "__name__", type(f).__name__)
-        self.f, self.gradient = f, gradient
-        self.start = start
-        self.procedure = procedure
-        self.bounds = bounds
-        self.shapes = shapes
-        self.estimate = estimate
-
-    @property
-    def parameter_count(self) -> int:
-        return len(self.estimate.parameters)
-
-    @property
-    def parameter_names(self) -> list[str]:
-        return list(entry_names(self.shapes))
-
-    @property
-    def distribution(self) -> NoReturn:
-        raise AttributeError("a fit of a function has no distribution: only its log-likelihood is known")
-
-    def subject(self) -> _core.FunctionSubject:
-        quietly = np.errstate(all="ignore")
-        gradient = None if self.gradient is None else quietly(self.gradient)
-        return _core.FunctionSubject(quietly(self.f), gradient, self.shapes, self.start, self.bounds)
-
-    def resampling(self, kind: Kind, clusters: Array | None = None) -> _core.resampling.Resampling:
-        if kind == "parametric":
-            raise CannotResampleError("a function gives no distribution to draw from")
-        if np.isnan(count := self.estimate.observations):
-            raise CannotResampleError("f returns one number; return a term for each observation instead")
-        return _core.replicas.redraw_terms(self.subject(), reweighting(np.ones(int(count)), clusters))
-
-    def diagnosis(self) -> str | None:
-        if self.estimate.status != "failed":
-            return None
-        return (
-            "The search ended without a verified maximum. Try another start. If f is highest on the edge of "
-            "a region where it is undefined, declare that edge with bounds= or constraints=."
-        )

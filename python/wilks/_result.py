@@ -3,60 +3,25 @@
 from __future__ import annotations
 
 from math import inf, log
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core, _summary, plots
+from . import _core, _summary, plots, saving
 from ._columns import Array
 from ._pickled import Pickled
-from ._shapes import Shapes, named
+from ._shapes import named
+from ._source import Source
 from .inference import (
     bias_correction,
+    confint,
     covariance,
     derive,
     goodness,
     hypotheses,
-    intervals,
     profiles,
     resampling,
 )
-from .saving import dicts
-
-
-class Source(Protocol):
-    """What was fitted."""
-
-    omitted_rows: int
-    procedure: _core.Procedure  # with the constraints of the fit
-
-    @property
-    def title(self) -> str: ...
-
-    @property
-    def shapes(self) -> Shapes:
-        """The estimates' names and shapes, in the core's order."""
-
-    @property
-    def parameter_count(self) -> int:
-        """The dimension of the model, for information criteria."""
-
-    @property
-    def parameter_names(self) -> list[str]:
-        """The core's coordinates, by which a verdict names its culprits."""
-
-    @property
-    def limit(self) -> str | None:
-        """The family that the model has become at its boundary."""
-
-    @property
-    def distribution(self) -> Any: ...
-
-    def subject(self) -> _core.Subject:
-        """The model on its data. Inference gets it through `subject_of`."""
-
-    def diagnosis(self) -> str | None:
-        """Why there is no estimate, if the data show it plainly."""
 
 
 class Iterate(NamedTuple):
@@ -88,7 +53,7 @@ class Fit(Pickled):
 
     cov = covariance.cov
     with_cov = covariance.with_cov
-    confint = intervals.confint
+    confint = confint.confint
     derive = derive.derive
     profile = profiles.profile
     region = profiles.region
@@ -111,7 +76,7 @@ class Fit(Pickled):
     @property
     def rounds(self) -> int:
         """How often the fit of a Dask collection went to the workers; 0 for data in memory."""
-        return getattr(self.source, "rounds", 0)
+        return self.source.rounds
 
     @property
     def history(self) -> list[Iterate]:
@@ -164,11 +129,6 @@ class Fit(Pickled):
         """
         return self.source.distribution
 
-    def _univariate(self, method: str) -> Any:
-        if not hasattr(self.source, method):
-            raise TypeError(f"{method} needs a fit of a univariate family, not of {self.source.title}")
-        return self.source
-
     def predict(self, data: Any = None, **given: Any) -> Any:
         """The distribution for each row of new data, with the levels and transforms of the training rows.
 
@@ -186,7 +146,7 @@ class Fit(Pickled):
         Model
             Its parameters are arrays, so that its methods give a value for each row.
         """
-        return self.dist if data is None and not given else self._univariate("predict").predict(data, given)
+        return self.dist if data is None and not given else self.source.predict(data, given)
 
     def residuals(self, *, rng: Any = None) -> Array:
         """Quantile residuals of the rows that were not omitted: standard normal if the model is right.
@@ -202,10 +162,10 @@ class Fit(Pickled):
         -------
         numpy.ndarray
         """
-        return np.asarray(self._univariate("residuals").residuals(np.random.default_rng(rng)))
+        return self.source.residuals(np.random.default_rng(rng))
 
     summary = __repr__ = _summary.summary
     _repr_html_ = _summary.html
     to_frame = _summary.to_frame
     plot = plots.plot_fit
-    to_dict = dicts.to_dict
+    to_dict = saving.to_dict

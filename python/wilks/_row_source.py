@@ -15,17 +15,21 @@ from ._fillings import Predicted, Regressed
 from ._model import Model, title_of
 from ._problem import Problem
 from ._schemes import Known
-from .inference._replicates import Kind
-from .inference._row_replicates import by_clusters, by_rows, parametric
+from ._source import Source
 from .regression._diagnosis import diagnose
 from .regression._new_rows import NewRows
 from .regression._residuals import quantile_residuals
+from .regression._row_values import RowValues
 
 # Of a predictor of many terms, relative to the largest response.
 _ROUNDING = 1e-13
 
 
-class RowSource:
+class RowSource(Source):
+    problem: Problem
+    model: Model
+    whole_blueprint: Blueprint
+
     def __init__(
         self, problem: Problem, estimate: _core.Estimate, procedure: _core.Procedure, threads: int
     ) -> None:
@@ -33,31 +37,31 @@ class RowSource:
         self.threads = threads
         self.problem = problem
         self.estimate = estimate
-        self.shapes = problem.shapes
+        self.model, self.whole_blueprint, self.shapes = problem.model, problem.blueprint, problem.shapes
         self.omitted_rows = problem.omitted_rows(estimate.observations) if problem.omit else 0
 
-    @property
+    @cached_property
     def title(self) -> str:
-        return title_of(self.problem.model)
+        return title_of(self.model)
 
-    @property
+    @cached_property
     def parameter_count(self) -> int:
         return len(self.problem.spelt_out(self.problem.blueprint.free))
 
-    @property
-    def whole_blueprint(self) -> Blueprint:
-        return self.problem.blueprint
+    @cached_property
+    def rows_in_memory(self) -> float:
+        return len(self.problem.arrays[0])
 
     @property
     def _blueprint(self) -> Blueprint:
         """That of the model, or of the limit that it has become."""
         return self.problem.blueprint.limit_at(self.estimate.limits)
 
-    @property
+    @cached_property
     def parameter_names(self) -> list[str]:
         return self.problem.spelt_out(self._blueprint.free)
 
-    @property
+    @cached_property
     def limit(self) -> str | None:
         return self._blueprint.law.name if self.estimate.limits else None
 
@@ -71,25 +75,20 @@ class RowSource:
         table = problem.arrays, problem.settings, problem.weights, problem.omit, self.threads
         return _core.RowSubject(problem.blueprint.estimator, *table, designs)
 
-    def resampling(self, kind: Kind, clusters: Array | None = None) -> _core.resampling.Resampling:
-        if clusters is not None:
-            return by_clusters(self, clusters).resampling
-        return (by_rows(self) if kind == "rows" else parametric(self)).resampling
-
-    def _distribution(self, rows: FittedRows | NewRows) -> Model:
+    def _distribution(self, rows: RowValues) -> Model:
         blueprint = self._blueprint
         values = self.problem.by_parameter(blueprint.free, self.estimate.parameters)
         values |= {name: self.problem.settings[known.position] for name, known in blueprint.structure.pinned}
         for name in blueprint.regressed:
             values[name] = self.problem.covariates[name].design.coefficients(values[name])
-        return self.problem.model.at(blueprint.law, rows_filled(blueprint, values, rows))
+        return self.model.at(blueprint.law, rows.filled(blueprint.law, values))
 
     @cached_property
     def distribution(self) -> Model:
         return self._distribution(FittedRows(self.problem))
 
     def predict(self, data: Any, given: Mapping[str, Any]) -> Model:
-        return self._distribution(NewRows(self.problem.model, self.problem.covariates, data, given))
+        return self._distribution(NewRows(self.model, self.problem.covariates, data, given))
 
     def residuals(self, rng: np.random.Generator) -> Array:
         rows, blueprint = FittedRows(self.problem), self.problem.blueprint
@@ -127,28 +126,11 @@ class RowSource:
         return slots if np.abs(residuals).max() <= _ROUNDING * np.abs(observed).max() else None
 
 
-def rows_filled(
-    blueprint: Blueprint, values: Mapping[str, Any], rows: FittedRows | NewRows
-) -> dict[str, Any]:
-    """The values of parameters and coefficients, with an array for each slot that differs by row."""
-    filled = dict(values)
-    for name, filling in blueprint.fillings.items():
-        if isinstance(filling, Regressed):
-            filled[name] = filling.link.parameter_at(
-                rows.product(name, values[name]) + rows.shift(name, filling)
-            )
-        elif isinstance(filling, Predicted):
-            filled[name] = filling.curve(rows.arguments(name, filling), values)
-        elif isinstance(filling, Known) and filling.op == "column":
-            filled[name] = rows.slot(name, filling)
-    return filled
-
-
-class FittedRows:
+class FittedRows(RowValues):
     """The values behind the slots in the rows of a fit, without those that have a missing value."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        self._problem, self._model = problem, problem.model
 
     @cached_property
     def _kept(self) -> Array | slice:
@@ -169,14 +151,17 @@ class FittedRows:
         function = _core.Function(trace.graph, trace.id(value), len(problem.arrays))
         return function(problem.arrays, problem.settings)[self._kept]
 
-    def slot(self, name: str, filling: Known) -> Any:
-        return self.known(filling)
+    def _filling(self, name: str) -> Any:
+        return self._problem.blueprint.fillings[name]
 
-    def arguments(self, name: str, filling: Predicted) -> list[Any]:
-        return [self.known(known) for known in filling.columns]
+    def slot(self, name: str) -> Any:
+        return self.known(self._filling(name))
+
+    def arguments(self, name: str) -> list[Any]:
+        return [self.known(known) for known in self._filling(name).columns]
 
     def product(self, name: str, coefficients: Array) -> Array:
         return self._problem.covariates[name].matrix.times(coefficients)[self._kept]
 
-    def shift(self, name: str, filling: Regressed) -> Any:
-        return self.traced(filling.shift(self._problem.blueprint.trace))
+    def shift(self, name: str) -> Any:
+        return self.traced(self._filling(name).shift(self._problem.blueprint.trace))

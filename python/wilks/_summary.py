@@ -107,17 +107,9 @@ def _by_method(fit: Fit, level: float, method: Any) -> _Intervals:
     return _Intervals(method, lower, upper, remark)
 
 
-def _rows_in_memory(fit: Fit) -> float:
-    """Infinite if they are elsewhere."""
-    if (problem := getattr(fit.source, "problem", None)) is None:
-        return inf
-    column = problem.arrays[0] if hasattr(problem, "arrays") else problem.rows.columns[0].values
-    return len(column) if isinstance(column, np.ndarray) else inf
-
-
-def _work_of_a_pass(fit: Any, rows: float) -> float:
+def _work_of_a_pass(fit: Fit, rows: float) -> float:
     work = len(fit.estimate.estimates) / 2
-    if blueprint := getattr(fit.source.problem, "blueprint", None):
+    if blueprint := fit.source.whole_blueprint:
         trace = blueprint.trace
         for node, op, *_ in nodes(trace.graph, [trace.id(blueprint.observation.log_density)]):
             kind, arity = OPERATIONS[op]
@@ -127,7 +119,7 @@ def _work_of_a_pass(fit: Any, rows: float) -> float:
 
 
 def _affordable_profiles(fit: Fit, level: float, most_work: float) -> _Intervals | None:
-    rows, count = _rows_in_memory(fit), len(fit.estimate.estimates)
+    rows, count = fit.source.rows_in_memory, len(fit.estimate.estimates)
     if count > _MOST_PROFILED or not rows * count**2 <= _MOST_SIZE:
         return None
     most_steps = most_work / _work_of_a_pass(fit, rows) - _PASSES * count
@@ -152,8 +144,7 @@ def _usual(fit: Fit, level: float, most_work: float) -> _Intervals:
         return _Intervals("none", np.nan * estimates, np.nan * estimates)
     remark = ""
     if fit.cov_kind == "observed":
-        has_likelihood = hasattr(fit.source, "problem") or hasattr(fit.source, "f")  # a saved fit has none
-        remark = "confint() gives the profile's." * has_likelihood
+        remark = "" if fit.source.lack else "confint() gives the profile's."
         try:
             if found := _affordable_profiles(fit, level, most_work):
                 return found

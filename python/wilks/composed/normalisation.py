@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import exp
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._expr import Value, Values
 from .._law import Law
-from .._result import Fit
 from .._schemes import Scheme
 from .._wrapper import Wrapper
 from .base import compute
 from .mixture_law import MixtureLaw
 from .truncated import TruncatedLaw
+
+if TYPE_CHECKING:
+    from .._result import Fit
 
 # Lets a constant with few digits pass, or a tail that is cut off far out.
 _TOLERANCE = 1e-3

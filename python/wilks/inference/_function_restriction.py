@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from math import isnan
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._columns import Array
-from .._maximize import FunctionSource
-from .._result import Fit
+from .._function_source import FunctionSource
 from ._outcome import needs_bootstrap
 from ._restriction import MEANINGLESS, SETTLED, Restriction
+
+if TYPE_CHECKING:
+    from .._result import Fit
 
 _FLAT = 1e-6  # of the slope that the same direction has at the fit
 _MOST_WAYS = 50  # of a lone sum, whose check takes four times their square in calls
@@ -41,7 +43,7 @@ class FunctionRestriction(Restriction):
         if estimate.status not in SETTLED:
             estimate = self.subject.search(None, procedure)
         parts = source.f, source.gradient, source.shapes, source.start, source.bounds
-        return Fit(FunctionSource(*parts, procedure, estimate), estimate)
+        return type(self.fit)(FunctionSource(*parts, procedure, estimate), estimate)
 
     def _arguments(self, point: Array) -> dict[str, Any]:
         return {name: point[self.space.places(name)] for name in self.space.shapes}
@@ -79,7 +81,7 @@ class FunctionRestriction(Restriction):
         bounds, procedure = (space.lows[free], space.highs[free]), null.procedure(null.values)
         parts = f, source.gradient and gradient, shapes, null.point[free], bounds, procedure
         estimate = FunctionSource(*parts, source.estimate).subject().search(None, procedure)
-        return Fit(FunctionSource(*parts, estimate), estimate)
+        return type(self.fit)(FunctionSource(*parts, estimate), estimate)
 
     def _loses_a_direction(self) -> bool:
         """Whether some way along the null changes no term, although it does at the fit."""

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._core import hypotheses as core
 from .._core.resampling import Replication, Resampling
-from .._result import Fit
 from .._row_source import RowSource
 from .._verdicts import failure
-from ..multivariate import _replicates as multivariate
-from ..multivariate._fit import MultivariateSource
+from ..multivariate._source import MultivariateSource
+from . import _array_replicates
 from ._outcome import HypothesisTest
 from ._replicates import CannotResampleError
 from ._row_replicates import parametric
+
+if TYPE_CHECKING:
+    from .._result import Fit
 
 
 def tie_margin(height: Any) -> Any:
@@ -88,5 +90,5 @@ def _samples(fit: Fit, truth: Fit, may_tally: bool) -> Resampling:
     if isinstance(source, RowSource) and isinstance(truth.source, RowSource):
         return parametric(source, estimate_censoring=True, may_tally=may_tally, dist=truth.dist).resampling
     if isinstance(source, MultivariateSource) and isinstance(truth.source, MultivariateSource):
-        return multivariate.parametric(source, truth.dist)
+        return _array_replicates.parametric(source, truth.dist)
     raise CannotResampleError("a function gives no distribution to draw from, and takes no other data")

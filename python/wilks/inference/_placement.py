@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from math import inf, isfinite
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,12 +13,11 @@ from .._blueprint import Blueprint
 from .._core import hypotheses as core
 from .._errors import EstimationError
 from .._law import Law
-from .._result import Fit
 from .._row_source import RowSource
 from ..composed.base import Modifier
 from ..composed.mixture_law import MixtureLaw
 from ..composed.zero_inflated import ZeroInflatedLaw
-from ..multivariate._fit import MultivariateSource
+from ..multivariate._source import MultivariateSource
 from ._likelihood_ratio import is_above
 from ._null import Null
 from ._restriction import MEANINGLESS, SEVERAL_EDGES, SHARP_END, Restriction
@@ -26,12 +25,11 @@ from ._row_restriction import restriction_of
 from ._sharp_ends import pins_sharp_end
 from ._space import irregular_names
 
+if TYPE_CHECKING:
+    from .._result import Fit
+
 _MOST_TRIALS = 4  # searches for a smaller model that has other names
 _WITHIN = {"Exponential": "Weibull", "Rayleigh": "Weibull"}  # a family that may be a limit in their place
-
-
-def model_of(fit: Fit) -> Any:
-    return fit.source.problem.model if isinstance(fit.source, RowSource | MultivariateSource) else None
 
 
 def placement(small: Fit, large: Fit, df: int) -> tuple[int, str | None]:
@@ -110,7 +108,7 @@ def _constraints_as_bounds(null: Null) -> list[dict[str, float]]:
 
 def _as_null(small: Fit, large: Fit) -> Null:
     """What the smaller fit says of the larger's estimates, as far as their names agree."""
-    shapes, inner, outer = large.source.shapes, model_of(small), model_of(large)
+    shapes, inner, outer = large.source.shapes, small.source.model, large.source.model
     if list(small.source.shapes.items()) == list(shapes.items()):
         return Null(large, (), core.constraints_of(small.source.procedure))
     values = {}

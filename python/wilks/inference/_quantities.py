@@ -79,13 +79,10 @@ def distributions_of(problem: Any, at: Any, given: Mapping[str, Any]) -> Distrib
     """Those of a univariate problem, at some covariates."""
 
     def traced(trace: EstimateTrace) -> Iterator[tuple[tuple[int, ...], Any]]:
-        rows = Rows(problem.model, problem.covariates, at, given)
+        rows = Rows(problem.model, problem.covariates, at, given, trace)
         for chain in problem.blueprint.limit_paths():
             blueprint = problem.blueprint.limit_at(list(chain))
-            yield (
-                chain,
-                rows.distribution(blueprint.law, leaves_of(blueprint, problem.covariates, trace), trace),
-            )
+            yield chain, rows.distribution(blueprint.law, leaves_of(blueprint, problem.covariates, trace))
 
     return traced
 

@@ -16,6 +16,7 @@ from .. import _core
 from .._columns import Array
 from .._errors import DataError
 from .._procedure import thread_count
+from .._source import Source
 from .._variates import seed_of
 from .._verdicts import STATUSES
 
@@ -47,16 +48,9 @@ class Replicated:
         return int(has_failed(self.statuses).sum())
 
 
-def require_local(source: object) -> None:
-    if getattr(source, "rounds", 0):
+def require_local(source: Source) -> None:
+    if source.rounds:
         raise CannotResampleError("its rows stay on Dask's workers; compute them, and fit them in memory")
-
-
-def resampling_of(fit: Fit, kind: Kind, clusters: Array | None = None) -> _core.resampling.Resampling:
-    """Replicates of a fit's data. `clusters` has a key for each row, negative where it is missing."""
-    source: Any = fit.source
-    resampling: _core.resampling.Resampling = source.resampling(kind, clusters)
-    return resampling
 
 
 def require_observations(count: float) -> None:
@@ -95,7 +89,7 @@ def replication(fit: Fit, n: int, rng: Any, threads: int | None) -> _core.resamp
     """By default on as many threads as the fit."""
     if not isinstance(n, Integral) or not 2 <= n <= MAX_REPLICATES:
         raise ValueError(f"n must be a whole number of replicates from 2 to {MAX_REPLICATES:,}, not {n!r}")
-    count = getattr(fit.source, "threads", 0) if threads is None else thread_count(threads)
+    count = fit.source.threads if threads is None else thread_count(threads)
     return _core.resampling.Replication(int(n), seed_of(rng), count)
 
 

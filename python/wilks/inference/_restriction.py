@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from math import isfinite, isinf
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from .._cache import cached_property
 from .._columns import Array
 from .._core import hypotheses as core
 from .._errors import EstimationError
-from .._result import Fit
 from .._verdicts import MAXIMA, explain, in_words
-from ..multivariate._fit import MultivariateSource
+from ..multivariate._source import MultivariateSource
 from ._null import Null
 from ._outcome import needs_bootstrap
 from ._sharp_ends import pins_sharp_end
-from ._subject import require_data, subject_of
+from ._subject import subject_of
+
+if TYPE_CHECKING:
+    from .._result import Fit
 
 SETTLED = *MAXIMA, "unidentified"  # a ridge has a highest value as well as a peak does
 
@@ -67,7 +70,7 @@ class Restriction(ABC):
     @cached_property
     def subject(self) -> _core.Subject:
         """Of the whole model."""
-        require_data(self.fit, "making sure that this null has a chi-square distribution")
+        self.fit.source.require_data("making sure that this null has a chi-square distribution")
         return subject_of(self.fit, "a test")
 
     @abstractmethod
@@ -172,7 +175,7 @@ class ArrayRestriction(Restriction):
             estimate = problem.model.core.fit(problem.rows.sample, problem.slots_at(start), procedure)
             if estimate.status in SETTLED:
                 break
-        return Fit(MultivariateSource(problem, estimate, procedure), estimate)
+        return type(self.fit)(MultivariateSource(problem, estimate, procedure), estimate)
 
     def whole_point(self, best: Fit) -> tuple[Array, list[int]]:
         source = self.fit.source

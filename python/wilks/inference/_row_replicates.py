@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import inf
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,11 @@ from .._blueprint import Blueprint
 from .._columns import Array
 from .._evaluate import evaluate
 from .._model import Model, apply_formula
+from .._row_source import RowSource
 from .._sampling import sampler_of
 from ._bins import edges_of_bins
+from ._kaplan_meier import kaplan_meier
 from ._replicates import CannotResampleError, cluster_places, require_local, require_observations
-
-if TYPE_CHECKING:
-    from .._row_source import RowSource
 
 # Weighted rows are written out to be simulated, up to so many observations or four for each row.
 MAX_WRITTEN_OUT = 10**7
@@ -202,13 +201,11 @@ class _Replicator:
         if self.scheme.form == "interval":
             self.columns[1] = self.columns[0] == self.columns[1]
             self._observe(form="right", kinds=frozenset({"exact", "right"}))
-        times, places = np.unique(self.columns[0], return_inverse=True)
-        ending = np.bincount(places, self._weights)
-        leaving = np.bincount(places, self._weights * (self.columns[1] == 0))
-        later = np.append(np.cumsum(ending[:0:-1])[::-1], 0)
-        is_exit = leaving > 0
-        staying = np.cumprod(later[is_exit] / (later + leaving)[is_exit])
-        return [*times[is_exit].tolist(), inf], [*staying.tolist(), 0]
+        ends, is_exit = self.columns[0].astype(float), self.columns[1] == 0
+        # At a tie, the row that was observed has gone first.
+        ends[~is_exit] = np.nextafter(ends[~is_exit], -inf)
+        times, staying, _ = kaplan_meier(ends, is_exit, self._weights)
+        return [*times.tolist(), inf], [*staying.tolist(), 0]
 
 
 def _between(law: Any, p: Any, lower: Any, upper: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import inf, isinf, isnan, nan
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,9 +14,8 @@ from .._blueprint import Blueprint
 from .._columns import Array
 from .._core import hypotheses as core
 from .._fillings import Predicted
-from .._maximize import FunctionSource
+from .._function_source import FunctionSource
 from .._problem import Problem
-from .._result import Fit
 from .._row_source import RowSource
 from .._verdicts import MAXIMA, require_maximum
 from ..composed.mixture_law import MixtureLaw
@@ -24,7 +23,9 @@ from ._function_restriction import FunctionRestriction
 from ._null import Null
 from ._restriction import MEANINGLESS, ArrayRestriction, Restriction
 from ._space import irregular_names
-from ._subject import require_data
+
+if TYPE_CHECKING:
+    from .._result import Fit
 
 
 class RowRestriction(Restriction):
@@ -199,7 +200,7 @@ class RowRestriction(Restriction):
         is_settled = not problem.blueprint.free or bool(self.null.forced.keys() & self.done)
         if found.status == "invalid" or (is_settled and found.loglik == -inf and not found.remark):
             return None
-        return Fit(source.like(problem, found, procedure), found)
+        return type(self.fit)(source.like(problem, found, procedure), found)
 
     def whole_point(self, best: Fit) -> tuple[Array, list[int]]:
         assert isinstance(best.source, RowSource)
@@ -231,9 +232,9 @@ def restriction_of(fit: Fit, nulls: Sequence[Any]) -> Restriction:
     if null.rank == 0:
         raise ValueError("the null restricts nothing: the model, with its constraints, meets it anyway")
     if null.own is None and len(fit.estimate.multipliers):
-        require_data(fit, "a test under constraints, which are not saved,")
+        fit.source.require_data("a test under constraints, which are not saved,")
     if null.space.blueprint:
         return RowRestriction(null)
     if null.space.kinds.keys() != fit.source.shapes.keys() or "df" in map(null.space.name_of, null.involved):
-        require_data(fit, "this test, for which it matters where the bounds were,")
+        fit.source.require_data("this test, for which it matters where the bounds were,")
     return FunctionRestriction(null) if isinstance(fit.source, FunctionSource) else ArrayRestriction(null)

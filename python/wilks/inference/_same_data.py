@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from math import inf
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from .._columns import Array
-from .._result import Fit
 from .._row_source import FittedRows, RowSource
 from .._schemes import Known
-from ..multivariate._fit import MultivariateSource
+from ..multivariate._source import MultivariateSource
 from ._same_sums import difference_of_sums
+
+if TYPE_CHECKING:
+    from .._result import Fit
 
 
 class Observations(NamedTuple):
@@ -27,7 +29,7 @@ def difference(small: Fit, large: Fit, in_form: bool = False) -> str | None:
     """How their data differ, or even their form. Of a function, only the number of terms is known."""
     if abs(small.nobs - large.nobs) > 1e-6 * large.nobs:
         return f"they have {small.nobs} and {large.nobs} observations"
-    if (small.rounds or large.rounds) and all(hasattr(fit.source, "problem") for fit in (small, large)):
+    if (small.rounds or large.rounds) and small.source.problem and large.source.problem:
         return difference_of_sums(small, large)
     a, b = _observations(small), _observations(large)
     if a is None or b is None:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import _core
 from .._expr import Expr, Trace
-from .._result import Fit
 from .._row_source import RowSource
 from .._schemes import Known
+
+if TYPE_CHECKING:
+    from .._result import Fit
 
 
 def difference_of_sums(first: Fit, second: Fit) -> str | None:

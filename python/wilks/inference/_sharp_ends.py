@@ -6,7 +6,7 @@ the root of their number. A null that bears on that end then has no chi-square d
 
 from __future__ import annotations
 
-from math import log
+from math import inf, log
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from .._blueprint import Blueprint
 from .._columns import Array
 from .._expr import Expr, Value, Values
 from .._law import Law
-from .._row_source import FittedRows, RowSource, rows_filled
+from .._row_source import FittedRows
 from ..composed.base import compute
 
 if TYPE_CHECKING:
@@ -32,8 +32,7 @@ def pins_sharp_end(null: Null) -> bool:
     if "exact" not in blueprint.structure.scheme.kinds:  # bins never come near an end
         return False
     law, source = blueprint.law, null.fit.source
-    has_rows = isinstance(source, RowSource) and not null.fit.rounds
-    rows = FittedRows(source.problem) if isinstance(source, RowSource) and has_rows else None
+    rows = FittedRows(source.problem) if source.rows_in_memory < inf else None
     with np.errstate(all="ignore"):
         slots = _slots_at(null, blueprint, null.point, rows)
         few = {
@@ -74,17 +73,14 @@ def _slots_at(null: Null, blueprint: Blueprint, point: Array, rows: FittedRows |
     values |= blueprint.law.unreport(plain)
     for slot in blueprint.regressed:
         values[slot] = np.array([value for name, value in named.items() if name.startswith(f"{slot}:")])
-    source: Any = null.fit.source
-    model = source.problem.model if isinstance(source, RowSource) else source.model
     if rows is not None:
-        values = rows_filled(blueprint, values, rows)
+        values = rows.filled(blueprint.law, values)
     else:
         values |= {
             slot: one.link.parameter_at(values[slot].mean()) for slot, one in blueprint.regressed.items()
         }
-    return {
-        name: values.get(name, slot if type(slot) is float else 1.0) for name, slot in model.slots.items()
-    }
+    slots = null.fit.source.model.slots
+    return {name: values.get(name, slot if type(slot) is float else 1.0) for name, slot in slots.items()}
 
 
 def _end(law: Law, p: Values, is_upper: Expr) -> Value:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from math import inf, prod
 from typing import TYPE_CHECKING
 
@@ -11,11 +10,10 @@ import numpy as np
 from .._blueprint import Blueprint
 from .._columns import Array
 from .._core import Edge
-from .._maximize import FunctionSource
+from .._function_source import FunctionSource
 from .._shapes import entry_name, layout_of
 from .._slots import FREE
-from ..multivariate._fit import MultivariateSource
-from ..multivariate._parameters import Kind
+from .._source import Source
 from ._angles import angles_of
 
 if TYPE_CHECKING:
@@ -46,8 +44,7 @@ class Space:
         self.has_cells = False  # a probability of zero then leaves nothing random about its count
         self.angles = angles_of(fit)
         source = fit.source
-        self.blueprint: Blueprint | None = getattr(source, "whole_blueprint", None)  # if it is univariate
-        self.kinds: Mapping[str, Kind] = getattr(source, "kinds", {})  # if it is multivariate
+        self.blueprint, self.kinds = source.whole_blueprint, source.kinds
         if self.blueprint:
             self._read_slots(self.blueprint, fit.estimate.estimates)
         elif self.kinds:
@@ -87,10 +84,10 @@ class Space:
             if len(group) > 1:
                 self.sums.append((group, round(estimates[group].sum(), 14)))
 
-    def _read_arrays(self, source: object) -> None:
+    def _read_arrays(self, source: Source) -> None:
         for name, kind in self.kinds.items():
             places = self.places(name)
-            param = source.problem.param(name) if isinstance(source, MultivariateSource) else FREE
+            param = FREE if source.problem is None else source.problem.param(name)
             if kind.rank == 0:
                 self.lows[places], self.highs[places] = max(param.least, 0), param.most
             elif kind.rank == 2:

@@ -12,16 +12,10 @@ if TYPE_CHECKING:
     from .._result import Fit
 
 
-def require_data(fit: Fit, purpose: str) -> None:
-    """Raises if the fit was saved without them."""
-    if refuse := getattr(fit.source, "refuse", None):
-        refuse(purpose)
-
-
 def subject_of(fit: Fit, purpose: str) -> _core.Subject:
     """A subject for the calling thread alone. `purpose` is what needs it, such as "a profile interval"."""
     require_maximum(fit, purpose)
-    require_data(fit, purpose)
+    fit.source.require_data(purpose)
     subject = fit.source.subject()
     if not subject.is_current(fit.estimate):
         raise DataError(

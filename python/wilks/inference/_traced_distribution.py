@@ -11,13 +11,10 @@ from .._columns import Array, as_numbers
 from .._curves import Curve
 from .._errors import TraceError
 from .._expr import Value, Values
-from .._fillings import Predicted
 from .._law import Law
 from .._model import Model, differs_by_row
-from .._slots import Param
 from .._traced_estimates import EstimateTrace, each
-from ..regression import Linear
-from ..regression._links import link_for
+from ..regression._links import Link
 from ..regression._new_rows import NewRows, is_single
 
 if TYPE_CHECKING:
@@ -70,7 +67,12 @@ class Rows(NewRows):
     """What fills a model's slots at some covariates. It is read once for all the model's limits."""
 
     def __init__(
-        self, model: Model, covariates: Mapping[str, Covariates], at: Any, given: Mapping[str, Any]
+        self,
+        model: Model,
+        covariates: Mapping[str, Covariates],
+        at: Any,
+        given: Mapping[str, Any],
+        trace: EstimateTrace,
     ) -> None:
         if at is None and not given and differs_by_row(model):
             raise ValueError(
@@ -79,6 +81,7 @@ class Rows(NewRows):
         super().__init__(model, covariates, at, given)
         is_point = at is None or (isinstance(at, Mapping) and all(map(is_single, at.values())))
         self._is_single = is_point and all(map(np.isscalar, given.values()))
+        self._trace = trace
         self._matrices: dict[str, Array] = {}
 
     def _shaped(self, values: Any) -> Any:
@@ -86,39 +89,32 @@ class Rows(NewRows):
         values = as_numbers(values, "a covariate")
         return values.item() if values.ndim == 0 or (self._is_single and values.size == 1) else values
 
-    def _predictor(self, name: str, trace: EstimateTrace) -> Value:
+    def slot(self, name: str) -> Any:
+        return self._shaped(super().slot(name))
+
+    def _curve(self, curve: Curve, columns: list[Any], values: Values) -> Value:
+        if not columns:
+            return curve((), values)
+        return each(lambda *row: curve(row, values), *map(self._shaped, columns))
+
+    def _regressed(self, name: str, link: Link, values: Values) -> Value:
         covariates = self._covariates[name]
         if name not in self._matrices:
             matrix = covariates.matrix_for(self._data, self._sources)
             self._check_length(covariates.label, matrix.rows)
             self._matrices[name] = matrix.take(list(range(matrix.rows)))
         design = self._matrices[name]
-        coefficients = [trace.estimate(one) for one in covariates.names]
+        coefficients = [self._trace.estimate(one) for one in covariates.names]
 
         def total(row: int) -> Value:
             return sum(float(design[row, k]) * coefficients[k] for k in np.flatnonzero(design[row]))
 
         rows = 0 if self._is_single and len(design) == 1 else np.arange(len(design))
-        return each(total, rows) + self._shaped(self.shift(name, None))  # type: ignore[arg-type]
+        return each(link.parameter, self._trace.lift(each(total, rows) + self._shaped(self.shift(name))))
 
-    def distribution(self, law: Law, leaves: Values, trace: EstimateTrace) -> TracedDistribution:
+    def distribution(self, law: Law, leaves: Values) -> TracedDistribution:
         """That of the model's law, or of a limit. `leaves` are its free parameters, without coefficients."""
-        values = dict(leaves)
-        for name in law.domains:
-            slot = self._model.slots.get(name)
-            if isinstance(slot, Linear):
-                link = link_for(slot.link, self._model.law.domains[name])
-                values[name] = each(link.parameter, trace.lift(self._predictor(name, trace)))
-            elif isinstance(slot, Curve):
-                columns = map(self._shaped, self.arguments(name, Predicted(slot, ())))
-                values[name] = (
-                    each(lambda *row, curve=slot: curve(row, leaves), *columns)
-                    if slot.columns
-                    else slot((), leaves)
-                )
-            elif not isinstance(slot, Param | float | None):
-                values[name] = self._shaped(self.slot(name, None))  # type: ignore[arg-type]
-        return TracedDistribution(self._model.at(law, values), trace)
+        return TracedDistribution(self._model.at(law, self.filled(law, leaves)), self._trace)
 
 
 def leaves_of(blueprint: Blueprint, covariates: Mapping[str, Covariates], trace: EstimateTrace) -> Values:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from .. import _core
 from .._columns import Array
 from .._shapes import named
+from ._array_bias import multivariate_bias
 from ._subject import subject_of
 
 if TYPE_CHECKING:
@@ -42,8 +43,6 @@ def _bias(fit: Fit) -> Array:
         if isinstance(subject, _core.RowSubject):
             return _core.covariance.cox_snell_bias(subject, fit.estimate, fit.source.procedure)
         if isinstance(subject, _core.MultivariateSubject):
-            from ..multivariate._bias import multivariate_bias  # whose package needs Fit
-
             return multivariate_bias(fit)
     except ValueError as error:
         raise ValueError(f"{_REFUSAL}: {error}") from None

@@ -81,7 +81,7 @@ def with_cov(fit: Fit, kind: Kind | None = None, *, cluster: Any = None) -> Fit:
 
     subject = subject_of(fit, f"the {kind} covariance")
     if cluster is not None:
-        label, keys = read_clusters(cluster, getattr(fit.source, "problem", None))
+        label, keys = read_clusters(cluster, fit.source.problem)
     core = _core.covariance
     try:
         estimate = core.with_covariance(subject, fit.estimate, fit.source.procedure, core.Kind[kind], keys)

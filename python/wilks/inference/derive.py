@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
+from .._model import Model
 from .._pickled import Pickled
+from .._row_source import RowSource
 from .._traced_estimates import EstimateTrace
 from .._verdicts import require_maximum
 from ._quantities import check_rows_are_used, distributions_of, trace_quantities
 from ._subject import subject_of
 from ._traced_distribution import Rows, TracedDistribution
-from .intervals import Alternative, Interval, Method, Target, intervals
+from .confint import intervals
+from .intervals import Alternative, Interval, Method, Target
 from .profiles import Profile, profile_of
 
 if TYPE_CHECKING:
@@ -70,17 +73,16 @@ def _saved_distribution(
         leaves = {name: leaves[name] for name, value in own.items() if fit.params.get(name) == value}
     if own.keys() - leaves.keys():
         source.refuse("dist, at a limit whose parameters are not among the estimates,")
-    rows = Rows(source.model, source.covariates, at, given)
-    return rows.distribution(source.law, {name: leaves[name] for name in own}, trace)
+    rows = Rows(source.model, source.covariates, at, given, trace)
+    return rows.distribution(source.law, {name: leaves[name] for name in own})
 
 
 def _distributions(
     fit: Fit, at: Any, given: Mapping[str, Any], trace: EstimateTrace
 ) -> Iterator[tuple[tuple[int, ...], Any]]:
-    problem = getattr(fit.source, "problem", None)
-    if hasattr(problem, "blueprint"):
-        yield from distributions_of(problem, at, given)(trace)
-    elif hasattr(fit.source, "law"):
+    if isinstance(fit.source, RowSource):
+        yield from distributions_of(fit.source.problem, at, given)(trace)
+    elif isinstance(fit.source.model, Model):
         yield (), _saved_distribution(fit, at, given, trace)
     else:
         raise TypeError(
@@ -116,7 +118,7 @@ def derive(fit: Fit, g: Callable[..., Any], at: Any = None, **given: Any) -> Der
     shapes, estimate = fit.source.shapes, fit.estimate
     check_rows_are_used(g, shapes, at, given)
     quantities = trace_quantities(g, shapes, partial(_distributions, fit, at, given))
-    is_on_edge = fit.status == "boundary" and not estimate.limits and hasattr(fit.source, "problem")
+    is_on_edge = fit.status == "boundary" and not estimate.limits and fit.source.problem is not None
     needs_subject = is_on_edge or any(one.reads_parameters(estimate.limits) for one in quantities.flat)
     subject = subject_of(fit, "this function") if needs_subject else None
     correlation = np.asarray(estimate.correlation)

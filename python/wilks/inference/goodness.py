@@ -25,7 +25,7 @@ from ._replicates import (
     warn_of_failures,
 )
 from ._row_replicates import parametric
-from ._subject import require_data, subject_of
+from ._subject import subject_of
 
 if TYPE_CHECKING:
     from .._result import Fit
@@ -112,7 +112,7 @@ def goodness_of_fit(
     ValueError
         If samples like the data cannot be simulated, with the reason.
     """
-    require_data(fit, "goodness of fit")
+    fit.source.require_data("goodness of fit")
     source = fit.source
     try:
         require_local(source)

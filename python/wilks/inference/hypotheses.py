@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from math import inf
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
+from ._likelihood_ratio import by_bootstrap, ratio_statistic
 from ._outcome import HypothesisTest, by_chi_square, unused_covariance
 from ._replicates import replication
-from ._subject import require_data
+from ._row_restriction import restriction_of
+from ._wald import wald_statistic
 
 if TYPE_CHECKING:
     from .._constraints import Equal
@@ -68,11 +70,6 @@ def test(
     >>> fit.test({"shape": 1}).pvalue
     >>> fit.test(wk.Equal(lambda shape, scale: scale - 100 * shape), kind="score")
     """
-    # These need Fit, which binds this function.
-    from ._likelihood_ratio import by_bootstrap, ratio_statistic
-    from ._row_restriction import restriction_of
-    from ._wald import wald_statistic
-
     kind = ("lr" if fit.cov_kind == "observed" else "wald") if kind is None else kind
     for name, given, allowed in (("kind", kind, _KINDS), ("information", information, _INFORMATION)):
         if given not in allowed:
@@ -80,7 +77,7 @@ def test(
     if information != "auto" and kind != "score":
         raise ValueError("information= is for kind='score'; with_cov chooses the covariance of a Wald test")
     if kind != "wald":
-        require_data(fit, "any test but kind='wald'")
+        fit.source.require_data("any test but kind='wald'")
     under = restriction_of(fit, nulls)
     df, is_boundary, text = under.df, under.edges > 0, under.null.text
 

@@ -13,10 +13,12 @@ from .. import _core, plots
 from .._columns import Array, as_numbers
 from .._expr import Value
 from .._pickled import Pickled
+from .._slots import Param
 from .._traced_estimates import EstimateTrace
 from ._profiler import Profiler
 from ._quantities import Quantities, positions_of
-from .intervals import Interval, Target, checked_level, intervals, parameter_target
+from .confint import intervals
+from .intervals import Interval, Target, checked_level, parameter_target
 
 if TYPE_CHECKING:
     from .._result import Fit
@@ -158,9 +160,9 @@ def profile(fit: Fit, name: str, values: Any = None, *, level: float = 0.95, poi
     Profile
     """
     target = parameter_target(fit, name)
-    if values is None and (problem := getattr(fit.source, "problem", None)) is not None:
-        choices = getattr(getattr(problem.model, "slots", {}).get(name), "choices", None)
-        values = choices and sorted(choices)
+    slot = fit.source.model and fit.source.model.slots.get(name)
+    if values is None and isinstance(slot, Param) and slot.choices:
+        values = sorted(slot.choices)
     return profile_of(fit, target, values, level, points)
 
 

@@ -13,10 +13,13 @@ import numpy as np
 from .. import _core
 from .._cache import cached_property
 from .._columns import Array
+from .._function_source import FunctionSource
 from .._pickled import Pickled
 from .._progress import Progress, reporting
 from .._row_source import RowSource
 from .._shapes import entry_names, named
+from ..multivariate._source import MultivariateSource
+from . import _array_replicates, _row_replicates
 from ._angles import angles_of
 from ._clusters import read_clusters
 from ._quantile_intervals import accelerations, corrected_shares, percentiles
@@ -29,7 +32,7 @@ from ._replicates import (
     has_failed,
     replication,
     require_local,
-    resampling_of,
+    reweighting,
     statuses_of,
     warn_of_failures,
 )
@@ -324,16 +327,33 @@ def _run(
 
 
 def _choose(fit: Fit, kind: Kind | None, cluster: Any) -> tuple[str, _core.resampling.Resampling]:
-    keys = (
-        fit.clusters if cluster is None else read_clusters(cluster, getattr(fit.source, "problem", None))[1]
-    )
+    keys = fit.clusters if cluster is None else read_clusters(cluster, fit.source.problem)[1]
     if keys is not None and kind != "parametric":
-        return "clusters", resampling_of(fit, "rows", keys)
+        return "clusters", _resampling(fit, "rows", keys)
     if kind is None and fit.cov_kind == "clustered":
         raise CannotResampleError("it has lost its clusters; pass cluster= again")
     if kind is None and fit.cov_kind != "sandwich":
         try:
-            return "parametric", resampling_of(fit, "parametric")
+            return "parametric", _resampling(fit, "parametric")
         except CannotResampleError:
             pass
-    return kind or "rows", resampling_of(fit, kind or "rows")
+    return kind or "rows", _resampling(fit, kind or "rows")
+
+
+def _resampling(fit: Fit, kind: Kind, clusters: Array | None = None) -> _core.resampling.Resampling:
+    """`clusters` has a key for each row, negative where it is missing."""
+    source = fit.source
+    if isinstance(source, RowSource):
+        if clusters is not None:
+            return _row_replicates.by_clusters(source, clusters).resampling
+        return (_row_replicates.by_rows if kind == "rows" else _row_replicates.parametric)(source).resampling
+    if isinstance(source, MultivariateSource):
+        if kind == "rows":
+            return _array_replicates.by_rows(source, clusters)
+        return _array_replicates.parametric(source, source.distribution)
+    assert isinstance(source, FunctionSource)
+    if kind == "parametric":
+        raise CannotResampleError("a function gives no distribution to draw from")
+    if np.isnan(count := fit.estimate.observations):
+        raise CannotResampleError("f returns one number; return a term for each observation instead")
+    return _core.replicas.redraw_terms(source.subject(), reweighting(np.ones(int(count)), clusters))

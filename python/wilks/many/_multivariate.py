@@ -11,10 +11,10 @@ import numpy as np
 from .. import _core
 from .._columns import Array, Column, check_lengths, look_up, read_column, refuse_lazy
 from .._errors import DataError
+from .._fit import fit_multivariate
 from .._model import title_of
 from .._procedure import procedure
 from .._result import Fit
-from ..multivariate import fit_multivariate
 from ..multivariate._problem import Slots, check_policy
 from ..multivariate._rows import read_columns
 from ._batch import Form, Options

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._columns import Array
+from .._lr_test import lr_test
 from .._shapes import entry_names
 from ..inference._likelihood_ratio import search_margin, tie_margin
 from ..inference._outcome import chi_square_tail
-from ..inference.nested import lr_test
 
 if TYPE_CHECKING:
     from ._fits import Fits

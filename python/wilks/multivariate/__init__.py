@@ -2,7 +2,6 @@
 
 from ._elliptical import MultivariateNormal as MultivariateNormal
 from ._elliptical import MultivariateT as MultivariateT
-from ._fit import fit_multivariate as fit_multivariate
 from ._model import is_multivariate as is_multivariate
 from ._simplex import Dirichlet as Dirichlet
 from ._simplex import Multinomial as Multinomial

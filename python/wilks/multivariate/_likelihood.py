@@ -10,8 +10,8 @@ import numpy as np
 
 from .. import _core
 from .._columns import Array
-from .._likelihood import Likelihood, Point
-from ._problem import Problem, problem_of
+from .._natural import Likelihood, Point
+from ._problem import Problem
 
 
 class MultivariateLikelihood(Likelihood):
@@ -87,9 +87,3 @@ class MultivariateLikelihood(Likelihood):
         if (point := self._point(p)) is None:
             return np.full((len(self.names),) * 2, nan)
         return self._natural.expected_information(point)
-
-
-def multivariate_likelihood(
-    model: Any, y: Any, *, data: Any, weights: Any, nan_policy: str, threads: int | None
-) -> Likelihood:
-    return MultivariateLikelihood(problem_of(model, y, data, weights, nan_policy, threads))

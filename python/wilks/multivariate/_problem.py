@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._columns import Array, LazyDataError, read_column
+from .._columns import Array, read_column
 from .._errors import DataError
 from .._procedure import thread_count
 from .._slots import FREE, Param
@@ -100,12 +100,3 @@ class Problem(Slots):
 
     def data_error(self) -> DataError:
         return self.model.data_error(self.rows) or self.rows.unusable()
-
-
-def problem_of(*arguments: Any) -> Problem:
-    """For the arguments of `Problem`, which may hold Dask collections."""
-    try:
-        return Problem(*arguments)
-    except LazyDataError:
-        from ..partitioned._multivariate import PartitionedProblem  # which extends this module's class
-    return PartitionedProblem(*arguments)

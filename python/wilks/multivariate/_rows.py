@@ -39,6 +39,11 @@ class Rows:
             if error := _first_breach([weights], [*self._missing_rules(), negative], True):
                 raise error
 
+    @property
+    def rounds(self) -> int:
+        """Of questions to Dask's workers."""
+        return 0
+
     def _missing_rules(self) -> list[Rule]:
         rule = Rule(np.isnan, "a value is missing; pass nan_policy='omit' to drop such rows")
         return [rule] if self.nan_policy == "raise" else []

@@ -7,6 +7,7 @@ from typing import Any
 from .._columns import LazyDataError
 from .._problem import Problem
 from .._row_source import RowSource
+from ..multivariate._problem import Problem as MultivariateProblem
 
 
 def problem_of(*arguments: Any) -> tuple[Problem, type[RowSource]]:
@@ -16,3 +17,11 @@ def problem_of(*arguments: Any) -> tuple[Problem, type[RowSource]]:
     except LazyDataError:
         from ._problem import PartitionedProblem, PartitionedSource  # which import Dask
     return PartitionedProblem(*arguments), PartitionedSource
+
+
+def multivariate_problem_of(*arguments: Any) -> MultivariateProblem:
+    try:
+        return MultivariateProblem(*arguments)
+    except LazyDataError:
+        from ._multivariate import PartitionedProblem
+    return PartitionedProblem(*arguments)

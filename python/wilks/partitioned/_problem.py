@@ -95,6 +95,7 @@ class PartitionedProblem(Problem):
 
 class PartitionedSource(RowSource):
     problem: PartitionedProblem
+    rows_in_memory = inf
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._maximize import FunctionSource
+from .._function_source import FunctionSource
 from .._row_source import RowSource
 from ..inference._subject import subject_of
-from ..multivariate._fit import MultivariateSource
-from ..multivariate._rows import Rows
+from ..multivariate._source import MultivariateSource
 from . import _multivariate
 from ._canvas import BAR_COLOUR, draw_panels, label, shortened
 from ._density import density
@@ -34,7 +33,7 @@ def draw_fit(fit: Fit, kind: str | None, ax: Any, params: Sequence[str] | None, 
     if params is not None:
         raise ValueError("params is for the kind 'path'")
     if isinstance(fit.source, MultivariateSource):
-        if type(fit.source.rows) is not Rows:
+        if fit.rounds:
             raise TypeError(_NOT_IN_MEMORY)
         subject_of(fit, "a plot")
         panels = _multivariate.panels(fit.source, rng)
@@ -71,7 +70,7 @@ def _observed(fit: Fit, rng: Any) -> Observed:
             "of a function, only the log-likelihood is known, so there are no data or density to draw; "
             "plot('path') shows the search, and profile(name).plot() the likelihood"
         )
-    if isinstance(fit.source, RowSource) and type(fit.source) is not RowSource:
+    if fit.rounds:
         raise TypeError(_NOT_IN_MEMORY)
     subject_of(fit, "a plot")
     assert isinstance(fit.source, RowSource)

@@ -13,7 +13,7 @@ from .._columns import Array
 from ..families import Beta, Binomial
 from ..multivariate import Dirichlet
 from ..multivariate._elliptical import Elliptical
-from ..multivariate._fit import MultivariateSource
+from ..multivariate._source import MultivariateSource
 from ..regression._residuals import quantile_residuals
 from ..special import ndtri
 from ._canvas import DATA_COLOUR, label, legend

@@ -12,6 +12,7 @@ from .. import _core
 from .._columns import Array
 from .._model import Model
 from ..families import Exponential
+from ..inference._kaplan_meier import kaplan_meier
 from ._canvas import DATA_COLOUR, label, legend
 from ._rows import MOST_POINTS, Observed, choose, take
 
@@ -71,28 +72,8 @@ def _thinned(seen: Observed, most: int) -> tuple[Array, Array, str]:
     return np.concatenate(rows), np.concatenate(weights), note
 
 
-def _weight_from(values: Array, weights: Array, times: Array) -> Array:
-    """Of the rows whose value is at or above each time."""
-    order = np.argsort(values)
-    tails = np.append(np.cumsum(weights[order][::-1])[::-1], 0)
-    return np.asarray(tails[np.searchsorted(values[order], times)])
-
-
-def kaplan_meier(lives: Lives) -> tuple[Array, Array, Array]:
-    """The times of events, the survival after each, and Greenwood's variance of its logarithm."""
-    is_event = lives.lower == lives.upper
-    times, position = np.unique(lives.lower[is_event], return_inverse=True)
-    events = np.bincount(position, lives.weights[is_event], len(times))
-    at_risk = _weight_from(lives.lower, lives.weights, times) - _weight_from(
-        lives.after, lives.weights, times
-    )
-    at_risk = np.maximum(at_risk, events)
-    with np.errstate(divide="ignore"):
-        return times, np.cumprod(1 - events / at_risk), np.cumsum(events / at_risk / (at_risk - events))
-
-
 def _draw_kaplan_meier(ax: Any, lives: Lives, has_band: bool) -> tuple[list[Any], float, float]:
-    times, curve, variance = kaplan_meier(lives)
+    times, curve, variance = kaplan_meier(lives.lower, lives.lower == lives.upper, lives.weights, lives.after)
     finite = lives.lower[np.isfinite(lives.lower)]
     low, high = finite.min(), finite.max()
     start = max(lives.after.min(), 0 if low > 0 else -inf)

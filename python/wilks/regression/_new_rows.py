@@ -11,10 +11,9 @@ import numpy as np
 from .._columns import Array, as_numbers, check_indexes, is_lazy, read_column, source_of
 from .._domains import Domain, positive, real
 from .._errors import DataError
-from .._fillings import Predicted, Regressed
 from .._model import Model
-from .._schemes import Known
 from ._covariates import Covariates
+from ._row_values import RowValues
 
 
 def _is_column(values: Any) -> bool:
@@ -29,7 +28,7 @@ def _repeated(value: Any, rows: int) -> Any:
     return np.full(rows, value) if np.isscalar(value) else [value] * rows
 
 
-class NewRows:
+class NewRows(RowValues):
     def __init__(
         self, model: Model, covariates: Mapping[str, Covariates], data: Any, given: Mapping[str, Any]
     ) -> None:
@@ -77,18 +76,18 @@ class NewRows:
             raise DataError(f"{role} was an array for the training rows; pass its new values as {keyword}=")
         return self._read(before if source is None else source, role, domain)
 
-    def slot(self, name: str, filling: Known) -> Any:
+    def slot(self, name: str) -> Any:
         return self._renewed(name, name, self._model.slots[name], self._model.law.domains[name])
 
-    def arguments(self, name: str, filling: Predicted) -> list[Any]:
-        return [self._read(column, f"{name}'s argument", real) for column in filling.curve.columns]
+    def arguments(self, name: str) -> list[Any]:
+        return [self._read(column, f"{name}'s argument", real) for column in self._model.slots[name].columns]
 
     def product(self, name: str, coefficients: Array) -> Array:
         matrix = self._covariates[name].matrix_for(self._data, self._sources)
         self._check_length(self._covariates[name].label, matrix.rows)
         return matrix.times(coefficients)
 
-    def shift(self, name: str, filling: Regressed) -> Any:
+    def shift(self, name: str) -> Any:
         linear = self._model.slots[name]
         offset = 0 if linear.offset is None else self._renewed("offset", name, linear.offset, real)
         if linear.exposure is None:

@@ -9,18 +9,13 @@ import numpy as np
 
 from .._columns import Array
 from .._core.service import StoredEstimate
-from .._curves import Curve
-from .._expr import Trace
-from .._model import Model
 from .._result import Fit
 from .._row_source import RowSource
-from .._slots import Param
 from .._verdicts import MAXIMA, STATUSES, explain
 from ..inference.covariance import Kind
-from ..multivariate._fit import MultivariateSource
-from ._laws import read_law, write_law
-from ._linear import SavedCovariates
-from ._models import ModelWriter, read_model
+from ..multivariate._source import MultivariateSource
+from ._laws import write_law
+from ._models import ModelWriter
 from ._plain import VERSION, Node
 from ._rows import model_of
 from ._source import SavedMultivariateSource, SavedRowSource, SavedSource
@@ -32,6 +27,7 @@ KEYS = """format version kind title status remark edges is_interior limit estima
 MAX_CORRELATED = 3000  # estimates; their correlations are 4.5 million numbers
 
 _STATUSES = STATUSES[:5]  # of a single fit
+_SOURCES = {"function": SavedSource, "multivariate": SavedMultivariateSource, "univariate": SavedRowSource}
 
 
 class _Uncorrelated(StoredEstimate):
@@ -123,36 +119,11 @@ def read_record(node: Node, lack: str) -> Fit:
     }
     if len(shapes) < len(parts):
         node["estimates"].fail("a list of estimates of different names")
-    edges = [edge.text() for edge in node["edges"]]
-    estimate = _read_estimate(node, list(map(prod, shapes.values())), len(edges))
-    common: Any = (
-        node["title"].text(),
-        shapes,
-        node["parameter_count"].whole(),
-        edges,
-        node["omitted_rows"].whole(0, 2**63),
-        None if node["limit"].is_null else node["limit"].text(),
-        lack,
-    )
-    match node["kind"].one_of(("function", "multivariate", "univariate")):
-        case "function":
-            source = SavedSource(*common)
-        case "multivariate":
-            source = SavedMultivariateSource(*common, distribution=_read_distribution(node["model"]))
-        case _:
-            source = SavedRowSource(*common, **_read_row_model(node, shapes))
-            if not node.is_pickle:
-                _check_values(node["values"], source)
+    estimate = _read_estimate(node, list(map(prod, shapes.values())), len(node["edges"].items()))
+    source = _SOURCES[node["kind"].one_of(_SOURCES)](shapes, node, lack)
     fit = Fit(source, estimate)
     fit.cov_kind = node["cov_kind"].one_of(get_args(Kind))
     return fit
-
-
-def _read_distribution(node: Node) -> Any:
-    distribution = read_model(node)
-    if isinstance(distribution, Model) or len(distribution.params) < len(distribution.slots):
-        node.fail("a multivariate distribution")
-    return distribution
 
 
 def _read_estimate(node: Node, sizes: list[int], edges: int) -> StoredEstimate:
@@ -187,38 +158,3 @@ def _read_estimate(node: Node, sizes: list[int], edges: int) -> StoredEstimate:
         if (estimate.errors < 0).any():
             node["estimates"].fail("estimates whose errors are not negative")
     return estimate
-
-
-def _read_row_model(node: Node, shapes: dict[str, tuple[int, ...]]) -> dict[str, Any]:
-    """The fields that a `SavedRowSource` adds."""
-    covariates: dict[str, SavedCovariates] = {}
-    model = read_model(node["model"], covariates)
-    if not isinstance(model, Model):
-        node["model"].fail("a univariate model")
-    law = model.law if node["limit"].is_null else read_law(node["limit_law"])
-    values: dict[str, Any] = {name: node["values"][name].number() for name in node["values"].keys()}  # noqa: SIM118
-    estimates = dict(zip(shapes, node["estimates"], strict=True))
-    for name, own in covariates.items():
-        if any(shapes.get(coefficient) != () for coefficient in own.names):
-            node["estimates"].fail(f"estimates with the coefficients of {name}")
-        values[name] = np.array([estimates[coefficient]["value"].numbers()[0] for coefficient in own.names])
-    return {"model": model, "law": law, "values": values, "covariates": covariates}
-
-
-def _check_values(node: Node, source: SavedRowSource) -> None:
-    needed: dict[str, tuple[float, float]] = {}
-    for name, domain in source.law.domains.items():
-        slot = source.model.slots.get(name)
-        if isinstance(slot, Curve):
-            needed |= dict.fromkeys(slot.defaults, (-np.inf, np.inf))
-        elif isinstance(slot, Param | None):
-            needed[name] = domain.lower, domain.upper
-    if set(node.keys()) != set(needed):
-        node.fail(f"a mapping of {list(needed)!r:.200}")
-    for name, (lower, upper) in needed.items():
-        if not lower <= source.values[name] <= upper:
-            node[name].fail(f"from {lower} to {upper}")
-    # What the structure's parts make of each other shows only in a trace.
-    trace = Trace()
-    p = {name: trace.apply("setting", index=k) for k, name in enumerate(source.law.domains)}
-    source.law.logpdf_inside(trace.apply("column"), p)

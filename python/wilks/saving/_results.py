@@ -6,7 +6,7 @@ from typing import Any
 
 from .._comparison import Comparison
 from .._distances import Distances
-from .._likelihood import Likelihood
+from .._natural import Likelihood
 from ..inference._outcome import HypothesisTest
 from ..inference.derive import Derived
 from ..inference.goodness import GoodnessOfFit

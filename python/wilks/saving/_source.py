@@ -3,72 +3,97 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, NoReturn
+
+import numpy as np
 
 from .. import _core
 from .._blueprint import Blueprint
 from .._cache import cached_property
 from .._curves import Curve
+from .._expr import Trace
 from .._fillings import Filling, Predicted, Regressed, Structure
 from .._law import Law
 from .._model import Model, differs_by_row
 from .._schemes import EXACT, Known
 from .._shapes import Shapes
 from .._slots import Param
-from ..multivariate._parameters import Kind
+from .._source import Source
 from ..regression import Linear
-from ..regression._covariates import Covariates
 from ..regression._links import link_for
 from ..regression._new_rows import NewRows
+from ._laws import read_law
+from ._linear import SavedCovariates
+from ._models import read_model
+from ._plain import Node
 
 FROM_DICT = "a fit from a dict holds no rows: use the original or its pickle"
+_UNCONSTRAINED = _core.Procedure(0, None)
 
 
-@dataclass(eq=False)
-class SavedSource:
+class SavedSource(Source):
     """That of a fit of a function, and the base of the others."""
 
-    title: str
-    shapes: Shapes
-    parameter_count: int
-    parameter_names: list[str]  # only those on an edge
-    omitted_rows: int
-    limit: str | None
-    lack: str  # why there are no data
-    procedure: _core.Procedure = field(default_factory=lambda: _core.Procedure(0, None))
-    threads: int = 0
+    def __init__(self, shapes: Shapes, node: Node, lack: str) -> None:
+        self.shapes, self.lack, self.procedure = shapes, lack, _UNCONSTRAINED
+        self.title = node["title"].text()
+        self.parameter_count = node["parameter_count"].whole()
+        self.parameter_names = [edge.text() for edge in node["edges"]]  # only those on an edge
+        self.omitted_rows = node["omitted_rows"].whole(0, 2**63)
+        self.limit = None if node["limit"].is_null else node["limit"].text()
 
-    def refuse(self, purpose: str) -> NoReturn:
-        raise ValueError(f"{purpose} needs the data, but {self.lack}")
 
-    def subject(self) -> NoReturn:
-        self.refuse("this")
-
-    def diagnosis(self) -> None:
-        """The estimate's remark holds it."""
+class SavedMultivariateSource(SavedSource):
+    def __init__(self, shapes: Shapes, node: Node, lack: str) -> None:
+        super().__init__(shapes, node, lack)
+        self._distribution = fitted = read_model(node["model"])
+        if isinstance(fitted, Model) or len(fitted.params) < len(fitted.slots):
+            node["model"].fail("a multivariate distribution")
+        self.kinds = {name: kind for name, kind in fitted.kinds.items() if name in shapes}
 
     @property
     def distribution(self) -> Any:
-        raise AttributeError("a fit of a function has no distribution: only its log-likelihood is known")
+        return self._distribution
 
 
-@dataclass(eq=False, kw_only=True)
-class SavedMultivariateSource(SavedSource):
-    distribution: Any = None
-
-    @property
-    def kinds(self) -> Mapping[str, Kind]:
-        """Those of the estimates, as far as the distribution still has them."""
-        return {name: kind for name, kind in self.distribution.kinds.items() if name in self.shapes}
-
-
-@dataclass(eq=False, kw_only=True)
 class SavedRowSource(SavedSource):
     model: Model
     law: Law  # the model's, or the limit that it has become
     values: dict[str, Any]  # a number for each free parameter of that law, and coefficients for each Linear
-    covariates: Mapping[str, Covariates]
+
+    def __init__(self, shapes: Shapes, node: Node, lack: str) -> None:
+        super().__init__(shapes, node, lack)
+        self.covariates: dict[str, SavedCovariates] = {}
+        self.model = read_model(node["model"], self.covariates)
+        if not isinstance(self.model, Model):
+            node["model"].fail("a univariate model")
+        self.law = self.model.law if self.limit is None else read_law(node["limit_law"])
+        self.values = {name: node["values"][name].number() for name in node["values"].keys()}  # noqa: SIM118
+        estimates = dict(zip(shapes, node["estimates"], strict=True)) if self.covariates else {}
+        for name, own in self.covariates.items():
+            if any(shapes.get(coefficient) != () for coefficient in own.names):
+                node["estimates"].fail(f"estimates with the coefficients of {name}")
+            self.values[name] = np.array([estimates[one]["value"].numbers()[0] for one in own.names])
+        if not node.is_pickle:
+            self._check_values(node["values"])
+
+    def _check_values(self, node: Node) -> None:
+        needed: dict[str, tuple[float, float]] = {}
+        for name, domain in self.law.domains.items():
+            slot = self.model.slots.get(name)
+            if isinstance(slot, Curve):
+                needed |= dict.fromkeys(slot.defaults, (-np.inf, np.inf))
+            elif isinstance(slot, Param | None):
+                needed[name] = domain.lower, domain.upper
+        if set(node.keys()) != set(needed):
+            node.fail(f"a mapping of {list(needed)!r:.200}")
+        for name, (lower, upper) in needed.items():
+            if not lower <= self.values[name] <= upper:
+                node[name].fail(f"from {lower} to {upper}")
+        # What the structure's parts make of each other shows only in a trace.
+        trace = Trace()
+        p = {name: trace.apply("setting", index=k) for k, name in enumerate(self.law.domains)}
+        self.law.logpdf_inside(trace.apply("column"), p)
 
     @cached_property
     def distribution(self) -> Model:
@@ -97,18 +122,8 @@ class SavedRowSource(SavedSource):
         return Blueprint(Structure(law, tuple(fillings), EXACT, 2, -1))
 
     def predict(self, data: Any, given: Mapping[str, Any]) -> Model:
-        rows: Any = NewRows(self.model, self.covariates, data, given)
-        values = dict(self.values)
-        for name in self.law.domains:
-            slot = self.model.slots.get(name)
-            if isinstance(slot, Linear):
-                predictor = rows.product(name, values[name]) + rows.shift(name, None)
-                values[name] = link_for(slot.link, self.model.law.domains[name]).parameter_at(predictor)
-            elif isinstance(slot, Curve):
-                values[name] = slot(rows.arguments(name, Predicted(slot, ())), self.values)
-            elif not isinstance(slot, Param | float | None):
-                values[name] = rows.slot(name, None)
-        return self.model.at(self.law, values)
+        rows = NewRows(self.model, self.covariates, data, given)
+        return self.model.at(self.law, rows.filled(self.law, self.values))
 
     def residuals(self, rng: Any) -> NoReturn:
         self.refuse("a residual")

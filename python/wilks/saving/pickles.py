@@ -13,7 +13,8 @@ from .._constraints import AtLeast, Constraint, Equal
 from .._core import service
 from .._errors import DataError, EstimationError
 from .._family import Family
-from .._maximize import FunctionSource
+from .._fit import fit_multivariate
+from .._function_source import FunctionSource
 from .._model import Model
 from .._pickled import Pickled
 from .._procedure import METHODS, procedure
@@ -23,9 +24,8 @@ from .._shapes import Shapes
 from .._slots import Param
 from ..inference._clusters import index_digest
 from ..many._batch import ON_WORKERS
-from ..multivariate import fit_multivariate
-from ..multivariate._fit import MultivariateSource
 from ..multivariate._model import MultivariateModel
+from ..multivariate._source import MultivariateSource
 from ..regression import Linear
 from ._code import read_code, write_code
 from ._families import write_family
@@ -81,7 +81,7 @@ def load_slot(state: Mapping[str, Any]) -> Any:
 
 
 def _reduce_fit(fit: Fit) -> Any:
-    source: Any = fit.source
+    source = fit.source
     call: dict[str, Any] | None = None
     if isinstance(source, RowSource) and not fit.rounds:
         call = {"rows": write_rows(source, fit.estimate)}
@@ -100,14 +100,14 @@ def _reduce_fit(fit: Fit) -> Any:
         state["search"]["culprits"] = stored.culprits
         state["call"] = call | write_procedure(source.procedure) | {"threads": source.threads}
         state["clusters"] = fit.clusters
-        state["index"] = index_digest(getattr(source, "problem", None))
-    state["lack"] = source.lack if isinstance(source, SavedSource) else ON_WORKERS
+        state["index"] = index_digest(source.problem)
+    state["lack"] = source.lack or ON_WORKERS
     return load_fit, (state,)
 
 
 def load_fit(state: Mapping[str, Any]) -> Fit:
     fit = _read_fit(state)
-    if problem := getattr(fit.source, "problem", None):
+    if problem := fit.source.problem:
         problem.pickled_index = state.get("index") or ""
     return fit
 

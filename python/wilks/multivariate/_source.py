@@ -1,49 +1,24 @@
-"""The fit of a multivariate model."""
+"""What a `Fit` of a multivariate model needs to know of it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from math import inf
 from typing import Any
 
 from .. import _core
 from .._cache import cached_property
-from .._columns import Array
 from .._model import title_of
-from .._procedure import procedure
-from .._result import Fit
-from .._verdicts import in_words, verified
-from ..inference._replicates import Kind
+from .._shapes import named
+from .._source import Source
+from .._verdicts import in_words
 from ._model import MultivariateModel
-from ._parameters import Kind as ParameterKind
-from ._problem import Problem, problem_of
-from ._replicates import by_rows, parametric
+from ._problem import Problem
 
 
-def fit_multivariate(
-    model: Any,
-    y: Any,
-    *,
-    data: Any,
-    weights: Any,
-    constraints: Any,
-    start: Mapping[str, Any] | None,
-    method: str,
-    nan_policy: str,
-    threads: int | None,
-) -> Fit:
-    problem = problem_of(model, y, data, weights, nan_policy, threads)
-    slots, search = problem.slots(start), procedure(method, constraints, problem.shapes)
-    estimate = problem.model.core.fit(problem.rows.sample, slots, search)
-    # A column may seem constant only because its squares are too small for doubles.
-    if estimate.status == "invalid" or (
-        estimate.flaw == "constant" and problem.rows.has_spread(estimate.columns)
-    ):
-        raise problem.data_error()
-    return verified(Fit(MultivariateSource(problem, estimate, search, start), estimate))
-
-
-class MultivariateSource:
-    """What a `Fit` of a multivariate model needs to know of it."""
+class MultivariateSource(Source):
+    problem: Problem
+    model: MultivariateModel
 
     def __init__(
         self,
@@ -59,37 +34,35 @@ class MultivariateSource:
         self.model, self.rows, self.shapes = problem.model, problem.rows, problem.shapes
         self.estimate = estimate
         self.omitted_rows = self.rows.omitted(estimate.rows)
-        self.rounds = getattr(self.rows, "rounds", 0)
+        self.rounds = self.rows.rounds
+        self.kinds = problem.free
 
-    @property
+    @cached_property
     def title(self) -> str:
         return title_of(self.model)
 
-    @property
+    @cached_property
     def parameter_count(self) -> int:
         return sum(kind.count(self.problem.dimension) for kind in self.problem.free.values())
 
-    @property
+    @cached_property
     def parameter_names(self) -> list[str]:
         return self.problem.entry_names()
 
-    @property
-    def kinds(self) -> Mapping[str, ParameterKind]:
-        return self.problem.free
+    @cached_property
+    def rows_in_memory(self) -> float:
+        return inf if self.rounds else len(self.rows.columns[0].values)
 
-    @property
+    @cached_property
     def limit(self) -> str | None:
         return "MultivariateNormal" if self.estimate.limits else None
 
     @cached_property
     def distribution(self) -> MultivariateModel:
-        return self.model.at(Fit(self, self.estimate).params, self.rows)
+        return self.model.at(named(self.shapes, self.estimate.estimates), self.rows)
 
     def subject(self) -> _core.MultivariateSubject:
         return self.model.core.subject(self.rows.sample, self.problem.slots_at({}), self.estimate)
-
-    def resampling(self, kind: Kind, clusters: Array | None = None) -> _core.resampling.Resampling:
-        return by_rows(self, clusters) if kind == "rows" else parametric(self, self.distribution)
 
     def diagnosis(self) -> str | None:
         labels = [self.rows.columns[j].label for j in self.estimate.columns]

@@ -3,30 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from .._result import Fit
 from .._verdicts import MAXIMA
+from ._plain import NewerFormatError, Node, as_json, check_size, checksum
+from ._records import FORMAT, KEYS, read_record, write_record
+from ._source import FROM_DICT
 
-if TYPE_CHECKING:
-    from .._result import Fit
 
-
-def to_dict(fit: Fit) -> dict[str, Any]:
-    """The fit as strict JSON data, without its training rows. `wilks.from_dict` reads it.
-
-    Returns
-    -------
-    dict
-        Of dicts, lists, text, finite numbers, booleans and None, in format version 1.
-
-    Raises
-    ------
-    ValueError
-        If a formula has a term outside the stated set of transforms, or the fit is no maximum.
-    """
-    from ._plain import as_json
-    from ._records import write_record
-
+def write_dict(fit: Fit) -> dict[str, Any]:
     if fit.status not in MAXIMA:
         raise ValueError(f"only a maximum can be saved as a dict, and this search ended as {fit.status}")
     try:
@@ -39,28 +25,7 @@ def to_dict(fit: Fit) -> dict[str, Any]:
     return saved
 
 
-def from_dict(saved: Mapping[str, Any]) -> Fit:
-    """The fit that `Fit.to_dict` saved. Neither loading nor predicting runs code from it.
-
-    Parameters
-    ----------
-    saved : mapping
-        Such as ``json.loads(text)``.
-
-    Returns
-    -------
-    Fit
-        With its estimates, covariance, summary, distribution and predictions. What needs the training rows,
-        such as a profile interval, raises a ValueError that says so.
-
-    Raises
-    ------
-    ValueError
-        If it is damaged, or of a newer format than this release reads.
-    """
-    from ._plain import NewerFormatError, Node
-    from ._records import FORMAT
-
+def read_dict(saved: Mapping[str, Any]) -> Fit:
     if not isinstance(saved, Mapping):
         raise TypeError(f"from_dict takes a dict, such as json.loads gives, not {type(saved).__name__}")
     if not isinstance(name := saved.get("format"), str) or name != FORMAT:
@@ -75,10 +40,6 @@ def from_dict(saved: Mapping[str, Any]) -> Fit:
 
 
 def _read(saved: Mapping[str, Any]) -> Fit:
-    from ._plain import Node, check_size
-    from ._records import read_record
-    from ._source import FROM_DICT
-
     check_size(saved)
     node = Node(saved, "dict", is_pickle=False)
     fit = read_record(node, FROM_DICT)  # first, since its errors name the place
@@ -92,7 +53,4 @@ def _read(saved: Mapping[str, Any]) -> Fit:
 
 def _checksum(saved: Mapping[str, Any]) -> int:
     """Keys that a user or a database has added beside the format's do not count."""
-    from ._plain import checksum
-    from ._records import KEYS
-
     return checksum({key: saved[key] for key in KEYS if key in saved})

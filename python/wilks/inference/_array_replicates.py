@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from .._columns import Array
 from .._core import replicas
 from .._core.resampling import Resampling
-from ..inference._replicates import CannotResampleError, require_local, reweighting
-from ._elliptical import Elliptical
-from ._simplex import Multinomial
-
-if TYPE_CHECKING:
-    from ._fit import MultivariateSource
-    from ._model import MultivariateModel
+from ..multivariate._elliptical import Elliptical
+from ..multivariate._model import MultivariateModel
+from ..multivariate._simplex import Multinomial
+from ..multivariate._source import MultivariateSource
+from ._replicates import CannotResampleError, require_local, reweighting
 
 MAX_WRITTEN_OUT = 10**8  # values that weights may stand for, or else four times those of the data
 

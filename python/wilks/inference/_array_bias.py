@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._columns import Array
-from ._elliptical import MultivariateNormal, MultivariateT
-from ._simplex import Dirichlet
+from ..multivariate._elliptical import MultivariateNormal, MultivariateT
+from ..multivariate._simplex import Dirichlet
 
 
 def multivariate_bias(fit: Any) -> Array:

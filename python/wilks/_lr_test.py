@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, cast
 
-from .._core import hypotheses as core
-from .._result import Fit
-from .._row_source import RowSource
-from ..composed.zero_inflated import ZeroInflatedLaw
-from ._likelihood_ratio import by_bootstrap, is_above, ratio_statistic
-from ._null import Null
-from ._outcome import by_chi_square, needs_bootstrap, unused_covariance
-from ._placement import model_of, placement
-from ._replicates import replication
-from ._restriction import SEVERAL_EDGES
-from ._same_data import difference
-from ._subject import subject_of
+from ._core import hypotheses as core
+from ._result import Fit
+from ._row_source import RowSource
+from .composed.zero_inflated import ZeroInflatedLaw
+from .inference._likelihood_ratio import by_bootstrap, is_above, ratio_statistic
+from .inference._null import Null
+from .inference._outcome import by_chi_square, needs_bootstrap, unused_covariance
+from .inference._placement import placement
+from .inference._replicates import replication
+from .inference._restriction import SEVERAL_EDGES
+from .inference._same_data import difference
+from .inference._subject import subject_of
 
 if TYPE_CHECKING:
-    from ..many import Fits
+    from .many import Fits
 
 
 def lr_test(
@@ -86,7 +86,7 @@ def lr_test(
     if kind == "bootstrap":
         return by_bootstrap(small, large, 0, result, replication(large, n, rng, threads))
     if boundary is None and (obstacle or edges > 1):
-        raise needs_bootstrap(obstacle or SEVERAL_EDGES, is_function=model_of(large) is None)
+        raise needs_bootstrap(obstacle or SEVERAL_EDGES, is_function=large.source.model is None)
     return result
 
 
@@ -119,7 +119,11 @@ def _check_comparable(small: Fit, large: Fit, df: int) -> None:
             "the models have as many parameters as each other, so neither lies within the other; compare "
             "their aic"
         )
-    laws = [getattr(model, "law", model) for model in map(model_of, (small, large)) if model is not None]
+    laws = [
+        getattr(model, "law", model)
+        for model in (small.source.model, large.source.model)
+        if model is not None
+    ]
     if len({(law.discrete, getattr(law, "has_atom", False)) for law in laws}) > 1 and not _is_inflation(laws):
         raise ValueError(
             "one model gives probabilities and the other densities, so their likelihoods do not compare"

@@ -203,3 +203,13 @@ def test_a_region_with_a_nuisance_parameter():
     for loc, scale in zip(found.x, found.y, strict=True):
         height = supremum(lambda p, loc=loc, scale=scale: stats.t.logpdf(y, np.exp(p[0]), loc, scale), [1])
         assert fit.loglik - height == pytest.approx(-np.log(0.05), abs=1e-5)
+
+
+def test_functions_of_one_code_keep_their_own_defaults_and_captured_values():
+    fit = wk.fit(wk.Normal, [1.0, 2.0, 6.0])
+
+    def scaled(by):
+        return lambda mu: by * mu
+
+    assert [fit.derive(scaled(by)).value for by in (1, 2)] == pytest.approx([3, 6])
+    assert [fit.derive(lambda mu, by=by: by * mu).value for by in (1, 2)] == pytest.approx([3, 6])

@@ -128,6 +128,7 @@ def test_other_forms_of_the_same_data_are_accepted():
         {"y": np.sort(COUNTS)},
         {"y": values, "weights": weights},
         {"y": np.r_[np.nan, COUNTS], "nan_policy": "omit"},
+        {"y": np.r_[np.nan, COUNTS], "weights": np.r_[0, np.ones(len(COUNTS))]},
         {"y": wk.Censored(COUNTS, COUNTS)},
     ]:
         assert wk.lr_test(small, wk.fit(wk.NegativeBinomial, **options)).pvalue == pytest.approx(expected)

@@ -146,6 +146,14 @@ def test_errors_are_those_that_scipys_callers_catch(dist, data, guesses, keyword
         wk.scipy_fit(dist, data, *guesses, **keywords)
 
 
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("keywords", [{}, {"floc": 0}])
+def test_a_value_that_is_not_finite_is_named(bad, keywords):
+    for name in [*FORMS, *MIRROR_IMAGES, "loggamma"]:
+        with pytest.raises(wk.DataError, match=f"non-finite values: {bad} in row 2"):
+            wk.scipy_fit(getattr(stats, name), [0.1, 0.5, bad, 0.3, 0.9, 0.35], **keywords)
+
+
 def test_no_estimate():
     with pytest.raises(stats.FitError, match="floc=") as caught:
         wk.scipy_fit(stats.gamma, stats.gamma.rvs(0.4, size=200, random_state=0))

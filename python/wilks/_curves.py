@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
 from ._evaluate import evaluate
 from ._expr import Value
+from ._signatures import arguments_of
 
 
 class Predictor:
@@ -22,7 +22,7 @@ class Curve(Predictor):
         self.function = function
         self.columns: list[str] = []
         self.defaults: dict[str, Any] = {}  # a start, a Param, or None
-        for name, argument in inspect.signature(function).parameters.items():
+        for name, argument in arguments_of(function).items():
             default = None if argument.default is argument.empty else argument.default
             if argument.kind is argument.KEYWORD_ONLY:
                 if isinstance(default, bool | str):  # an option of the function, which keeps its default

@@ -16,6 +16,7 @@ from ._domains import Domain
 from ._expr import Expr, Trace, Value, Values
 from ._law import Law, Limit, stand_ins
 from ._model import Model
+from ._signatures import arguments_of
 from ._slots import Slot
 from ._variates import Variates
 from .special import log1mexp
@@ -48,7 +49,7 @@ class ByName:
     """A function that is handed those parameters that it names."""
 
     def __init__(self, function: Formula, leading: int, available: Iterable[str]) -> None:
-        arguments = list(inspect.signature(function).parameters.values())[leading:]
+        arguments = list(arguments_of(function).values())[leading:]
         self.function = function
         self.names = [argument.name for argument in arguments if argument.name in available]
         for argument in arguments:

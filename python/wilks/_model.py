@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from math import inf, prod
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._cache import cached_property
+from ._cache import CACHE_SIZE, cached_property
 from ._columns import Indexed, is_lazy
 from ._curves import Predictor
 from ._evaluate import evaluate, shape_of
@@ -246,6 +248,10 @@ class Model(Pickled):
     def to_scipy(self) -> Any:
         """The same distribution, frozen, from ``scipy.stats``."""
         return self.law.to_scipy(self._values)
+
+
+# A family's model with every slot free, which all of its bare fits share.
+unfilled: Callable[[Any], Any] = lru_cache(CACHE_SIZE)(operator.call)
 
 
 def show_slot(slot: Slot) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from math import inf, nan
+from math import inf, isnan, nan
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -51,7 +51,7 @@ class Likelihood(Pickled):
             if set(p.keys()) != set(self.names):
                 raise ValueError(f"the parameters are {self.names}, not {list(p.keys())}")
             p = [p[name] for name in self.names]
-        vector = np.atleast_1d(np.asarray(p, float))
+        vector = np.array(p, float, ndmin=1)
         if vector.shape != (len(self.names),):
             raise ValueError(f"expected one value for each of {self.names}, not shape {vector.shape}")
         for value, (domain, param) in zip(vector.tolist(), self._ranges, strict=True):
@@ -62,7 +62,7 @@ class Likelihood(Pickled):
     def _evaluate(self, p: Point, order: int) -> Any:
         vector = self._vector(p)
         results = self._core.evaluate(vector, order)
-        if results[0] > -inf and not np.isnan(vector).any():
+        if results[0] > -inf and not any(map(isnan, vector.tolist())):
             return results[order]
         return results[order] * nan if order else -inf
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from functools import lru_cache
+from math import isnan, nan
 from numbers import Real
 from typing import Any
 
@@ -23,7 +23,7 @@ from ._expr import Value
 from ._family import Family
 from ._fillings import Filling, Predicted, Regressed, Structure
 from ._law import Law
-from ._model import Model
+from ._model import Model, unfilled
 from ._schemes import EXACT, Known, Scheme
 from ._slots import FREE, Param, checked_value
 from .regression import Linear
@@ -35,12 +35,10 @@ from .regression._matrix import check_hessian
 _CHUNK = 1 << 18
 
 
-_unfilled: Callable[[type[Family]], Model] = lru_cache(CACHE_SIZE)(operator.call)
-
-
 def as_model(model: Model | type[Family]) -> Model:
     if isinstance(model, type) and issubclass(model, Family):
-        return _unfilled(model)
+        bare: Model = unfilled(model)
+        return bare
     if isinstance(model, Model):
         return model
     raise TypeError(
@@ -62,9 +60,9 @@ def _bare_blueprint(law: Law, scheme: Scheme, columns: int, weights: int) -> Blu
 
 
 def is_number(source: Any) -> bool:
-    return isinstance(source, float | Real | np.bool_) or (
-        isinstance(source, np.ndarray) and source.ndim == 0
-    )
+    if isinstance(source, np.ndarray):
+        return source.ndim == 0
+    return source is not None and isinstance(source, float | Real | np.bool_)
 
 
 def kinds_of_intervals(lower: Column, upper: Column, *, allow_missing: bool = False) -> frozenset[str]:
@@ -144,7 +142,7 @@ class Problem:
 
     def complete_rows(self) -> Array | None:
         """Which rows have no missing value, or None if all."""
-        if not any(array.dtype.kind == "f" and np.isnan(array.min()) for array in self.arrays):
+        if not any(array.dtype.kind == "f" and isnan(array.min()) for array in self.arrays):
             return None
         return ~np.concatenate([missing for _, _, _, missing in self._chunks()])
 
@@ -292,7 +290,7 @@ class Problem:
             own = self.model.slots.get(name)  # a cached blueprint may hold another fit's start
             if (value := (own if type(own) is Param else param).start) is not None:
                 given[name] = value
-        if start is None and not given and not self.covariates:
+        if start is None and not given and not any(one.prior for one in self.covariates.values()):
             return None
         if start is not None and not isinstance(start, Mapping):
             raise TypeError(f"start must map names to values, for any of {self.spelt_out(free)!r:.300}")
@@ -307,7 +305,9 @@ class Problem:
             checked_value(f"the start of {name}", self.blueprint.domains[name], float(value))
             if not free[name].least <= value <= free[name].most:
                 raise ValueError(f"the start of {name} is {value}, outside its bounds {free[name].bounds}")
-        values = np.hstack([np.empty(0), *((given | coordinates).get(name, np.nan) for name in free)])
+        values = np.array(
+            [one for name in free for one in coordinates.get(name, [given.get(name, nan)])], float
+        )
         return None if coordinates and np.isnan(values).all() else values
 
     def _chunks(self) -> Iterator[tuple[int, list[Array], Array, Array]]:

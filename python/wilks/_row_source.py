@@ -133,23 +133,23 @@ class FittedRows(RowValues):
         self._problem, self._model = problem, problem.model
 
     @cached_property
-    def _kept(self) -> Array | slice:
-        """Lazy, since a model without predictors reads no rows."""
-        complete = self._problem.complete_rows()
-        return slice(None) if complete is None else complete
+    def complete(self) -> Array | None:
+        """Which rows these are, or None if all. Lazy, since a model without predictors reads no rows."""
+        may_lack_values = self._problem.omit or self._problem.weights >= 0
+        return self._problem.complete_rows() if may_lack_values else None
+
+    def _kept(self, values: Array) -> Array:
+        return values if self.complete is None else values[self.complete]
 
     def known(self, known: Known) -> Any:
-        problem = self._problem
-        return (
-            problem.arrays[known.position][self._kept]
-            if known.op == "column"
-            else problem.settings[known.position]
-        )
+        if known.op == "column":
+            return self._kept(self._problem.arrays[known.position])
+        return self._problem.settings[known.position]
 
     def traced(self, value: Any) -> Array:
         problem, trace = self._problem, self._problem.blueprint.trace
         function = _core.Function(trace.graph, trace.id(value), len(problem.arrays))
-        return function(problem.arrays, problem.settings)[self._kept]
+        return self._kept(function(problem.arrays, problem.settings))
 
     def _filling(self, name: str) -> Any:
         return self._problem.blueprint.fillings[name]
@@ -161,7 +161,7 @@ class FittedRows(RowValues):
         return [self.known(known) for known in self._filling(name).columns]
 
     def product(self, name: str, coefficients: Array) -> Array:
-        return self._problem.covariates[name].matrix.times(coefficients)[self._kept]
+        return self._kept(self._problem.covariates[name].matrix.times(coefficients))
 
     def shift(self, name: str) -> Any:
         return self.traced(self._filling(name).shift(self._problem.blueprint.trace))

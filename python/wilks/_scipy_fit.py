@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 
@@ -40,10 +42,12 @@ def scipy_fit(dist: Any, data: Any, *guesses: float, **keywords: Any) -> tuple[f
     >>> scipy_fit(stats.expon, [1.0, 2.0, 6.0], floc=0)
     (0.0, 3.0)
     """
-    from ._scipy import engine, forms, generic, request
+    return _implementation()(dist, data, guesses, keywords)
 
-    if request.is_for_scipy(dist, keywords):
-        return tuple(dist.fit(data, *guesses, **keywords))
-    asked = request.read(dist, data, guesses, keywords)
-    values = engine.estimate(asked) if forms.is_known(dist) else generic.estimate(asked)
-    return tuple(float(asked.fixed.get(name, values[name])) for name in asked.names)
+
+@cache
+def _implementation() -> Callable[..., tuple[float, ...]]:
+    """It imports scipy.stats, and an import statement in each call would cost a quarter of a small fit."""
+    from ._scipy.dispatch import fit_like_scipy
+
+    return fit_like_scipy

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate
+from itertools import accumulate, count
 from math import prod
 from typing import Any, TypeAlias
 
@@ -16,6 +16,8 @@ Shapes: TypeAlias = Mapping[str, tuple[int, ...]]  # in the core's order
 
 def layout_of(shapes: Shapes) -> tuple[dict[str, int], int]:
     """Where each estimate begins in the vector, and the vector's length."""
+    if not any(shapes.values()):
+        return dict(zip(shapes, count())), len(shapes)
     *firsts, size = accumulate(map(prod, shapes.values()), initial=0)
     return dict(zip(shapes, firsts, strict=True)), size
 

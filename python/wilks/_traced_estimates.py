@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import repeat
@@ -14,8 +13,10 @@ import numpy as np
 from ._errors import TraceError
 from ._expr import Expr, Trace, Value
 from ._shapes import Shapes, layout_of
+from ._signatures import arguments_of
 
 _MOST_NAMES_SHOWN = 12
+_ARRAYS = np.ndarray, list, tuple
 
 
 class TracedArray(np.ndarray[Any, np.dtype[np.object_]]):
@@ -70,7 +71,7 @@ def is_traced_array(value: Value) -> bool:
 
 
 def _is_array(value: Value) -> bool:
-    return isinstance(value, np.ndarray | list | tuple)
+    return isinstance(value, _ARRAYS)
 
 
 class EstimateTrace(Trace):
@@ -84,7 +85,7 @@ class EstimateTrace(Trace):
     def estimate(self, name: str) -> Value:
         first, shape = self._firsts[name], self.shapes[name]
         if not shape:
-            return self.apply("parameter", index=first)
+            return super().apply("parameter", index=first)
         # Element k holds ~k until it is used, so that the graph has no node for the others.
         elements = map(Expr, repeat(self), range(~first, ~(first + prod(shape)), -1))
         return _wrapped(np.fromiter(elements, object, prod(shape)).reshape(shape))
@@ -98,8 +99,9 @@ class EstimateTrace(Trace):
         return each(super().lift, value) if _is_array(value) else super().lift(value)
 
     def apply(self, op: str, *args: Value, index: int = 0, flag: bool = False) -> Any:
-        operation = partial(super().apply, op, index=index, flag=flag)
-        return each(operation, *args) if any(map(_is_array, args)) else operation(*args)
+        if any(map(_is_array, args)):
+            return each(partial(super().apply, op, index=index, flag=flag), *args)
+        return super().apply(op, *args, index=index, flag=flag)
 
     def as_array(self, value: Expr) -> Any:
         array = np.empty((), object)
@@ -108,7 +110,7 @@ class EstimateTrace(Trace):
 
     def asks_for(self, function: Callable[..., Value], name: str) -> bool:
         """Whether the function has an argument of this name that is no estimate."""
-        return name not in self.shapes and name in inspect.signature(function).parameters
+        return name not in self.shapes and name in arguments_of(function)
 
     def result(
         self,
@@ -133,7 +135,7 @@ class EstimateTrace(Trace):
             ) from None
 
     def nodes(self, result: Value) -> list[int]:
-        return list(map(self.id, _flattened(result)))
+        return list(map(self.id, _flattened(result))) if _is_array(result) else [self.id(result)]
 
     def call(self, function: Callable[..., Value], label: str) -> list[int]:
         """The nodes of all that the function returns."""
@@ -163,6 +165,9 @@ class _Estimates(Mapping[str, Value]):
             self._made[name] = self._trace.estimate(name)
         return self._made[name]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._trace.shapes
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._trace.shapes)
 
@@ -174,7 +179,7 @@ def _arguments(
     function: Callable[..., Value], estimates: _Estimates, extras: Mapping[str, Any]
 ) -> tuple[list[Value], dict[str, Value]]:
     args, keywords = [], {}
-    parameters = inspect.signature(function).parameters
+    parameters = arguments_of(function)
     for name, parameter in parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             keywords.update({other: estimates[other] for other in estimates if other not in parameters})

@@ -5,14 +5,14 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import inf, isfinite
+from math import inf
 
 import numpy as np
 
 from .._columns import Array
 from .._model import Model
 from .forms import Form
-from .request import Request
+from .request import Request, is_inside
 
 # How large a shape is made that should be infinite. scipy's formulas lose their digits somewhere on the way.
 _FAR = 10.0 ** np.arange(0.5, 24, 0.25)
@@ -29,9 +29,7 @@ def quietly() -> Iterator[None]:
 
 
 def is_ordinary(request: Request, values: dict[str, float]) -> bool:
-    return all(
-        isfinite(value) and not any(request.domains[name].excludes(value)) for name, value in values.items()
-    )
+    return all(map(is_inside, values.values(), map(request.domains.__getitem__, values)))
 
 
 def covering(request: Request, values: dict[str, float]) -> dict[str, float]:
@@ -39,8 +37,7 @@ def covering(request: Request, values: dict[str, float]) -> dict[str, float]:
     if not len(request.exact):
         return values
     *shapes, loc, scale = values.values()
-    with quietly():
-        first, last = request.dist._get_support(*shapes)
+    first, last = request.dist._get_support(*shapes)
     if first == -inf and last == inf:
         return values
     least, greatest = request.exact.min(), request.exact.max()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import count, product
+from itertools import chain, count, product
 from math import inf, isfinite, nan
 from typing import Any
 
@@ -34,6 +34,7 @@ _SETTLED = 1e-3  # what a last simplex may still gain, creeping along a plateau
 
 def estimate(request: Request, rival: dict[str, float] | None = None) -> dict[str, float]:
     """`rival` is an answer that stands unless a higher one is found."""
+    request.check_finite()
     with quietly():
         model = Standardised(request)
         found, errors = [], []
@@ -48,7 +49,8 @@ def estimate(request: Request, rival: dict[str, float] | None = None) -> dict[st
         if not found and not errors:
             outside = outside_support(request.dist.name, request.fixed)
             raise DataError(f"at every start tried, {outside}; check the fixed values, or pass guesses")
-        heights = [model.total(**point) for point in found]
+        has_rivals = len(found) + len(errors) > 1
+        heights = [model.total(**point) if has_rivals else 0 for point in found]
         for lost in _ranked(model, [error.fit.params for error in errors]):
             if model.total(**lost) > max(heights, default=-inf) + _TIE and (point := _settle(model, lost)):
                 found.append(point)
@@ -81,7 +83,7 @@ def _evaluable(request: Request, values: dict[str, float]) -> dict[str, float]:
     units = {name: values["scale" if name == "loc" else name] for name in request.free}
     steps = [sign * size for size in (1e-14, 1e-12, 1e-10, 1e-8) for sign in (1, -1)]
     nudged = (values | {name: values[name] + step * unit} for step in steps for name, unit in units.items())
-    for moved in [values, *nudged]:
+    for moved in chain([values], nudged):
         if np.isfinite(request.dist.logpdf(request.exact, *moved.values())).all():
             return moved
     return values

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import inf, isfinite
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
-from .._cache import cached_property
+from .._cache import CACHE_SIZE, cached_property
 from .._censored import Censored, from_scipy, is_scipy_censored
 from .._columns import Array, as_numbers
 from .._domains import Domain, positive, real
@@ -18,23 +19,24 @@ from .._errors import DataError
 from .errors import NothingToFitError
 
 
-@dataclass(frozen=True)
+@dataclass
 class Request:
     """Each row lies in (lower, upper]. Without censoring, the two are one array."""
 
     dist: Any
+    domains: Mapping[str, Domain]  # in scipy's order
     lower: Array
     upper: Array
     fixed: dict[str, float]
     guesses: dict[str, float]
 
-    @cached_property
+    @property
     def names(self) -> list[str]:
-        return [*shape_names(self.dist), "loc", "scale"]
+        return list(self.domains)
 
     @property
     def free(self) -> list[str]:
-        return [name for name in self.names if name not in self.fixed]
+        return [name for name in self.domains if name not in self.fixed]
 
     @property
     def response(self) -> Array | Censored:
@@ -44,9 +46,11 @@ class Request:
     def exact(self) -> Array:
         return self.lower if self.lower is self.upper else self.lower[self.lower == self.upper]
 
-    @cached_property
-    def domains(self) -> dict[str, Domain]:
-        return domains_of(self.dist)
+    def check_finite(self) -> None:
+        """For where the engine has refused the data, or will not see them."""
+        if self.lower is self.upper and not (finite := np.isfinite(self.lower)).all():
+            row = finite.argmin()
+            raise DataError(f"The data contains non-finite values: {self.lower[row]} in row {row}") from None
 
     def from_origin(self) -> Request:
         """The same question about the data less their fixed location."""
@@ -69,14 +73,11 @@ def mirror(values: Mapping[str, float]) -> dict[str, float]:
     return {name: -value if name == "loc" else value for name, value in values.items()}
 
 
-def shape_names(dist: Any) -> list[str]:
-    return str(dist.shapes or "").replace(",", " ").split()
-
-
-def domains_of(dist: Any) -> dict[str, Domain]:
+@lru_cache(CACHE_SIZE)
+def domains_of(dist: Any) -> Mapping[str, Domain]:
     """scipy's own distributions declare the ranges of their shapes; a user's subclass need not."""
     declared = {info.name: info for info in getattr(dist, "_shape_info", list)()}
-    shapes = dict.fromkeys(shape_names(dist), real)
+    shapes = dict.fromkeys(str(dist.shapes or "").replace(",", " ").split(), real)
     for name in shapes.keys() & declared.keys():
         lower, upper = map(float, declared[name].endpoints)
         shapes[name] = Domain(lower, upper, closed=lower > -inf and bool(declared[name].inclusive[0]))
@@ -96,48 +97,54 @@ def is_for_scipy(dist: Any, keywords: Mapping[str, Any]) -> bool:
     return method.upper() == "MM" or "optimizer" in keywords
 
 
+@lru_cache(CACHE_SIZE)
+def _fixing_keywords(dist: Any) -> Mapping[str, str]:
+    """Each with the parameter that it fixes."""
+    shapes = list(domains_of(dist))[:-2]
+    spellings = {key: name for k, name in enumerate(shapes) for key in (f"f{k}", f"f{name}", f"fix_{name}")}
+    return spellings | {"floc": "loc", "fscale": "scale"}
+
+
 def read(dist: Any, data: Any, guesses: Sequence[float], keywords: Mapping[str, Any]) -> Request:
-    shapes = shape_names(dist)
-    if len(guesses) > len(shapes):
-        raise TypeError(f"too many positional arguments: the shapes of {dist.name} are {shapes}")
-    spellings = {name: [f"f{k}", f"f{name}", f"fix_{name}"] for k, name in enumerate(shapes)}
-    spellings |= {"loc": ["floc"], "scale": ["fscale"]}
-    known = ["loc", "scale", "method", *(key for keys in spellings.values() for key in keys)]
-    if unknown := [key for key in keywords if key not in known]:
-        raise TypeError(f"unknown arguments {unknown}; a fit of {dist.name} takes {known}")
-
-    fixed = {}
-    for name, keys in spellings.items():
-        given = [key for key in keys if keywords.get(key) is not None]
-        if len(given) > 1:
-            raise ValueError(f"{name} is fixed more than once, by {' and '.join(given)}")
-        if given:
-            fixed[name] = float(keywords[given[0]])
-    if len(fixed) == len(spellings):
+    domains, fixing = domains_of(dist), _fixing_keywords(dist)
+    if len(guesses) > len(domains) - 2:
+        raise TypeError(f"too many positional arguments: the shapes of {dist.name} are {list(domains)[:-2]}")
+    fixed: dict[str, float] = {}
+    starts = dict(zip(domains, guesses, strict=False))
+    for key, value in keywords.items():
+        if key in ("loc", "scale"):
+            starts[key] = value
+        elif key not in fixing and key != "method":
+            known = ["loc", "scale", "method", *fixing]
+            unknown = [other for other in keywords if other not in known]
+            raise TypeError(f"unknown arguments {unknown}; a fit of {dist.name} takes {known}")
+        elif key in fixing and value is not None:
+            if (name := fixing[key]) in fixed:
+                keys = [
+                    other for other in fixing if fixing[other] == name and keywords.get(other) is not None
+                ]
+                raise ValueError(f"{name} is fixed more than once, by {' and '.join(keys)}")
+            fixed[name] = float(value)
+    if len(fixed) == len(domains):
         raise NothingToFitError("All parameters fixed. There is nothing to optimize.")
-    domains = domains_of(dist)
     for name, value in fixed.items():
-        if not _is_inside(value, domains[name]) and not _is_allowed_infinity(dist, name, value):
+        if not is_inside(value, domains[name]) and not _is_allowed_infinity(dist, name, value):
             raise ValueError(f"{name} must be fixed at {domains[name]}, not at {value}")
-
-    starts = dict(zip(shapes, guesses, strict=False)) | {
-        name: keywords.get(name) for name in ("loc", "scale")
-    }
     usable = {
         name: float(value)
         for name, value in starts.items()
-        if value is not None and name not in fixed and _is_inside(float(value), domains[name])
+        if value is not None and name not in fixed and is_inside(float(value), domains[name])
     }
-    return Request(dist, *_read_rows(data), fixed, usable)
+    return Request(dist, domains, *_read_rows(data), fixed, usable)
 
 
-def _is_inside(value: float, domain: Domain) -> bool:
+def is_inside(value: float, domain: Domain) -> bool:
     return isfinite(value) and not any(domain.excludes(value))
 
 
 def _is_allowed_infinity(dist: Any, name: str, value: float) -> bool:
     """As for an open end of truncnorm."""
-    return name in shape_names(dist) and value in (-inf, inf) and dist.name.startswith("trunc")
+    return name not in ("loc", "scale") and value in (-inf, inf) and dist.name.startswith("trunc")
 
 
 def _read_rows(data: Any) -> tuple[Array, Array]:
@@ -149,7 +156,4 @@ def _read_rows(data: Any) -> tuple[Array, Array]:
     values = as_numbers(data, "data").astype(float, copy=False).ravel()
     if not len(values):
         raise DataError("data is empty: there is nothing to fit")
-    if not (finite := np.isfinite(values)).all():
-        row = finite.argmin()
-        raise DataError(f"The data contains non-finite values: {values[row]} in row {row}")
     return values, values

@@ -53,9 +53,9 @@ class Chart(NamedTuple):
 class Standardised:
     def __init__(self, request: Request) -> None:
         self.request, self.dist = request, request.dist
-        ends = np.concatenate([request.lower, request.upper])
-        ends = ends[np.isfinite(ends)]
-        self.centre = request.fixed.get("loc", float(np.median(ends)))
+        ends = request.lower if request.lower is request.upper else np.append(request.lower, request.upper)
+        ends = np.sort(ends[np.isfinite(ends)])  # quicker than the selections of its quantiles
+        self.centre = request.fixed.get("loc", float(ends[len(ends) // 2]))
         distances = np.abs(ends - self.centre)
         self.unit = request.fixed.get("scale", float(np.median(distances) or distances.max() or 1))
         self.fixed = self.standardise(request.fixed)
@@ -69,7 +69,7 @@ class Standardised:
         is_interval = np.isfinite(lower) & np.isfinite(upper) & (lower < upper)
         self.intervals = lower[is_interval], upper[is_interval]
         self.least, self.greatest = upper.min(), lower.max()
-        self.quartiles = np.quantile(self.typical, [0.25, 0.5, 0.75])
+        self.quartiles = np.interp([0.25, 0.5, 0.75], np.linspace(0, 1, len(ends)), self.typical)
 
         self.shapes = [name for name in request.names[:-2] if name not in request.fixed]
         self.logged = {name for name in self.shapes if request.domains[name].is_positive}
@@ -109,7 +109,7 @@ class Standardised:
             return self
         few = copy(self)
         middles = (np.arange(_ENOUGH_ROWS) + 0.5) * (len(self.exact) / _ENOUGH_ROWS)
-        few.exact = few.typical = np.sort(self.exact)[np.r_[0, middles.astype(int), -1]]
+        few.exact = few.typical = self.typical[np.r_[0, middles.astype(int), -1]]
         return few
 
     def standardise(self, values: Mapping[str, float]) -> dict[str, float]:

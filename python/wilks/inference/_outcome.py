@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from .._pickled import Pickled
 
 if TYPE_CHECKING:
@@ -64,11 +62,14 @@ _TITLES = {
 
 def chi_square_tail(statistic: Any, df: Any, boundary: bool) -> Any:
     """On a boundary, the estimate falls onto it in half of all samples, which takes one degree of freedom."""
-    from scipy.special import chdtrc
+    import scipy.special
 
     if boundary:
         return (chi_square_tail(statistic, df, False) + chi_square_tail(statistic, df - 1, False)) / 2
-    return np.where(statistic <= 0, 1.0, chdtrc(np.maximum(df, 1), statistic) * (df > 0))
+    # Without a degree of freedom, the statistic is 0.
+    return scipy.special.chdtrc(df + (df <= 0), abs(statistic) * (statistic > 0)) * (
+        (df > 0) | (statistic <= 0)
+    )
 
 
 def by_chi_square(

@@ -100,10 +100,8 @@ def refuse_jumps(label: str) -> NoReturn:
 
 
 def _shape_of(result: Value) -> tuple[int, ...]:
-    if isinstance(result, np.ndarray):
-        return tuple(result.shape)
-    if not isinstance(result, list | tuple):
-        return ()
+    if not isinstance(result, (list, tuple)):
+        return result.shape if isinstance(result, np.ndarray) else ()
     shapes = set(map(_shape_of, result))
     if len(shapes) > 1:
         raise ValueError(
@@ -120,12 +118,14 @@ def trace_quantities(g: Callable[..., Value], shapes: Shapes, distributions: Dis
         )
     trace = EstimateTrace(shapes)
     forms = distributions(trace) if trace.asks_for(g, "dist") else [((), None)]
-    nodes, shape = {}, None
+    nodes = {}
+    shape: tuple[int, ...] | None = None
     for chain, dist in forms:
         result = trace.result(g, "g", {} if dist is None else {"dist": dist}, offered=("dist",))
-        if shape is not None and shape != _shape_of(result):
+        before, shape = shape, _shape_of(result)
+        if before not in (None, shape):
             raise ValueError("g must return the same shape for the model and for its limits")
-        if prod(shape := _shape_of(result)) > MAX_VALUES:
+        if prod(shape) > MAX_VALUES:
             raise ValueError(f"g returns {prod(shape):,} values, but derive takes at most {MAX_VALUES:,}")
         nodes[chain] = trace.nodes(result)
     assert shape is not None
@@ -139,10 +139,5 @@ def trace_quantities(g: Callable[..., Value], shapes: Shapes, distributions: Dis
 
     if prod(shape) > 16:
         return Quantities("g", shape, compiled())
-    key = (
-        "quantities",
-        trace.graph.fingerprint(),
-        trace.size,
-        *((chain, *ids) for chain, ids in nodes.items()),
-    )
+    key = "quantities", trace.graph.fingerprint(), trace.size, *nodes, *map(tuple, nodes.values())
     return Quantities("g", shape, cached(key, compiled))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import inf
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 
 class Observations(NamedTuple):
-    used: Array  # for each row that was given
-    columns: dict[str, Array]  # of the rows that were used, by what they are; the weights come last
+    rows: int  # that were given
+    used: Array | None  # for each of them, or None if all were
+    columns: dict[str, Any]  # of the rows used, or a number for them all, by what they are; the weights last
     is_ordered: bool  # other columns belong to the rows
     is_single: bool  # some were 32-bit numbers
     form: str = "exact"  # of their censoring
@@ -34,11 +35,13 @@ def difference(small: Fit, large: Fit, in_form: bool = False) -> str | None:
     a, b = _observations(small), _observations(large)
     if a is None or b is None:
         return None
-    if in_form and (a.form, len(a.used)) != (b.form, len(b.used)):
+    if in_form and (a.form, a.rows) != (b.form, b.rows):
         return "they were given in other forms"
     is_ordered = in_form or a.is_ordered or b.is_ordered
-    if is_ordered and len(a.used) == len(b.used) and (rows := np.flatnonzero(a.used != b.used)).size:
-        return f"only one of them uses row {rows[0]}; drop the rows that either omits from both"
+    if is_ordered and a.rows == b.rows and not (a.used is b.used is None):
+        first, second = (True if one.used is None else one.used for one in (a, b))
+        if (rows := np.flatnonzero(first != second)).size:
+            return f"only one of them uses row {rows[0]}; drop the rows that either omits from both"
     if {name for name in a.columns.keys() ^ b.columns.keys() if name.startswith("values")}:
         return "they have other columns"
     names = [name for name in a.columns if name in b.columns]
@@ -54,13 +57,15 @@ def difference(small: Fit, large: Fit, in_form: bool = False) -> str | None:
     return f"their {other} differ"
 
 
-def _are_equal(a: Array, b: Array, is_rounded: bool) -> bool:
-    if a.shape != b.shape:
-        return False
-    if a.__array_interface__ == b.__array_interface__:  # the same memory
+def _are_equal(a: Any, b: Any, is_rounded: bool) -> bool:
+    if a is b or (type(a) is type(b) is float and a == b):
         return True
-    if a.strides == b.strides == (0,):  # constants
-        a, b = a[:1], b[:1]
+    if np.ndim(a) and np.ndim(b):
+        if a.shape != b.shape:
+            return False
+        if a.__array_interface__ == b.__array_interface__:  # the same memory
+            return True
+    a, b = np.broadcast_arrays(a, b, [0])[:2]
     differs = (a != b) & ~(np.isnan(a) & np.isnan(b))
     if not is_rounded or not differs.any():
         return not differs.any()
@@ -71,7 +76,7 @@ def _are_equal(a: Array, b: Array, is_rounded: bool) -> bool:
 
 def _tally(data: Observations, names: list[str]) -> list[Array]:
     """The distinct rows in order, with their total weights."""
-    *columns, weights = (data.columns[name] for name in names)
+    *columns, weights = np.broadcast_arrays(*(data.columns[name] for name in names))
     rows = np.column_stack(columns)
     keys = np.where(np.isnan(rows), -inf, rows)
     distinct, places = np.unique(keys, axis=0, return_inverse=True)
@@ -87,12 +92,14 @@ def _observations(fit: Fit) -> Observations | None:
     rows, used = source.rows, source.rows.used()
     columns = {f"values in column {j}": column.values[used] for j, column in enumerate(rows.columns)}
     columns["weights"] = rows.weights.values[used] if rows.weights else np.ones(used.sum())
-    return Observations(used, columns, False, any(values.dtype == np.float32 for values in columns.values()))
+    return Observations(
+        len(used), used, columns, False, any(values.dtype == np.float32 for values in columns.values())
+    )
 
 
 def _of_rows(source: RowSource) -> Observations:
     problem = source.problem
-    blueprint, rows, complete = problem.blueprint, FittedRows(problem), problem.complete_rows()
+    blueprint, rows = problem.blueprint, FittedRows(problem)
     scheme = blueprint.structure.scheme
     if scheme.form == "exact":
         lower = upper = rows.known(Known("column", 0))
@@ -105,17 +112,17 @@ def _of_rows(source: RowSource) -> Observations:
     columns |= {name: rows.known(one) for name, one in given.items() if blueprint.law.domains[name].known}
     columns["weights"] = 1.0 if problem.weights < 0 else rows.known(Known("column", problem.weights))
 
-    counts = np.broadcast_to(columns["weights"] != 0, lower.shape)
-    used = np.array(counts) if complete is None else complete.copy()
-    if complete is not None:
-        used[complete] = counts
-    kept = slice(None) if counts.all() else counts
+    used = rows.complete
+    if problem.weights >= 0 and not (counts := columns["weights"] != 0).all():
+        columns = {name: values[counts] if np.ndim(values) else values for name, values in columns.items()}
+        used = problem.counting_rows()
     read = {0, problem.weights} | {
         one.position for one in (scheme.second, *scheme.window) if one and one.op == "column"
     }
     return Observations(
+        len(problem.arrays[0]),
         used,
-        {name: np.broadcast_to(values, lower.shape)[kept] for name, values in columns.items()},
+        columns,
         bool(problem.covariates or set(range(len(problem.arrays))) - read),
         any(array.dtype == np.float32 for array in problem.arrays),
         scheme.form,

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from .. import _core
 from .._model import Model
 from .._pickled import Pickled
@@ -121,6 +119,6 @@ def derive(fit: Fit, g: Callable[..., Any], at: Any = None, **given: Any) -> Der
     is_on_edge = fit.status == "boundary" and not estimate.limits and fit.source.problem is not None
     needs_subject = is_on_edge or any(one.reads_parameters(estimate.limits) for one in quantities.flat)
     subject = subject_of(fit, "this function") if needs_subject else None
-    correlation = np.asarray(estimate.correlation)
-    found = _core.profile.measure(quantities.flat, estimate, correlation, subject, fit.cov_kind == "observed")
+    is_observed = fit.cov_kind == "observed"
+    found = _core.profile.measure(quantities.flat, estimate, estimate.correlation, subject, is_observed)
     return Derived(fit, Target(quantities, found[0], found[1]))

@@ -4,24 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from copy import copy
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from .. import _core
 from .._columns import Array, read_column
 from .._errors import DataError
+from .._model import unfilled
 from .._procedure import thread_count
 from .._slots import FREE, Param
 from ._model import MultivariateModel
 from ._rows import Rows, read_columns
+
+_OPEN = _core.MultivariateSlot(np.empty(0), False, FREE.least, FREE.most)
+
+
+def _as_model(model: Any) -> MultivariateModel:
+    return cast(MultivariateModel, unfilled(model) if isinstance(model, type) else model)
 
 
 class Slots:
     """A model for so many columns."""
 
     def __init__(self, model: Any, nan_policy: str, dimension: int) -> None:
-        self.model: MultivariateModel = model() if isinstance(model, type) else model
+        self.model = _as_model(model)
         self.dimension, self.nan_policy = dimension, nan_policy
         if dimension < self.model.least_dimension:
             raise DataError(
@@ -43,22 +50,23 @@ class Slots:
         """The slots with the starts of those that are free."""
         if start is not None and not isinstance(start, Mapping):
             raise TypeError(f"start must map the names {list(self.free)} to values")
-        if unknown := (start or {}).keys() - self.free.keys():
+        if start and (unknown := start.keys() - self.free.keys()):
             raise ValueError(f"start has {unknown.pop()!r}, but the free parameters are {list(self.free)}")
         values = {}
         for name, kind in self.free.items():
-            if (value := (start or {}).get(name, self.param(name).start)) is not None:
+            if (value := start[name] if start and name in start else self.param(name).start) is not None:
                 values[name] = kind.checked(f"the start of {name}", value)
         return self.slots_at(values)
 
     def slots_at(self, values: Mapping[str, Array]) -> list[_core.MultivariateSlot]:
-        slots = []
-        for name, slot in self.model.slots.items():
-            value = values.get(name) if isinstance(slot, Param) else slot
-            flat = np.empty(0) if value is None else self.model.kinds[name].sized(name, value, self.dimension)
-            param = self.param(name)
-            slots.append(_core.MultivariateSlot(flat.ravel(), name not in self.free, param.least, param.most))
-        return slots
+        return [self._slot(name, slot, values.get(name)) for name, slot in self.model.slots.items()]
+
+    def _slot(self, name: str, slot: Any, start: Array | None) -> _core.MultivariateSlot:
+        if slot is FREE and start is None:
+            return _OPEN
+        value, param = start if isinstance(slot, Param) else slot, self.param(name)
+        flat = np.empty(0) if value is None else self.model.kinds[name].sized(name, value, self.dimension)
+        return _core.MultivariateSlot(flat.ravel(), name not in self.free, param.least, param.most)
 
     def param(self, name: str) -> Param:
         slot = self.model.slots[name]
@@ -77,7 +85,7 @@ class Problem(Slots):
         self, model: Any, y: Any, data: Any, weights: Any, nan_policy: str, threads: int | None
     ) -> None:
         check_policy(model, nan_policy)
-        self.model = model() if isinstance(model, type) else model
+        self.model = _as_model(model)
         self.data, self.y = data, y  # for columns that are named later, such as clusters
         self.threads = thread_count(threads)
         self.rows = self._read_rows(y, data, weights, nan_policy)

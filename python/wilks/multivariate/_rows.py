@@ -28,7 +28,7 @@ class Rows:
         everything = [*columns, weights] if weights else columns
         check_lengths(everything)
         self.sample = _core.MultivariateSample(
-            tuple(column.values for column in everything),
+            tuple([column.values for column in everything]),
             weights is not None,
             nan_policy != "raise",
             nan_policy == "marginalize",
@@ -128,6 +128,8 @@ def read_columns(y: Any, data: Any, vector_is_row: bool) -> list[Column]:
 
 def _named_columns(y: Any, data: Any) -> list[Column] | None:
     """The columns of a table, or those of `data` that `y` lists."""
+    if type(y) is np.ndarray and y.ndim == 2 and not y.dtype.names:
+        return None
     if isinstance(y, list) and y and isinstance(y[0], Column):  # those of a group
         return y
     if hasattr(y, "iloc") and y.ndim == 2:  # pandas allows any labels, and the same one twice

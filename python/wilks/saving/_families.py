@@ -13,6 +13,7 @@ from .. import families
 from .._domains import Domain
 from .._expr import Value
 from .._family import LEADING, ByName, Family, FormulaLaw
+from .._law import Law
 from ..composed.threshold_limits import GumbelOfMinima
 from ..families._all_or_none import AllOrNone
 from ..families._centred_uniform import CentredUniform
@@ -48,8 +49,12 @@ _FLAGS = ("closed", "whole", "known")  # of a domain
 _MOST_FIXED = 3
 
 
+def is_built_in(law: Law) -> bool:
+    return law in _NAME_OF
+
+
 def write_family(law: FormulaLaw, is_pickle: bool) -> dict[str, Any]:
-    if law in _NAME_OF:
+    if is_built_in(law):
         return {"kind": "family", "name": _NAME_OF[law]}
     state = _write_formulas(law, is_pickle)
     if is_pickle:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import struct
 import zlib
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from math import inf, isfinite, nan
+from types import NoneType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -20,6 +21,11 @@ MAX_NESTING = 64
 MAX_TEXT = 100_000
 
 _NOT_FINITE = {"nan": nan, "inf": inf, "-inf": -inf}
+_LEAVES = frozenset({str, float, int, bool, NoneType})
+_LISTS = list, tuple
+_MAPPINGS = dict, Mapping  # the first is far quicker to recognise
+_NESTED = *_LISTS, *_MAPPINGS
+_MARKS = {True: b"t", False: b"f", None: b"n"}
 
 
 class NewerFormatError(ValueError):
@@ -27,14 +33,16 @@ class NewerFormatError(ValueError):
 
 
 def as_json(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        is_ready = value.dtype.kind == "f" and np.isfinite(value).all()
-        return value.tolist() if is_ready else as_json(value.tolist())
+    if type(value) in _LEAVES:
+        return str(value) if type(value) is float and not isfinite(value) else value
     if isinstance(value, dict):
         return {key: as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_json(item) for item in value]
-    return str(value) if isinstance(value, float) and not isfinite(value) else value
+    if isinstance(value, _LISTS):
+        return list(map(as_json, value))
+    if isinstance(value, np.ndarray | np.generic):
+        is_ready = value.size > 8 and value.dtype.kind == "f" and np.isfinite(value).all()
+        return value.tolist() if is_ready else as_json(value.tolist())
+    return as_json(float(value)) if isinstance(value, float) else value
 
 
 def _are_numbers(items: Collection[Any]) -> bool:
@@ -44,36 +52,42 @@ def _are_numbers(items: Collection[Any]) -> bool:
     )
 
 
-def checksum(value: Any, before: int = 0) -> int:
+def checksum(value: Any) -> int:
     """The same whatever the order of keys, and however a number was spelt."""
-    if isinstance(value, Mapping):
-        value = [one for key in sorted(value) for one in (key, value[key])]
-    if isinstance(value, list | tuple):
-        total = zlib.crc32(b"[", before)
-        if _are_numbers(value):
-            total = zlib.crc32((np.array(value, float) + 0.0).astype("<f8").tobytes(), total)
+    parts: list[bytes] = []
+    _spell([value], parts.append)
+    return zlib.crc32(b"".join(parts))
+
+
+def _spell(values: Iterable[Any], write: Callable[[bytes], None]) -> None:
+    for value in values:
+        if isinstance(value, str) and value not in _NOT_FINITE:
+            write(value.encode("utf-8", "surrogatepass") + b"\xff")
+        elif value is None or type(value) is bool:
+            write(_MARKS[value])
+        elif type(value) in _LEAVES or not isinstance(value, _NESTED):
+            write(struct.pack("<d", float(value) + 0.0))
         else:
-            for item in value:
-                total = checksum(item, total)
-        return zlib.crc32(b"]", total)
-    if isinstance(value, bool | None):
-        return zlib.crc32({True: b"t", False: b"f", None: b"n"}[value], before)
-    if isinstance(value, str) and value not in _NOT_FINITE:
-        return zlib.crc32(value.encode(errors="surrogatepass") + b"\xff", before)
-    return zlib.crc32(struct.pack("<d", float(value) + 0.0), before)
+            items = value if isinstance(value, _LISTS) else chain(*sorted(value.items()))
+            write(b"[")
+            if items is value and len(value) > 32 and _are_numbers(value):
+                write((np.array(value, float) + 0.0).astype("<f8").tobytes())
+            else:
+                _spell(items, write)
+            write(b"]")
 
 
 def check_size(value: Any) -> None:
     """Shared parts count each time, so that neither they nor a cycle can make more work than the limit."""
     level, count, singly = [value], 0, 0
     for _ in range(MAX_NESTING):
-        parts = [item.values() if isinstance(item, Mapping) else item for item in level]
+        parts = [item if isinstance(item, _LISTS) else item.values() for item in level]
         if (count := count + sum(map(len, parts))) > MAX_VALUES:
             raise ValueError(f"it has more than {MAX_VALUES:,} values")
-        parts = [part for part in parts if not (isinstance(part, list | tuple) and _are_numbers(part))]
+        parts = [part for part in parts if not (isinstance(part, _LISTS) and _are_numbers(part))]
         if (singly := singly + sum(map(len, parts))) > MAX_PARTS:
             raise ValueError(f"it has more than {MAX_PARTS:,} values outside lists of numbers")
-        level = [item for part in parts for item in part if isinstance(item, list | tuple | Mapping)]
+        level = [item for item in chain(*parts) if type(item) not in _LEAVES and isinstance(item, _NESTED)]
         if not level:
             return
     raise ValueError(f"it is nested more than {MAX_NESTING} deep")
@@ -82,21 +96,28 @@ def check_size(value: Any) -> None:
 class Node:
     """A place in saved data. A pickle's is trusted, and may hold arrays and objects too."""
 
-    def __init__(self, value: Any, path: str, is_pickle: bool, parent: Node | None = None) -> None:
-        self.value, self.path, self.is_pickle = value, path, is_pickle
-        self.depth: int = parent.depth if parent else 0  # the compositions around it
-        self._spent: Counter[str] = parent._spent if parent else Counter()
+    __slots__ = ("_key", "_parent", "_spent", "depth", "is_pickle", "value")
+
+    def __init__(self, value: Any, key: str | int, is_pickle: bool, parent: Node | None = None) -> None:
+        """Without a parent, the key names the whole."""
+        self.value, self._key, self.is_pickle, self._parent = value, key, is_pickle, parent
+        self.depth: int = 0 if parent is None else parent.depth  # the compositions around it
+        self._spent: dict[str, int] = {} if parent is None else parent._spent
+
+    @property
+    def path(self) -> str:
+        return str(self._key) if self._parent is None else f"{self._parent.path}[{self._key!r:.60}]"
 
     def spend(self, amount: int, most: int, what: str) -> None:
         """Counts towards a limit of the whole dict, which many parts within their own limits could pass."""
-        self._spent[what] += amount
+        self._spent[what] = self._spent.get(what, 0) + amount
         if self._spent[what] > most and not self.is_pickle:
             raise ValueError(f"{self.path} takes it past {most:,} {what}")
 
     def composed(self) -> Node:
         """The same place, inside one more composition."""
-        inner = Node(self.value, self.path, self.is_pickle, self)
-        inner.depth += 1
+        inner = Node(self.value, self._key, self.is_pickle, self._parent)
+        inner.depth, inner._spent = self.depth + 1, self._spent
         return inner
 
     def fail(self, rule: str) -> NoReturn:
@@ -104,11 +125,8 @@ class Node:
         found = f"{self.value!r:.60}" if is_plain else f"this {type(self.value).__name__}"
         raise ValueError(f"{self.path} must be {rule}, not {found}")
 
-    def _child(self, key: str | int) -> Node:
-        return Node(self.value[key], f"{self.path}[{key!r:.60}]", self.is_pickle, self)
-
     def keys(self) -> Collection[str]:
-        if not isinstance(self.value, Mapping):
+        if not isinstance(self.value, _MAPPINGS):
             self.fail("a mapping")
         return self.value.keys()
 
@@ -116,20 +134,20 @@ class Node:
         return key in self.keys()
 
     def __getitem__(self, key: str) -> Node:
-        if key not in self:
+        if key not in self.keys():
             raise ValueError(f"{self.path} lacks {key!r}")
-        return self._child(key)
+        return Node(self.value[key], key, self.is_pickle, self)
 
     def __iter__(self) -> Iterator[Node]:
         return iter(self.items())
 
     def items(self, least: int = 0, most: int = MAX_PARTS) -> list[Node]:
-        if not isinstance(self.value, list | tuple):
+        if not isinstance(self.value, _LISTS):
             self.fail("a list")
         if not least <= len(self.value) <= most:
             count = least if least == most else f"{least} to {most:,}"
             self.fail(f"a list of {count} items")
-        return list(map(self._child, range(len(self.value))))
+        return [Node(item, k, self.is_pickle, self) for k, item in enumerate(self.value)]
 
     @property
     def is_null(self) -> bool:
@@ -185,7 +203,7 @@ class Node:
         """A number, a vector, or a matrix as a list of its rows."""
         if self.is_pickle and isinstance(self.value, np.ndarray):
             return self.value
-        if not isinstance(self.value, list | tuple):
+        if not isinstance(self.value, _LISTS):
             return np.array(self.number())
         if self.value and isinstance(self.value[0], list | tuple):
             return np.array([row.numbers(len(self.value[0])) for row in self])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import accumulate, pairwise
 from math import prod
 from typing import Any, NoReturn, get_args
 
@@ -39,7 +40,7 @@ class _Uncorrelated(StoredEstimate):
 
 
 def write_record(fit: Fit, is_pickle: bool, with_rows: bool = False) -> dict[str, Any]:
-    source, estimate, errors = fit.source, fit.estimate, fit.se
+    source, estimate = fit.source, fit.estimate
     is_maximum, count = fit.status in MAXIMA, len(estimate.estimates)
     has_correlation = count <= MAX_CORRELATED or (with_rows and not isinstance(source, MultivariateSource))
     correlation = (
@@ -55,15 +56,7 @@ def write_record(fit: Fit, is_pickle: bool, with_rows: bool = False) -> dict[str
         "edges": [names[index] for index, _ in estimate.culprits],
         "is_interior": not StoredEstimate(estimate).held,
         "limit": source.limit,
-        "estimates": [
-            {
-                "name": name,
-                "shape": source.shapes[name],
-                "value": np.ravel(value),
-                "se": np.ravel(errors[name]),
-            }
-            for name, value in fit.params.items()
-        ],
+        "estimates": _write_estimates(fit),
         "cov_kind": fit.cov_kind,
         "correlation": None if correlation is None else _upper(correlation, count),
         "loglik": estimate.loglik,
@@ -76,6 +69,15 @@ def write_record(fit: Fit, is_pickle: bool, with_rows: bool = False) -> dict[str
         "history": np.array(estimate.history if is_pickle or len(estimate.history) <= 10**6 else [], float),
         **_write_model(fit, is_pickle, with_rows),
     }
+
+
+def _write_estimates(fit: Fit) -> list[dict[str, Any]]:
+    shapes, values, errors = fit.source.shapes, fit.estimate.estimates.copy(), fit.estimate.errors.copy()
+    spans = pairwise(accumulate(map(prod, shapes.values()), initial=0))
+    return [
+        {"name": name, "shape": shape, "value": values[first:last], "se": errors[first:last]}
+        for (name, shape), (first, last) in zip(shapes.items(), spans, strict=True)
+    ]
 
 
 def _upper(correlation: Array, count: int) -> Array:
@@ -119,22 +121,20 @@ def read_record(node: Node, lack: str) -> Fit:
     }
     if len(shapes) < len(parts):
         node["estimates"].fail("a list of estimates of different names")
-    estimate = _read_estimate(node, list(map(prod, shapes.values())), len(node["edges"].items()))
+    estimate = _read_estimate(node, parts, list(map(prod, shapes.values())), len(node["edges"].items()))
     source = _SOURCES[node["kind"].one_of(_SOURCES)](shapes, node, lack)
     fit = Fit(source, estimate)
     fit.cov_kind = node["cov_kind"].one_of(get_args(Kind))
     return fit
 
 
-def _read_estimate(node: Node, sizes: list[int], edges: int) -> StoredEstimate:
+def _read_estimate(node: Node, parts: list[Node], sizes: list[int], edges: int) -> StoredEstimate:
     status = node["status"].one_of(_STATUSES if node.is_pickle else MAXIMA)
     saved, count = node["correlation"], sum(sizes)
     kind = _Uncorrelated if saved.is_null else StoredEstimate
     estimate = kind(_STATUSES.index(status), [(edge, 0) for edge in range(edges)])
     estimate.estimates, estimate.errors = (
-        np.concatenate(
-            [[], *(one[key].numbers(size) for one, size in zip(node["estimates"], sizes, strict=True))]
-        )
+        np.concatenate([[], *(one[key].numbers(size) for one, size in zip(parts, sizes, strict=True))])
         for key in ("value", "se")
     )
     if not saved.is_null:

@@ -22,6 +22,7 @@ from .._source import Source
 from ..regression import Linear
 from ..regression._links import link_for
 from ..regression._new_rows import NewRows
+from ._families import is_built_in
 from ._laws import read_law
 from ._linear import SavedCovariates
 from ._models import read_model
@@ -90,6 +91,8 @@ class SavedRowSource(SavedSource):
         for name, (lower, upper) in needed.items():
             if not lower <= self.values[name] <= upper:
                 node[name].fail(f"from {lower} to {upper}")
+        if is_built_in(self.law):
+            return
         # What the structure's parts make of each other shows only in a trace.
         trace = Trace()
         p = {name: trace.apply("setting", index=k) for k, name in enumerate(self.law.domains)}

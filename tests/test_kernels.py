@@ -24,6 +24,21 @@ from wilks import _core
 ALL_MAPS = [*EXACT_MAPS, *MAPS]
 LENGTHS = [*range(1, 70), 255, 256, 1001]
 COLUMNS = np.random.default_rng(1).normal(size=(3, max(LENGTHS)))
+WEIGHTS = np.abs(COLUMNS[2])
+# Products that keep small terms, that cancel, that overflow and that underflow.
+LOGARITHMS = {
+    ("log", "near 1"): 1 + 1e-12 * COLUMNS[0],
+    ("log", "below 1"): np.full(max(LENGTHS), 0.75),
+    ("log", "ordinary"): np.exp(COLUMNS[0]),
+    ("log", "wide"): np.exp(np.clip(400 * COLUMNS[0], -744, 709)),
+    ("log1p", "tiny"): 1e-200 * COLUMNS[0],
+    ("log1p", "small"): 0.05 * COLUMNS[0],
+    ("log1p", "negative"): np.full(max(LENGTHS), -0.25),
+    ("log1p", "ordinary"): COLUMNS[0] ** 2,
+    ("log1p", "both signs"): np.expm1(8 * COLUMNS[0]),
+    ("log1p", "huge"): np.exp(np.minimum(400 * WEIGHTS, 709)),
+}
+SPOILERS = {"log": [0.0, -1.0, np.inf, np.nan], "log1p": [-1.0, -2.0, np.inf, np.nan]}
 
 
 @cache
@@ -57,9 +72,24 @@ def independence_calls():
     return calls
 
 
+def logarithm_calls():
+    calls = {}
+    for (name, case), x in LOGARITHMS.items():
+        for n in LENGTHS:
+            calls[name, case, "sum", n] = ("reduce_kernel", f"{name}_sum", [x[:n]])
+            calls[name, case, "dot", n] = ("reduce_kernel", f"{name}_dot", [WEIGHTS[:n], x[:n]])
+    for name, spoilers in SPOILERS.items():
+        for row in range(75):
+            for k, spoiler in enumerate(spoilers):
+                x = np.where(np.arange(75) == row, spoiler, WEIGHTS[:75])
+                calls[name, "spoilt", "sum", row, k] = ("reduce_kernel", f"{name}_sum", [x])
+                calls[name, "spoilt", "dot", row, k] = ("reduce_kernel", f"{name}_dot", [WEIGHTS[:75], x])
+    return calls
+
+
 @pytest.fixture(scope="module", params=INSTRUCTION_SETS)
 def results(request):
-    calls = calls_of_every_kernel() | independence_calls()
+    calls = calls_of_every_kernel() | independence_calls() | logarithm_calls()
     for name, case in MAPS.items():
         calls[name, "edges"] = ("map_kernel", name, grid(EDGES, len(case.operands)))
     for name, jet in JETS.items():
@@ -197,6 +227,26 @@ def test_sum_is_accurate(results, name):
     for n in LENGTHS:
         terms = COLUMNS[: REDUCTIONS[name], :n].prod(axis=0)
         assert abs(results[name, n] - math.fsum(terms)) <= 4e-16 * np.abs(terms).sum()
+
+
+@pytest.mark.parametrize("kind", ["sum", "dot"])
+@pytest.mark.parametrize(("name", "case"), LOGARITHMS)
+def test_sum_of_logarithms_is_accurate(results, name, case, kind):
+    weights = WEIGHTS if kind == "dot" else np.ones_like(WEIGHTS)
+    with mp.workprec(200):
+        terms = [getattr(mp, name)(x) * w for x, w in zip(LOGARITHMS[name, case], weights, strict=True)]
+        for n in LENGTHS:
+            error = abs(results[name, case, kind, n] - mp.fsum(terms[:n]))
+            # Adding up equal terms rounds the same way each time.
+            assert error <= (6e-16 + 1e-17 * n) * mp.fsum(terms[:n], absolute=True)
+
+
+@pytest.mark.parametrize("kind", ["sum", "dot"])
+@pytest.mark.parametrize("name", SPOILERS)
+def test_sum_of_logarithms_shows_one_that_is_not_finite(results, name, kind):
+    for row in range(75):
+        got = [results[name, "spoilt", kind, row, k] for k in range(4)]
+        assert_array_equal(got, [-np.inf, np.nan, np.inf, np.nan])
 
 
 def test_extremes_are_exact(results):

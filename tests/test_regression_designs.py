@@ -130,6 +130,15 @@ def test_hard_designs_against_exact_arithmetic(design, y):
     np.testing.assert_allclose(values(fit.se)[:-1], errors, rtol=1e-6)
 
 
+def test_repeated_entries_of_a_sparse_matrix_add_up():
+    rng = np.random.default_rng(0)
+    columns = np.repeat(rng.integers(0, 300, 4000), 2)
+    design = sparse.csr_array((rng.normal(size=8000), columns, 2 * np.arange(4001)), shape=(4000, 300))
+    y = rng.normal(size=4000)
+    scores = wk.likelihood(wk.Normal(wk.Linear(design), 1), y).scores(np.zeros(300))
+    np.testing.assert_allclose(scores, design.toarray() * y[:, None], atol=1e-13)
+
+
 def test_sparse_columns_that_only_look_collinear():
     rng = np.random.default_rng(0)
     data = {

@@ -40,6 +40,11 @@ def test_every_regime_of_a_sampler(dist):
     assert pvalue(dist.rvs(DRAWS, rng=1), dist.to_scipy()) > 1e-4
 
 
+@pytest.mark.parametrize("shape", [0.1, 1, 4])
+def test_gamma_rejects_the_right_draws(shape):
+    assert pvalue(wk.Gamma(shape, 1).rvs(3_000_000, rng=1), stats.gamma(shape)) > 1e-4
+
+
 @pytest.mark.parametrize("a", [1.02, 1.5, 4])
 def test_zipf_has_its_whole_tail(a):
     y = wk.Zipf(a).rvs(DRAWS, rng=2)

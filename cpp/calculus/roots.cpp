@@ -227,8 +227,7 @@ void find_roots(Increasing& h, const double* lower, const double* upper, const d
   while (!std::all_of(points, points + n, [](double point) { return std::isnan(point); })) {
     const auto [value, slope] = h.evaluate(points);
     for (int i = 0; i < n; ++i) {
-      if (!std::isnan(points[i]))
-        points[i] = searches[i].advance({points[i], value[i], slope ? slope[i] : kNaN});
+      if (!std::isnan(points[i])) points[i] = searches[i].advance({points[i], value[i], slope[i]});
     }
   }
   for (int i = 0; i < n; ++i) roots[i] = searches[i].root();

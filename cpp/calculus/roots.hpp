@@ -9,7 +9,7 @@ class Increasing {
  public:
   struct Values {
     const double* value;
-    const double* slope;  // null if discrete
+    const double* slope;  // unused if discrete
   };
   virtual ~Increasing() = default;
   // Row i's function at points[i], for every row. A finished row gets NaN, which is cheap to evaluate.

@@ -40,10 +40,10 @@ void Design::coefficients(const double* x, double* out) const {
 }
 
 void Design::jacobian(Eigen::Ref<Matrix> out) const {
+  const Matrix dense = dense_jacobian();
   for (int k = 0; k < dense_count(); ++k) {
-    for (int j = 0; j <= k; ++j) out(dense_places[j], dense_places[k]) = whitening(j, k);
+    for (int j = 0; j <= k; ++j) out(dense_places[j], dense_places[k]) = dense(j, k);
     const double shift = centres.dot(whitening.col(k));
-    if (intercept != 0) out(dense_places[0], dense_places[k]) -= shift / intercept;
     for (int place : partition_places) out(place, dense_places[k]) = -shift;
   }
   for (int j = 0; j < sparse_count(); ++j) out(sparse_places[j], sparse_places[j]) = sparse_scales[j];

@@ -12,7 +12,7 @@ namespace wilks::design {
 using optimize::Matrix;
 using optimize::Vector;
 
-// Compressed rows, whose entries may come in any order.
+// Compressed rows, whose entries may come in any order. Those of one cell add up.
 struct SparseRows {
   const std::int64_t* starts = nullptr;
   const std::int32_t* indices = nullptr;

@@ -93,7 +93,7 @@ void Rows::write_slopes(int row, double factor, double* out) const {
   if (design_.sparse_count() == 0) return;
   for (int place : design_.sparse_places) out[place] = 0;
   for_entries(row, [&](int column, double value) {
-    out[design_.sparse_places[column]] = factor * value * design_.sparse_scales[column];
+    out[design_.sparse_places[column]] += factor * value * design_.sparse_scales[column];
   });
 }
 

@@ -25,26 +25,24 @@ void scan(const Design& design, const engine::Table& table, const engine::Chunks
 }
 
 double weight_of(const engine::Block& block) {
-  static const kernels::Reduce sum = kernels::find_reduce("sum");
-  return block.weights() ? sum(block.weights(), nullptr, nullptr, block.rows()) : block.rows();
+  return block.weights() ? kernels::sum(block.weights(), block.rows()) : block.rows();
 }
 
 }  // namespace
 
 Extent measure(const Design& design, const engine::Table& table, int threads) {
   if (table.remote) return remote_of(table).measure(design);
-  static const kernels::Reduce min = kernels::find_reduce("min"), max = kernels::find_reduce("max");
   const engine::Chunks chunks(table, 16);
   std::vector<Extent> parts(chunks.count(), Extent(design.dense_count()));
   scan(design, table, chunks, 1, threads, [&](const engine::Block& block, const Rows& rows) {
-    static const kernels::Reduce sum = kernels::find_reduce("sum"), dot = kernels::find_reduce("dot");
     Extent& part = parts[block.chunk];
     part.weight += weight_of(block);
     for (int j = 0; j < design.dense_count(); ++j) {
       const double* column = rows.dense().data[j];
-      part.least[j] = std::min(part.least[j], min(column, nullptr, nullptr, block.rows()));
-      part.most[j] = std::max(part.most[j], max(column, nullptr, nullptr, block.rows()));
-      part.sum[j] += (block.weights() ? dot : sum)(column, block.weights(), nullptr, block.rows());
+      part.least[j] = std::min(part.least[j], kernels::least(column, block.rows()));
+      part.most[j] = std::max(part.most[j], kernels::greatest(column, block.rows()));
+      part.sum[j] += block.weights() ? kernels::dot(column, block.weights(), block.rows())
+                                     : kernels::sum(column, block.rows());
     }
   });
   Extent& all = parts[0];

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "design/scans.hpp"
-#include "engine/threads.hpp"
 #include "optimize/curvature.hpp"
 
 namespace wilks::design {
@@ -250,8 +249,7 @@ void choose_coordinates(Design& design, const engine::Table& table, Basis basis,
     counts.columns.assign(table.weights >= 0, table.columns[std::max(table.weights, 0)]);
     counts.weights = std::min(table.weights, 0);
   }
-  const bool is_long = table.blocks() > engine::Chunks::kLeastBlocks;
-  Whitener(design, counts, precision, is_long ? engine::thread_count(threads) : 1).run(basis);
+  Whitener(design, counts, precision, engine::Chunks(table).threads(threads)).run(basis);
 }
 
 }  // namespace wilks::design

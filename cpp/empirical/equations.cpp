@@ -39,9 +39,8 @@ Equations Equations::compile(graph::Graph graph, std::span<const graph::Id> valu
     Expr slope = constant(graph, 0);
     for (int j = 0; j < count; ++j) {
       const Expr own = by[k](g(j));
-      const graph::Id root[] = {values[j]};
-      const std::vector<graph::Id> used = reachable(graph, root, [](graph::Id, int) { return true; });
-      involvement.push_back(std::ranges::binary_search(used, parameter(k).id));
+      involvement.push_back(
+          std::ranges::binary_search(reachable(graph, values.subspan(j, 1)), parameter(k).id));
       moments.scalars.push_back(own.is(0) ? own.id : sum(own));
       profile.scalars.push_back(own.is(0) ? own.id : sum(own * weight));
       if (!own.is(0)) slope = slope + multiplier(j) * own;

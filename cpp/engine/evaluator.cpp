@@ -46,7 +46,7 @@ void Evaluator::bind(const Table& table, std::span<const double> settings, int t
                      PredictorSource* predictors) {
   table_ = &table;
   predictors_ = predictors;
-  threads_ = table.blocks() > Chunks::kLeastBlocks ? thread_count(threads) : 1;
+  threads_ = Chunks(table).threads(threads);
   if (std::ssize(seats_) < threads_) seats_.resize(threads_);
   for (const std::unique_ptr<Seat>& used : seats_) {
     if (used) used->block.forget();
@@ -85,7 +85,8 @@ void Evaluator::run_chunk(const Pass& pass, const Chunks& chunks, std::int64_t c
   at.totals.resize(pass.totals.size());
   for (std::size_t k = 0; k < pass.totals.size(); ++k) at.totals[k] = neutral(pass.totals[k].kind);
   at.block.chunk = chunk;
-  for (std::int64_t index = chunks.first_block(chunk); index < chunks.first_block(chunk + 1); ++index) {
+  const std::int64_t last = chunks.first_block(chunk + 1);
+  for (std::int64_t index = chunks.first_block(chunk); index < last; ++index) {
     at.block.load(*table_, index);
     if (at.block.rows() == 0) continue;
     for (int k = 0; k < program_.columns; ++k) at.frame.set_column(k, at.block.columns()[k]);

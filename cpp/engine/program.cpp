@@ -46,32 +46,54 @@ class JetCall final : public Call {
   int order_ = 0;
 };
 
-Step map_step(const char* name, Operand out, const std::vector<Operand>& args) {
-  static const std::map<std::string_view, Kind> kInline = {{"add", Kind::add},
-                                                           {"subtract", Kind::subtract},
-                                                           {"multiply", Kind::multiply},
-                                                           {"divide", Kind::divide},
-                                                           {"negative", Kind::negative}};
-  Step step{Kind::map, name, out, {args[0], args[0], args[0]}};
+// A kernel that computes two operations has both names.
+std::string kernel_name(std::optional<Op> inner, Op op) {
+  return inner ? std::string(info(*inner).name) + "_" + info(op).name : info(op).name;
+}
+
+Step map_step(std::optional<Op> inner, Op op, Operand out, const std::vector<Operand>& args) {
+  static const std::map<Op, Kind> kInline = {{Op::add, Kind::add},
+                                             {Op::subtract, Kind::subtract},
+                                             {Op::multiply, Kind::multiply},
+                                             {Op::divide, Kind::divide},
+                                             {Op::negative, Kind::negative}};
+  const kernels::MapKernel& kernel = kernels::find_map(kernel_name(inner, op));
+  Step step{Kind::map, kernel.name, out, {args[0], args[0], args[0]}};
   unsigned scalars = 0;
   for (std::size_t k = 0; k < args.size(); ++k) {
     step.args[k] = args[k];
     scalars |= (args[k] < 0) << k;
   }
-  step.map = kernels::find_map(name).by_scalars[scalars];
-  if (out < 0 && kInline.contains(name)) step.kind = kInline.at(name);
+  step.map = kernel.by_scalars[scalars];
+  if (out < 0 && kInline.contains(op)) step.kind = kInline.at(op);
   return step;
 }
 
-Step reduction_step(Op op, int place, const std::vector<Operand>& args) {
-  static constexpr const char* kByFactors[] = {"count", "sum", "dot", "dot3"};
-  const std::size_t factors = args[0] < 0 ? 0 : args.size();
+// The kernels of a sum, without weights and with them.
+std::pair<const char*, const char*> sum_kernels(std::optional<Op> inner) {
+  if (inner == Op::multiply) return {"dot", "dot3"};
+  if (inner == Op::log) return {"log_sum", "log_dot"};
+  if (inner == Op::log1p) return {"log1p_sum", "log1p_dot"};
+  return {"sum", "dot"};
+}
+
+Step reduction_step(std::optional<Op> inner, Op op, int place, const std::vector<Operand>& args) {
   const Kind kind = op == Op::sum ? Kind::sum : op == Op::min ? Kind::min : Kind::max;
-  Step step{
-      kind, op == Op::sum ? kByFactors[factors] : info(op).name, place, {args[0], args.back(), args[0]}};
-  if (factors > 0) step.reduce = kernels::find_reduce(step.name);
-  if (op == Op::sum) step.reduce_weighted = kernels::find_reduce(kByFactors[factors + 1]);
+  Step step{kind, info(op).name, place, {args[0], args.back(), args[0]}};
+  const bool is_count = args[0] < 0;
+  if (op == Op::sum) {
+    const auto [plain, weighted] = is_count ? std::pair("count", "sum") : sum_kernels(inner);
+    step.name = plain, step.reduce_weighted = kernels::find_reduce(weighted);
+  }
+  if (!is_count) step.reduce = kernels::find_reduce(step.name);
   return step;
+}
+
+// Whether the last bit of an argument can change more than the last bits of the result.
+bool jumps(const Node& node) {
+  constexpr Op kJumps[] = {Op::sign,  Op::floor,     Op::less, Op::less_equal,
+                           Op::equal, Op::not_equal, Op::min,  Op::max};  // extremes stand for comparisons
+  return std::ranges::count(kJumps, node.op) > 0 || (node.kind() == OpKind::binder && node.flag);
 }
 
 class Compiler {
@@ -153,8 +175,7 @@ class Compiler {
     watch::tick();
     const Node& first = node(task);
     if (first.kind() == OpKind::map) {
-      return map_step(task.fused ? "multiply_add" : info(first.op).name, operand(task.results[0]),
-                      operands(task.inputs));
+      return map_step(task.inner, first.op, operand(task.results[0]), operands(task.inputs));
     }
     std::unique_ptr<Call> call = first.kind() == OpKind::jet ? std::make_unique<JetCall>(graph_, task)
                                                              : make_binder_call(graph_, task.results);
@@ -162,11 +183,29 @@ class Compiler {
     return {Kind::call, info(first.op).name, static_cast<int>(program_.calls.size()) - 1, {}};
   }
 
-  // A sum can afford the last bit that multiplying by a reciprocal costs.
+  // A sum can afford the last bit that multiplying by a reciprocal costs, unless a jump lies on the way to
+  // it.
+  std::unordered_set<const Task*> rough_quotients(const std::vector<const Task*>& tasks) const {
+    std::unordered_set<const Task*> rough;
+    std::unordered_set<Id> exact;
+    for (auto task = tasks.rbegin(); task != tasks.rend(); ++task) {
+      const auto& [results, inputs, inner, stage] = **task;
+      const Node& first = graph_[results[0]];
+      if (jumps(first) || std::ranges::any_of(results, [&](Id id) { return exact.contains(id); })) {
+        exact.insert(inputs.begin(), inputs.end());
+      } else if (first.op == Op::divide && graph_[inputs.back()].is_scalar()) {
+        rough.insert(*task);
+      }
+    }
+    return rough;
+  }
+
   Step scale_by_reciprocal(const Task& task, Stage& stage) {
+    std::vector<Operand> args = operands(task.inputs);
     const Operand reciprocal = ~new_scalar(0);
-    stage.scalar_steps.push_back(map_step("divide", reciprocal, {~new_scalar(1), operand(task.inputs[1])}));
-    return map_step("multiply", operand(task.results[0]), {operand(task.inputs[0]), reciprocal});
+    stage.scalar_steps.push_back(map_step({}, Op::divide, reciprocal, {~new_scalar(1), args.back()}));
+    args.back() = reciprocal;
+    return map_step(task.inner, Op::multiply, operand(task.results[0]), args);
   }
 
   Pass compile_pass(const Schedule& schedule, std::vector<Id> roots, const std::vector<Id>& outputs,
@@ -181,20 +220,20 @@ class Compiler {
     for (const Task* task : tasks) {
       for (Id input : task->inputs) ++uses[input];
     }
+    const std::unordered_set<const Task*> rough = rough_quotients(tasks);
 
     Pass pass;
     registers_.clear(), free_.clear(), used_ = program_.predictors, reads_predictors_ = false;
     for (const Task* task : tasks) {
       const Node& first = node(*task);
       if (first.kind() == OpKind::reduction) {
-        pass.steps.push_back(
-            reduction_step(first.op, static_cast<int>(pass.totals.size()), operands(task->inputs)));
+        pass.steps.push_back(reduction_step(task->inner, first.op, static_cast<int>(pass.totals.size()),
+                                            operands(task->inputs)));
         pass.totals.push_back({pass.steps.back().kind, scalar(task->results[0])});
       } else {
         for (Id id : task->results) registers_[id] = new_register();
-        const bool by_scalar =
-            first.op == Op::divide && graph_[first.args[1]].is_scalar() && !reductions.empty();
-        pass.steps.push_back(by_scalar ? scale_by_reciprocal(*task, stage) : step_for(*task));
+        const bool is_rough = !reductions.empty() && rough.contains(task);
+        pass.steps.push_back(is_rough ? scale_by_reciprocal(*task, stage) : step_for(*task));
       }
       for (Id input : task->inputs) {
         if (--uses[input] == 0 && registers_.contains(input)) free_.push_back(registers_.at(input));

@@ -72,7 +72,7 @@ Quantiles::Rank Quantiles::among_items(double weight) {
     double below = 0, through = 0;
     for (std::size_t k = 0; k < count; ++k) {
       const Item item = from[k];
-      const bool is_low = item.value<pivot, is_high = item.value> pivot;
+      const bool is_low = item.value < pivot, is_high = pivot < item.value;
       lower[lows] = upper[highs] = item;
       lows += is_low, highs += is_high;
       below += item.weight * is_low, through += item.weight * !is_high;

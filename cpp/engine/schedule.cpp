@@ -1,5 +1,6 @@
 #include "engine/schedule.hpp"
 
+#include <climits>
 #include <map>
 
 #include "engine/binders.hpp"
@@ -22,13 +23,39 @@ std::vector<Id> group_key(Id id, const Node& node, int stage, int rank) {
   return {node.args[0], node.args[1], node.args[2], node.index, node.flag, Id(node.varies), stage, rank};
 }
 
-}  // namespace
-
+// The values that a node's step reads: for a binder, what its body takes from outside.
 std::vector<Id> inputs_of(const Graph& graph, Id id) {
   const Node& node = graph[id];
   if (node.kind() != OpKind::binder) return {node.args.begin(), node.args.begin() + node.arity()};
   return binder_inputs(graph, {id});
 }
+
+struct Uses {
+  int count = 0;
+  int first_pass = INT_MAX;  // that may need the value for anything but its sum
+};
+
+// Whether a task's kernel can compute its input k on the way, and that saves a step.
+bool absorbs(const Graph& graph, const Task& task, int k, Uses uses) {
+  const Node& input = graph[task.inputs[k]];
+  if (!input.on_rows()) return false;
+  switch (graph[task.results[0]].op) {
+    case Op::sum:
+      if (input.op == Op::log || input.op == Op::log1p) return uses.first_pass >= task.stage;
+      return input.op == Op::multiply && graph[input.args[0]].on_rows() && graph[input.args[1]].on_rows();
+    case Op::add:
+      return input.op == Op::multiply && uses.count == 1;
+    case Op::divide:
+      if (k == 1) return false;
+      [[fallthrough]];
+    case Op::multiply:
+      return (input.op == Op::multiply || input.op == Op::subtract) && uses.count == 1;
+    default:
+      return false;
+  }
+}
+
+}  // namespace
 
 Schedule::Schedule(const Graph& graph, const std::vector<Id>& outputs,
                    const std::unordered_set<Id>& available) {
@@ -68,30 +95,27 @@ Schedule::Schedule(const Graph& graph, const std::vector<Id>& outputs,
   for (Task& task : tasks_) {
     if (graph[task.results[0]].kind() == OpKind::binder) task.inputs = binder_inputs(graph, task.results);
   }
-  fuse_products(graph, outputs);
+  fuse(graph, outputs);
 }
 
-// A product that is summed becomes a dot product; one whose only use is an addition, a multiply-add.
-void Schedule::fuse_products(const Graph& graph, const std::vector<Id>& outputs) {
-  std::unordered_map<Id, int> uses;
-  for (Id id : outputs) ++uses[id];
+void Schedule::fuse(const Graph& graph, const std::vector<Id>& outputs) {
+  std::unordered_map<Id, Uses> uses;
+  for (Id id : outputs) uses[id] = {uses[id].count + 1, 0};
   for (const Task& task : tasks_) {
     watch::tick();
-    for (Id input : task.inputs) ++uses[input];
+    const Node& node = graph[task.results[0]];
+    const int pass = node.op == Op::sum ? INT_MAX : task.stage - (node.kind() == OpKind::reduction);
+    for (Id input : task.inputs)
+      uses[input] = {uses[input].count + 1, std::min(uses[input].first_pass, pass)};
   }
-  const auto is_row_product = [&](Id id) { return graph[id].op == Op::multiply && graph[id].on_rows(); };
   for (Task& task : tasks_) {
     watch::tick();
-    const Node& node = graph[task.results[0]];
-    if (node.op == Op::sum && is_row_product(node.args[0])) {
-      const Node& product = graph[node.args[0]];
-      task.fused = graph[product.args[0]].on_rows() && graph[product.args[1]].on_rows();
-      if (task.fused) task.inputs = {product.args[0], product.args[1]};
-    }
-    for (int k = 0; node.op == Op::add && k < 2 && !task.fused; ++k) {
-      const Node& product = graph[node.args[k]];
-      task.fused = is_row_product(node.args[k]) && uses[node.args[k]] == 1;
-      if (task.fused) task.inputs = {product.args[0], product.args[1], node.args[1 - k]};
+    for (int k = 0; k < std::ssize(task.inputs) && !task.inner; ++k) {
+      if (!absorbs(graph, task, k, uses[task.inputs[k]])) continue;
+      const Node& inner = graph[task.inputs[k]];
+      task.inner = inner.op;
+      task.inputs.erase(task.inputs.begin() + k);
+      task.inputs.insert(task.inputs.begin(), inner.args.begin(), inner.args.begin() + inner.arity());
     }
   }
 }

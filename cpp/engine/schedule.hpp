@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -14,12 +15,9 @@ namespace wilks::engine {
 struct Task {
   std::vector<graph::Id> results;
   std::vector<graph::Id> inputs;
-  bool fused = false;  // the first two inputs are the factors of a product that has no step of its own
-  int stage = 0;       // how many reductions in a row precede its results
+  std::optional<graph::Op> inner = {};  // an operation without a step of its own, whose operands come first
+  int stage = 0;                        // how many reductions in a row precede its results
 };
-
-// The values that a node's step reads: for a binder, what its body takes from outside.
-std::vector<graph::Id> inputs_of(const graph::Graph& graph, graph::Id id);
 
 class Schedule {
  public:
@@ -36,7 +34,7 @@ class Schedule {
                                  const std::function<bool(const Task&)>& include) const;
 
  private:
-  void fuse_products(const graph::Graph& graph, const std::vector<graph::Id>& outputs);
+  void fuse(const graph::Graph& graph, const std::vector<graph::Id>& outputs);
 
   std::vector<Task> tasks_;
   std::unordered_map<graph::Id, int> task_of_;

@@ -50,21 +50,20 @@ struct Extreme {
 
 // Where each column has its least and its greatest value, in that order.
 std::vector<Extreme> find_extremes(const Table& table, int threads) {
-  static const kernels::Reduce min = kernels::find_reduce("min"), max = kernels::find_reduce("max");
   const std::size_t count = 2 * table.columns.size();
-  const std::int64_t parts = std::min<std::int64_t>(16, table.blocks() / 64 + 1);
-  std::vector<std::vector<Extreme>> found(parts);
+  const Chunks chunks(table, 16);
+  std::vector<std::vector<Extreme>> found(chunks.count());
   const auto keep_lower = [](Extreme& best, Extreme other) {
     best = other.value < best.value ? other : best;
   };
-  parallel_for(parts, thread_count(threads), [&](std::int64_t part, int) {
+  parallel_for(chunks.count(), chunks.threads(threads), [&](std::int64_t part, int) {
     std::vector<Extreme> best(count);
     Block block;
-    for (auto index = table.blocks() * part / parts; index < table.blocks() * (part + 1) / parts; ++index) {
+    for (auto index = chunks.first_block(part); index < chunks.first_block(part + 1); ++index) {
       block.load(table, index);
       for (std::size_t k = 0; k < count && block.rows() > 0; k += 2) {
-        keep_lower(best[k], {min(block.columns()[k / 2], nullptr, nullptr, block.rows()), index});
-        keep_lower(best[k + 1], {-max(block.columns()[k / 2], nullptr, nullptr, block.rows()), index});
+        keep_lower(best[k], {kernels::least(block.columns()[k / 2], block.rows()), index});
+        keep_lower(best[k + 1], {-kernels::greatest(block.columns()[k / 2], block.rows()), index});
       }
     }
     found[part] = std::move(best);

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "engine/remote.hpp"
+#include "engine/threads.hpp"
 #include "watch/watch.hpp"
 
 namespace wilks::engine {
@@ -74,6 +75,8 @@ void Column::read(std::int64_t first, int n, double* out) const {
   }
 }
 
+int Chunks::threads(int requested) const { return count_ > 1 ? thread_count(requested) : 1; }
+
 Registers::Registers(std::size_t count) {
   if (count == 0) return;
   constexpr std::size_t kLine = 64;
@@ -118,9 +121,8 @@ void Block::load(const Table& table, std::int64_t index) {
 
 // May say yes wrongly, which only costs time.
 bool Block::has_skipped_rows(const Table& table) const {
-  static const kernels::Reduce min = kernels::find_reduce("min"), sum = kernels::find_reduce("sum");
-  const auto has_nan = [&](const double* column) { return std::isnan(sum(column, nullptr, nullptr, rows_)); };
-  return (table.weights >= 0 && min(columns_[table.weights], nullptr, nullptr, rows_) <= 0) ||
+  const auto has_nan = [&](const double* column) { return std::isnan(kernels::sum(column, rows_)); };
+  return (table.weights >= 0 && kernels::least(columns_[table.weights], rows_) <= 0) ||
          (table.omit_missing && std::ranges::any_of(columns_, has_nan));
 }
 

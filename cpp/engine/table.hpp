@@ -42,19 +42,25 @@ struct Table {
   std::int64_t blocks() const { return (rows + kBlockRows - 1) / kBlockRows; }
 };
 
-// Stretches of blocks, which depend on the table's length alone and never on the threads.
+// Stretches of blocks, about equally long, which depend on the table's length alone and never on the threads.
 class Chunks {
  public:
-  static constexpr std::int64_t kLeastBlocks = 32, kMost = 1024;
+  static constexpr std::int64_t kMost = 1024;
 
   explicit Chunks(const Table& table, std::int64_t most = kMost)
-      : blocks_(table.blocks()), length_(std::max(kLeastBlocks, (blocks_ + most - 1) / most)) {}
+      : blocks_(table.blocks()),
+        count_(std::clamp<std::int64_t>((blocks_ + kBlocks - 1) / kBlocks, 1, most)) {}
 
-  std::int64_t count() const { return std::max<std::int64_t>(1, (blocks_ + length_ - 1) / length_); }
-  std::int64_t first_block(std::int64_t chunk) const { return std::min(blocks_, chunk * length_); }
+  std::int64_t count() const { return count_; }
+  std::int64_t first_block(std::int64_t chunk) const { return blocks_ * chunk / count_; }
+
+  // As thread_count, whose call to the system a short table is spared.
+  int threads(int requested) const;
 
  private:
-  std::int64_t blocks_, length_;
+  static constexpr std::int64_t kBlocks = 32;  // in each, unless that makes too many
+
+  std::int64_t blocks_, count_;
 };
 
 // Uninitialised doubles on cache-line boundaries, `count` registers of them.

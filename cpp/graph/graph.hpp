@@ -88,4 +88,8 @@ std::vector<Id> reachable(const Graph& graph, std::span<const Id> roots, Follow 
   return found;
 }
 
+inline std::vector<Id> reachable(const Graph& graph, std::span<const Id> roots) {
+  return reachable(graph, roots, [](Id, int) { return true; });
+}
+
 }  // namespace wilks::graph

@@ -234,7 +234,7 @@ Expr Hoister::sum_of_formula(Expr f) {
   const std::map<Id, Id> terms = linear_terms(f);
   std::vector<Id> roots;
   for (const auto& term : terms) roots.push_back(term.first);
-  for (Id id : reachable(graph_, roots, [](Id, int) { return true; })) written_.insert(id);
+  for (Id id : reachable(graph_, roots)) written_.insert(id);
   Polynomial polynomial;
   for (const auto& [node, factor] : terms) add_to(polynomial, expand(at(node)), at(factor));
 

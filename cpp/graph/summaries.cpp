@@ -4,7 +4,10 @@ namespace wilks::graph {
 namespace {
 
 Expr spread_of(Expr x) {
-  const Expr range = apply(Op::max, x) - apply(Op::min, x);
+  // The extremes of a logarithm need none to be taken row by row.
+  const bool is_log = x.op() == Op::log && x.arg(0).node().positive;
+  const auto extreme = [&](Op op) { return is_log ? log(apply(op, x.arg(0))) : apply(op, x); };
+  const Expr greatest = extreme(Op::max), range = greatest - extreme(Op::min);
   return where(range, range, x.number(1));
 }
 

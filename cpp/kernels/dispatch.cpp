@@ -86,6 +86,26 @@ Reduce find_reduce(std::string_view name) {
   fail_unknown("reduction", name);
 }
 
+double sum(const double* a, int n) {
+  static const Reduce kernel = find_reduce("sum");
+  return kernel(a, nullptr, nullptr, n);
+}
+
+double dot(const double* a, const double* b, int n) {
+  static const Reduce kernel = find_reduce("dot");
+  return kernel(a, b, nullptr, n);
+}
+
+double least(const double* a, int n) {
+  static const Reduce kernel = find_reduce("min");
+  return kernel(a, nullptr, nullptr, n);
+}
+
+double greatest(const double* a, int n) {
+  static const Reduce kernel = find_reduce("max");
+  return kernel(a, nullptr, nullptr, n);
+}
+
 const MatrixKernels& matrix_kernels() { return active_table().matrices; }
 
 void widen(double* out, const float* in, int n) { active_table().widen(out, in, n); }

@@ -91,6 +91,12 @@ const MapKernel& find_map(std::string_view name);
 Jet find_jet(std::string_view name);
 Reduce find_reduce(std::string_view name);
 
+// The commonest reductions, for callers outside a program.
+double sum(const double* a, int n);
+double dot(const double* a, const double* b, int n);
+double least(const double* a, int n);
+double greatest(const double* a, int n);
+
 // out[i] = in[i] for exactly n rows.
 void widen(double* out, const float* in, int n);
 

@@ -14,9 +14,6 @@ namespace {
 // A decrement for each observation, and in all, a tenth of what Newton's method accepts.
 constexpr double kConverged = 1e-15, kMostConverged = 1e-8;
 
-// Relative changes of the value below this may be a formula's rounding.
-constexpr double kValueNoise = 1e-9;
-
 // So many long steps that gain so little, or so much less than the first of them, lead to a limit. Newton's
 // method must see the slope before it drowns in rounding.
 constexpr int kDriftIterations = 6;
@@ -70,7 +67,7 @@ class Climb {
         start_(search.x) {}
 
   Stop run(const Observer& observer) {
-    const double absurd = 1e9 * magnitude();
+    const double absurd = kAbsurdValue * magnitude(search_, observations_);
     restart();
     if (search_.typical.size() == 0) note_typical_lengths();
     for (int iteration = 0; iteration < recipe_.iterations; ++iteration) {
@@ -92,9 +89,8 @@ class Climb {
   }
 
  private:
-  double magnitude() const { return std::abs(search_.at.value) + observations_; }
-  double noise() const { return kValueNoise * magnitude() + rounding_; }
-  double plausible_gain() const { return 4 * magnitude(); }
+  double noise() const { return kValueNoise * magnitude(search_, observations_) + rounding_; }
+  double plausible_gain() const { return kPlausibleGain * magnitude(search_, observations_); }
   double travelled(int i) const { return std::isinf(start_[i]) ? 0 : std::abs(search_.x[i] - start_[i]); }
 
   // Measures the units. Where the curvature happens to vanish, the slope keeps the first step plausible.

@@ -20,9 +20,6 @@ constexpr double kMostQuiet = 1e-6;
 constexpr int kQuietIterations = 4;
 constexpr int kSaddleIterations = 40;
 
-// Relative changes of the value below this may be a formula's rounding, so the slope judges them.
-constexpr double kValueNoise = 1e-9;
-
 }  // namespace
 
 void Newton::begin() {
@@ -125,7 +122,7 @@ double Newton::limit_step() {
     if (search_->at.gradient.dot(column_) > 0) step = column_;
   }
   slope_ = search_->at.gradient.dot(step);
-  const double plausible_gain = 4 * (std::abs(search_->at.value) + observations_);
+  const double plausible_gain = kPlausibleGain * magnitude(*search_, observations_);
   return std::min(radius_ / longest().first, plausible_gain / std::abs(slope_));
 }
 
@@ -140,8 +137,7 @@ bool Newton::gains(double length) const {
   const double gain = trial_.value - search_->at.value;
   if (gain > 0 && gain >= 1e-4 * length * slope_) return true;
   // Where each row rounds on its own, as a predictor does, the errors do not cancel to first order.
-  const double noise =
-      kValueNoise * (std::abs(search_->at.value) + observations_) + rounding_ + std::sqrt(rounding_);
+  const double noise = kValueNoise * magnitude(*search_, observations_) + rounding_ + std::sqrt(rounding_);
   const bool slope_agrees = trial_.gradient.dot(search_->step) >= -0.8 * slope_ || quiet_ > 0;
   return length * slope_ <= noise && gain >= -noise && slope_agrees;
 }
@@ -159,6 +155,15 @@ double Newton::extend(double length) {
   return length;
 }
 
+void Newton::widen_radius() {
+  double most = 64;  // but the coefficients of nearly separated data must reach millions
+  for (int i = 0; i < typical_.size(); ++i) {
+    if (objective_->axis(i).unit_free && std::isfinite(search_->x[i]))
+      most = std::max(most, std::abs(search_->x[i]) / 2);
+  }
+  radius_ = std::min(2 * radius_, most);
+}
+
 // Backtracks along the step. A point outside the support only shortens it.
 bool Newton::advance() {
   const double trusted = limit_step(), available = room(*objective_, *search_, search_->bound),
@@ -173,14 +178,7 @@ bool Newton::advance() {
     retreat = std::max(0.7 * retreat, 0.1);
   }
   if (!(length >= 0)) return false;
-  if (length == first && trusted <= 1 + 1e-9) {
-    double most = 64;  // but the coefficients of nearly separated data must reach millions
-    for (int i = 0; i < typical_.size(); ++i) {
-      if (objective_->axis(i).unit_free && std::isfinite(search_->x[i]))
-        most = std::max(most, std::abs(search_->x[i]) / 2);
-    }
-    radius_ = std::min(2 * radius_, most);
-  }
+  if (length == first && trusted <= 1 + 1e-9) widen_radius();
   if (length < first) radius_ = std::max(radius_ / 2, 1.0);
   shortened_ += length < first;
   cramped_ = length < 1e-4 * first ? cramped_ + 1 : 0;
@@ -198,7 +196,7 @@ Stop Newton::run(Objective& objective, Search& search, const Observer& observer,
                  bool is_patient) {
   objective_ = &objective, search_ = &search;
   begin();
-  const double absurd = 1e9 * (std::abs(search.at.value) + observations_);
+  const double absurd = kAbsurdValue * magnitude(search, observations_);
   double previous_reach = 0;
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
     propose();

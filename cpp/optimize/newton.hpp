@@ -35,6 +35,7 @@ class Newton {
   double limit_step();
   bool try_length(double length, Evaluation& at);
   bool gains(double length) const;
+  void widen_radius();
   bool advance();
   double extend(double length);
 
@@ -46,8 +47,8 @@ class Newton {
   double observations_ = 1;
   double decrement_ = 0, previous_decrement_ = 0, rounding_ = 0;
   double slope_ = 0, radius_ = 0;
-  int quiet_ = 0, slow_ = 0,
-      cramped_ = 0;  // iterations in a row with next to no gain, linear gain, tiny steps
+  // Iterations in a row with next to no gain, with linear gain, and with tiny steps.
+  int quiet_ = 0, slow_ = 0, cramped_ = 0;
   int shortened_ = 0;
 };
 

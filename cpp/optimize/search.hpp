@@ -30,6 +30,13 @@ struct Search {
   int bound = -1;  // the coordinate of Stop::bound
 };
 
+// The scale of the value's changes, and multiples of it: what may be a formula's rounding, so that the slope
+// must judge; the most that one step may promise; and what no maximum lies above.
+inline double magnitude(const Search& search, double observations) {
+  return std::abs(search.at.value) + observations;
+}
+inline constexpr double kValueNoise = 1e-9, kPlausibleGain = 4, kAbsurdValue = 1e9;
+
 // How many of the search's steps fit inside the bounds. Writes the coordinate whose bound comes first.
 inline double room(const Objective& objective, const Search& search, int& bound) {
   double most = INFINITY;

@@ -66,7 +66,7 @@ void Sampler::Seat::draw(Random& random, std::int64_t first, std::int64_t last, 
 void Sampler::draw(const engine::Table& table, std::span<const double> settings, std::uint64_t seed,
                    int threads, double* out) const {
   const engine::Chunks chunks(table);
-  std::vector<std::unique_ptr<Seat>> seats(chunks.count() > 1 ? engine::thread_count(threads) : 1);
+  std::vector<std::unique_ptr<Seat>> seats(chunks.threads(threads));
   engine::parallel_for(chunks.count(), static_cast<int>(seats.size()), [&](std::int64_t chunk, int seat) {
     if (!seats[seat]) seats[seat] = std::make_unique<Seat>(*this, table, settings);
     Random random(seed, chunk);

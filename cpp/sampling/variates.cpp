@@ -211,10 +211,11 @@ void fill_uniform(Random& random, double* out, const double* const*, int n) {
   random = local;
 }
 
-// Marsaglia and Tsang's method (2000), for shapes of at least 1.
+// Marsaglia and Tsang's method (2000), for shapes of at least 1. It accepts d (1 + t)^3 if log u is below
+// 3 d times what log1p(t) exceeds its cubic by. A bound on that remainder decides nearly all draws.
 void fill_gamma(Random& random, double* out, const double* const* args, int n) {
   static const kernels::Map ndtri = kernels::find_map("ndtri").by_scalars[0];
-  double normals[engine::kRegisterStride], shape = NAN, d = NAN, c = NAN;
+  double normals[engine::kRegisterStride], uniforms[engine::kBlockRows], shape = NAN, d = NAN, c = NAN;
   for (int i = 0, unused = 0; i < n;) {
     if (args[0][i] != shape) shape = args[0][i], d = shape - 1. / 3, c = 1 / std::sqrt(9 * d);
     if (!(shape >= 1 && shape < INFINITY)) {
@@ -222,15 +223,16 @@ void fill_gamma(Random& random, double* out, const double* const* args, int n) {
       continue;
     }
     if (unused == 0) {
-      fill_uniform(random, normals, nullptr, unused = n - i);
+      unused = n - i;
+      fill_uniform(random, normals, nullptr, unused), fill_uniform(random, uniforms, nullptr, unused);
       engine::pad(normals, unused);
       ndtri(normals, normals, normals, normals, unused);
     }
-    const double z = normals[--unused], t = c * z, u = random.uniform();
-    if (t <= -1) continue;
-    const double square = z * z;
-    if (u < 1 - 0.0331 * square * square ||
-        std::log(u) < 0.5 * square + d * (3 * std::log1p(t) - t * (3 + t * (3 + t)))) {
+    const double t = c * normals[--unused], u = uniforms[unused], square = t * t;
+    // The lesser of 1 and 1 + t, without a branch.
+    const double room = 1 + 0.5 * (t - std::abs(t));
+    if ((1 - u) * room > 0.75 * d * square * square ||
+        (t > -1 && std::log(u) < 3 * d * (std::log1p(t) - t * (1 - t * (0.5 - t / 3))))) {
       out[i++] = d * (1 + t) * (1 + t) * (1 + t);
     }
   }

@@ -11,6 +11,10 @@ WILKS_INLINE Vec add(Vec a, Vec b) { return a + b; }
 WILKS_INLINE Vec subtract(Vec a, Vec b) { return a - b; }
 WILKS_INLINE Vec multiply(Vec a, Vec b) { return a * b; }
 WILKS_INLINE Vec divide(Vec a, Vec b) { return a / b; }
+WILKS_INLINE Vec subtract_multiply(Vec a, Vec b, Vec c) { return (a - b) * c; }
+WILKS_INLINE Vec subtract_divide(Vec a, Vec b, Vec c) { return (a - b) / c; }
+WILKS_INLINE Vec multiply_multiply(Vec a, Vec b, Vec c) { return a * b * c; }
+WILKS_INLINE Vec multiply_divide(Vec a, Vec b, Vec c) { return a * b / c; }
 WILKS_INLINE Vec negative(Vec a) { return a ^ Vec(-0.0); }
 WILKS_INLINE Vec guarded_multiply(Vec a, Vec b) { return select(a == 0.0, 0.0, a * b); }
 WILKS_INLINE Vec absolute(Vec a) { return abs(a); }
@@ -34,6 +38,10 @@ constexpr MapKernel kMaps[] = {
     map_kernel<divide>("divide"),
     map_kernel<negative, kUnroll>("negative"),
     map_kernel<fma, kUnroll>("multiply_add"),
+    map_kernel<subtract_multiply, kUnroll>("subtract_multiply"),
+    map_kernel<subtract_divide>("subtract_divide"),
+    map_kernel<multiply_multiply, kUnroll>("multiply_multiply"),
+    map_kernel<multiply_divide>("multiply_divide"),
     map_kernel<guarded_multiply, kUnroll>("guarded_multiply"),
     map_kernel<absolute, kUnroll>("abs"),
     map_kernel<sign>("sign"),

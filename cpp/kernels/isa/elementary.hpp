@@ -90,10 +90,12 @@ WILKS_INLINE Vec log(LogParts parts) {
 #endif
 }
 
-WILKS_INLINE Vec log(Vec x) {
+WILKS_INLINE LogParts log_parts(Vec x) {
   const auto [mantissa, exponent] = split(x);
-  return log(LogParts{mantissa - 1.0, exponent});
+  return {mantissa - 1.0, exponent};
 }
+
+WILKS_INLINE Vec log(Vec x) { return log(log_parts(x)); }
 
 // log(x), for a caller who knows x - 1 better than x does.
 WILKS_INLINE Vec log_given_excess(Vec x, Vec x_minus_1) {
@@ -128,14 +130,12 @@ WILKS_INLINE Vec log1mexp(Vec x) {
 
 WILKS_INLINE Vec decay(Vec x) { return exp(x | Vec(-0.0)); }  // exp(-|x|)
 
+// log(1 + exp(x)).
 WILKS_INLINE Vec softplus_of_decay(Vec x, Vec small) {
   const Mask halve = small > 0.5;
   const LogParts parts{select(halve, fma(small, 0.5, -0.5), small), select(halve, 1.0, 0.0)};
   return at_least(x, 0.0) + log(parts);
 }
-
-// log(1 + exp(x)).
-WILKS_INLINE Vec softplus(Vec x) { return softplus_of_decay(x, decay(x)); }
 
 // 1 / (1 + exp(-x)).
 WILKS_INLINE Vec expit(Vec x) {

@@ -107,9 +107,4 @@ WILKS_INLINE std::array<Vec, Order + 1> log_ndtr_of_point(Vec x, const NormalPoi
   return d;
 }
 
-template <int Order>
-WILKS_INLINE std::array<Vec, Order + 1> log_ndtr(Vec x) {
-  return log_ndtr_of_point<Order>(x, normal_point(x));
-}
-
 }  // namespace wilks::kernels::WILKS_ISA

@@ -1,4 +1,4 @@
-// The vector type of this build, its basic operations, and the loop that runs a jet over rows.
+// The vector type of this build, and its basic operations.
 //
 // The linker keeps one copy of each inline function, whichever build it came from. So code in this folder
 // lives in the build's own namespace, calls only trivial parts of the standard library, and has no Vec
@@ -99,43 +99,6 @@ WILKS_INLINE void in_two_passes(int n, Start start, Finish finish) {
     for (std::ptrdiff_t row = begin; row < end; row += kLanes) *state++ = start(row);
     state = states;
     for (std::ptrdiff_t row = begin; row < end; row += kLanes) finish(row, *state++);
-  }
-}
-
-// Where a jet puts the results for one vector of rows.
-class JetWriter {
- public:
-  JetWriter(double* const* out, int row, bool single) : out_(out), row_(row), single_(single) {}
-
-  // `output` comes from jet_output. Unwanted ones are dropped.
-  WILKS_INLINE void operator()(int output, Vec value) const {
-    double* to = out_[output];
-    if (to == nullptr) return;
-    if (single_) {
-      *to = first_lane(value);
-    } else {
-      store(to + row_, value);
-    }
-  }
-
- private:
-  double* const* out_;
-  int row_;
-  bool single_;
-};
-
-// Calls body(std::array<Vec, Arity> arguments, JetWriter write) for each vector of rows.
-template <int Arity, class Body>
-WILKS_INLINE void jet_loop(double* const* out, const double* const* args, unsigned scalars, int n,
-                           Body body) {
-  constexpr unsigned kAll = (1u << Arity) - 1;
-  const bool single = (scalars & kAll) == kAll;
-  const int rows = single ? 1 : n;
-  for (int row = 0; row < rows; row += kLanes) {
-    std::array<Vec, Arity> arguments;
-#pragma GCC unroll 3
-    for (int k = 0; k < Arity; ++k) arguments[k] = (scalars >> k & 1) ? Vec(*args[k]) : load(args[k] + row);
-    body(arguments, JetWriter(out, row, single));
   }
 }
 

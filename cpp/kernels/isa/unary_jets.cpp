@@ -7,25 +7,34 @@
 namespace wilks::kernels::WILKS_ISA {
 namespace {
 
-template <std::size_t Count>
-WILKS_INLINE void write_all(JetWriter write, const std::array<Vec, Count>& derivatives) {
+// The argument and the outputs of a call, by vectors of rows.
+struct Unary {
+  double* const* out;
+  const double* x;
+  bool single;
+
+  WILKS_INLINE Vec at(int row) const { return single ? Vec(*x) : load(x + row); }
+
+  template <std::size_t Count>
+  WILKS_INLINE void write(int row, const std::array<Vec, Count>& derivatives) const {
 #pragma GCC unroll 5
-  for (int k = 0; k < static_cast<int>(Count); ++k) write(jet_output(k), derivatives[k]);
-}
+    for (int k = 0; k < static_cast<int>(Count); ++k) {
+      double* const to = out[jet_output(k)];
+      if (to != nullptr) single ? void(*to = first_lane(derivatives[k])) : store(to + row, derivatives[k]);
+    }
+  }
+};
 
 template <auto Derivatives>
-[[gnu::flatten]] void one_pass(double* const* out, const double* const* args, unsigned scalars, int n) {
-  jet_loop<1>(out, args, scalars, n,
-              [](std::array<Vec, 1> x, JetWriter write) { write_all(write, Derivatives(x[0])); });
+[[gnu::flatten]] void one_pass(Unary call, int n) {
+  for (int row = 0; row < n; row += kLanes) call.write(row, Derivatives(call.at(row)));
 }
 
 template <auto Start, auto Finish>
-[[gnu::flatten]] void two_passes(double* const* out, const double* const* args, unsigned scalars, int n) {
-  const bool single = scalars & 1;
-  const auto at = [single, x = args[0]](int row) { return single ? Vec(*x) : load(x + row); };
+[[gnu::flatten]] void two_passes(Unary call, int n) {
   in_two_passes(
-      single ? 1 : n, [=](int row) { return Start(at(row)); },
-      [=](int row, const auto& state) { write_all(JetWriter(out, row, single), Finish(at(row), state)); });
+      n, [=](int row) { return Start(call.at(row)); },
+      [=](int row, const auto& state) { call.write(row, Finish(call.at(row), state)); });
 }
 
 }  // namespace
@@ -37,7 +46,7 @@ template <auto Start, auto Finish>
     static constexpr auto kLoops = []<int... Order>(std::integer_sequence<int, Order...>) {      \
       return std::array{&__VA_ARGS__...};                                                        \
     }(std::make_integer_sequence<int, kMaxUnaryJetOrder + 1>());                                 \
-    kLoops[order](out, args, scalars, n);                                                        \
+    kLoops[order]({out, args[0], scalars != 0}, scalars ? 1 : n);                                \
   }
 
 WILKS_UNARY_JET(gammaln_jet, one_pass<gammaln<Order>>)

@@ -128,6 +128,9 @@ def test_circles():
     ("p", "q"),
     [
         (wk.Normal(100, 1), wk.Gamma(2, 50)),
+        (wk.Gumbel(387, 0.27), wk.Rayleigh(400)),
+        (wk.GenNormal(1140, 5.88, 201), wk.Exponential(1000)),
+        (wk.Gompertz(1, 1e-3), wk.Beta(2, 2)),
         (wk.Uniform(0, 1 + 1e-12), wk.Uniform(0, 1)),
         (wk.Poisson(0.01), wk.Binomial(0.01, trials=500)),
         (wk.Poisson(2), wk.Geometric(0.5)),
@@ -259,9 +262,42 @@ def test_means_that_rest_on_the_far_tail(p, q, expected):
     assert wk.cross_entropy(p, q) == pytest.approx(expected + p.to_scipy().entropy(), rel=1e-9)
 
 
-def test_a_pole_that_cannot_be_followed_gives_no_number():
+@pytest.mark.parametrize(
+    ("p", "q", "index", "power"),
+    [
+        (lambda a: wk.Lomax(a, 1.92), wk.Logistic(1.46, 0.466), 0.781, 1),
+        (lambda a: wk.Pareto(a, 0.603), wk.Weibull(0.591, 0.299), 0.333, 0.591),
+        (lambda a: wk.LogLogistic(a, 0.699), wk.BirnbaumSaunders(0.753, 0.147), 0.492, 1),
+        (lambda a: wk.GenGamma(a / 0.0767, 0.0767, 33.2), wk.BirnbaumSaunders(4.82, 0.0255), 0.66, 1),
+        (lambda a: wk.Gamma(a, 1), wk.GenGamma(1, -20, 1), 19, 20),
+        (lambda a: wk.Lomax(a, 1), wk.Weibull(30, 1e9), 29.999, 30),
+        (lambda a: wk.StudentT(a, 0, 1), wk.Normal(0, 1e20), 1.9, 2),
+        (lambda a: wk.Zipf(a + 1), wk.Poisson(3), 0.9, 1),
+    ],
+)
+def test_a_moment_exists_only_below_the_index_of_a_tail(p, q, index, power):
+    indexes = np.array([index, power, 1.5 * power])
+    for function in (wk.kl_divergence, wk.cross_entropy):
+        assert np.isinf(function(p(indexes), q)).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("p", "q"),
+    [
+        (wk.LogNormal(-8.6, 179), wk.LogLogistic(120, 2.33)),
+        (wk.JohnsonSU(-68.7, 0.166, 0, 8.5), wk.StudentT(6.7, 0, 6.5)),
+        (wk.Lomax(0.0093, 0.235), wk.LogNormal(-6, 9)),
+    ],
+    ids=repr,
+)
+def test_mass_beyond_the_doubles_does_not_pass_for_an_infinite_divergence(p, q):
     with pytest.raises(ArithmeticError, match="could not be found"):
-        wk.kl_divergence(wk.Gamma(19, 1), wk.GenGamma(1, -20, 1))  # it is infinite
+        wk.kl_divergence(p, q)  # log(q) grows as a power of log(y), whose moments all exist
+
+
+def test_a_density_that_is_tiny_at_zero_has_no_tail_there():
+    far = wk.Gumbel(1230, 34.5)
+    assert wk.cross_entropy(far, far) == pytest.approx(far.to_scipy().entropy(), rel=1e-12)
 
 
 def test_far_tails_broadcast():

@@ -286,13 +286,14 @@ def test_a_moment_exists_only_below_the_index_of_a_tail(p, q, index, power):
     [
         (wk.LogNormal(-8.6, 179), wk.LogLogistic(120, 2.33)),
         (wk.JohnsonSU(-68.7, 0.166, 0, 8.5), wk.StudentT(6.7, 0, 6.5)),
+        (wk.Zipf(2.001), wk.Poisson(3)),
         (wk.Lomax(0.0093, 0.235), wk.LogNormal(-6, 9)),
     ],
     ids=repr,
 )
 def test_mass_beyond_the_doubles_does_not_pass_for_an_infinite_divergence(p, q):
     with pytest.raises(ArithmeticError, match="could not be found"):
-        wk.kl_divergence(p, q)  # log(q) grows as a power of log(y), whose moments all exist
+        wk.kl_divergence(p, q)  # each is finite
 
 
 def test_a_density_that_is_tiny_at_zero_has_no_tail_there():

@@ -19,7 +19,8 @@ _DEPTHS = np.outer([_RATIO**-2, 1 / _RATIO, 1], [680, 340, 170])
 _LOG_DISTANCES = _DEPTHS[..., None] * [1, 1, -1, -1]
 _POINTS = np.exp(_LOG_DISTANCES) * [1, -1, 1, -1]
 _ROUNDING = 1e-14
-_LOG_NEGLIGIBLE, _LOG_OVERFLOW = -60, 720
+_STEADY = 0.999  # allows for an offset to the depth in its logarithm
+_LOG_LIGHT, _LOG_NEGLIGIBLE, _LOG_OVERFLOW = -1e6, -60, 720
 
 
 class FarTails:
@@ -43,15 +44,16 @@ class FarTails:
             bend = abs(next_fall - _RATIO * fall)
             is_power = (fall < -100 * noise) & (bend < -1e-3 * fall)
             margin = np.where(bend > noise, 10 * bend, -noise)
-            grows = is_power & (next_rise - np.maximum(rise, 0) > margin)
+            grows = is_power & (next_rise - _STEADY * np.maximum(rise, 0) > margin)
         # The farthest three at which the formulas hold decide.
         has_given_out = (self._mass[-1] != -inf) & np.isnan(self._terms[-1])
         return np.take_along_axis(grows, has_given_out.argmin(axis=0)[None], 0).any(axis=(0, 1))
 
     def may_feign_infinity(self) -> Any:
-        """Whether `p` reaches out to where formulas overflow, although no term is vast."""
-        nearest, next_nearest = self._mass[:2, -1, :2]
-        reaches = (nearest > _LOG_NEGLIGIBLE) | (next_nearest > nearest)
+        """Whether a heavy tail still counts where formulas overflow, although no term is vast."""
+        (mass, next_mass), term = self._mass[:2, -1, :2], self._terms[0, -1, :2]
+        counts = np.fmax(mass, np.where(mass > _LOG_LIGHT, term, -inf)) > _LOG_NEGLIGIBLE
+        reaches = counts | (next_mass > mass)
         return reaches.any(axis=0) & ~(self._terms > _LOG_OVERFLOW).any(axis=(0, 1, 2))
 
 

@@ -22,8 +22,8 @@ constexpr std::int64_t kMostSubsampleCells = 1 << 21;
 
 // A search from many starts repays the sorting of a larger subsample, which is then thinned.
 constexpr std::size_t kManyStarts = 8;
-constexpr std::int64_t kLeastSorted = 1 << 16, kMostSorted = 1 << 20, kSortedThinning = 8,
-                       kKeptOfSorted = 3072;
+constexpr std::int64_t kLeastSorted = 1 << 16, kMostSorted = 1 << 20, kSortedThinning = 8;
+constexpr std::int64_t kLeastKept = 1152, kMostKept = 3072;
 
 constexpr std::size_t kFirstGuesses = 4, kMostGuesses = 12;
 
@@ -47,7 +47,9 @@ void Fitter::climb_from_rules(const Vector& given) {
   starts_ = Eigen::Map<const Matrix>(likelihood_.run(RowModel::kStarts).data(), likelihood_.size(),
                                      std::ssize(model_.starts));
   for (int k = 0; k < starts_.cols(); ++k) {
-    if (k > 0 && starts_.col(k) == starts_.col(0)) continue;
+    const auto is_same = [&](const auto& earlier) { return earlier == starts_.col(k); };
+    const auto before = starts_.leftCols(k);
+    if (std::any_of(before.colwise().begin(), before.colwise().end(), is_same)) continue;
     start_ = starts_.col(k);
     if (given.size() > 0) start_ = given.array().isNaN().select(start_, given);
     if (start_.hasNaN()) start_ = best_guesses(likelihood_, model_, start_, 1)[0];
@@ -79,8 +81,9 @@ bool Fitter::sorts_subsample() const {
 }
 
 std::int64_t Fitter::subsample_size() const {
-  if (sorts_subsample()) return kKeptOfSorted;
   const engine::Table& table = *likelihood_.data().table;
+  // A component stands out from chance with about the root of the rows, and then spans several kept ones.
+  if (sorts_subsample()) return std::clamp<std::int64_t>(10 * std::sqrt(table.rows), kLeastKept, kMostKept);
   // Anything less than all rows would miss the rare levels of a large factor.
   if (std::ranges::any_of(likelihood_.data().designs, &design::Design::sparse_count)) return table.rows;
   const std::int64_t most =
@@ -235,11 +238,9 @@ const Estimate& Fitter::search(const FitOptions& options, double good_enough) {
     return result;
   }
 
-  // Many starts share the cost of the few searches that go on to all rows.
-  const double least_thinning = sorts_subsample() ? 1.5 : 4;
   const bool gains_from_subsample =
       options.procedure.method == optimize::Method::automatic && !model_.closed_form &&
-      likelihood_.data().table->rows > least_thinning * subsample_size() &&
+      likelihood_.data().table->rows > 4 * subsample_size() &&
       estimator_.model.program().plans[int(optimize::Order::hessian)].reads_rows();
   if (!gains_from_subsample || !fit_from_subsample()) {
     for (Limit& limit : limits_) limit.contends = true;

@@ -2,6 +2,7 @@
 
 from math import inf, nan, pi
 
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -164,3 +165,19 @@ def test_sectors_of_a_wind_rose():
     edges, counts = np.linspace(0, 2 * pi, 9), np.array([30, 41, 22, 9, 4, 3, 6, 15])
     fit = wk.fit(wk.VonMises, wk.Censored(edges[:-1], edges[1:]), weights=counts)
     assert_is_maximum(fit, lambda mu, kappa: counts @ np.log(np.diff(stats.vonmises.cdf(edges, kappa, mu))))
+
+
+@pytest.mark.parametrize("power", [0.02, 1, 199, 201, 4e3, 1.1e4, 1e6, 1e9])
+@pytest.mark.parametrize(
+    ("dist", "moment"),
+    [
+        (lambda c: wk.Weibull(c, 3), lambda h: mpmath.gamma(1 + h)),
+        (lambda c: wk.GenGamma(2, c, 3), lambda h: mpmath.gamma(2 + h)),
+        (lambda c: wk.Burr12(c, 150, 3), lambda h: 150 * mpmath.beta(150 - h, 1 + h)),
+    ],
+)
+def test_the_deviation_of_any_power_of_a_variable(dist, moment, power):
+    with mpmath.workdps(50):
+        first, second = (moment(mpmath.mpf(order) / power) for order in (1, 2))
+        expected = float(3 * mpmath.sqrt(second - first**2))
+    assert_allclose(dist(power).std(), expected, rtol=2e-8)

@@ -9,64 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import families
-from .._domains import positive, real
 from .._expr import Value, Values
-from .._family import Family, family
+from .._family import Family
 from .._law import Law, Limit
 from .._renamed import Renamed, limit
-from ..families import Logistic, Normal, gumbel
+from ..families import Logistic, Normal
+from ..families._gumbel_of_minima import GumbelOfMinima as GumbelOfMinima
 
 # How many of the limit's scales a threshold lies below its centre, to be near it.
 _FAR = 300
-
-
-@family(loc=real, scale=positive)
-def GumbelOfMinima(y: Value, loc: Value, scale: Value) -> Value:
-    """The mirror image of the Gumbel distribution."""
-    z = (y - loc) / scale
-    return z - np.exp(z) - np.log(scale)
-
-
-GumbelOfMinima.formula_law.pure = True
-
-
-@GumbelOfMinima.define
-def logcdf(y: Value, loc: Value, scale: Value) -> Value:
-    return gumbel.logsf(-y, -loc, scale)
-
-
-@GumbelOfMinima.define
-def logsf(y: Value, loc: Value, scale: Value) -> Value:
-    return gumbel.logcdf(-y, -loc, scale)
-
-
-@GumbelOfMinima.define
-def ppf(p: Value, loc: Value, scale: Value) -> Value:
-    return -gumbel.isf(p, -loc, scale)
-
-
-@GumbelOfMinima.define
-def isf(q: Value, loc: Value, scale: Value) -> Value:
-    return -gumbel.ppf(q, -loc, scale)
-
-
-@GumbelOfMinima.define
-def mean(loc: Value, scale: Value) -> Value:
-    return -gumbel.mean(-loc, scale)
-
-
-GumbelOfMinima.define(gumbel.std)
-
-
-@GumbelOfMinima.define
-def start(y: Value, scale: Value) -> Value:
-    mirrored = gumbel.start(-y, scale)
-    return {"loc": -mirrored["loc"], "scale": mirrored["scale"]}
-
-
-@GumbelOfMinima.define
-def to_scipy(stats: Value, loc: Value, scale: Value) -> Value:
-    return stats.gumbel_l(loc, scale)
 
 
 class _Entry(NamedTuple):

@@ -13,11 +13,16 @@ def given_or(given: Value, estimate: Value) -> Value:
     return estimate if given is None else given
 
 
+def positive_middle(y: Value) -> Value:
+    """The median, or the mean if ties make that zero."""
+    return np.where(y.median() > 0, y.median(), y.mean())
+
+
 def skewness(y: Value) -> Value:
     return (((y - y.mean()) / y.std()) ** 3).mean()
 
 
-def from_smaller_tail(direct: Value, other: Value) -> Value:
+def accurate_tail(direct: Value, other: Value) -> Value:
     """The log of a tail, from two formulas that are each accurate while their own tail is small."""
     return np.where(other < log(0.5), log1mexp(other), direct)
 
@@ -26,6 +31,14 @@ def log_rising_rest(a: Value, h: Value) -> Value:
     """``gammaln(a + h) - gammaln(a) - h * log(a)``, which vanishes as `a` grows."""
     errors = stirling_error(a + h) - stirling_error(a)
     return a * log1pmx(h / a) + (h - 0.5) * np.log1p(h / a) + errors
+
+
+def gammaln_bend(a: Value, h: Value) -> Value:
+    """``gammaln(a + 2 * h) - 2 * gammaln(a + h) + gammaln(a)``, also for a small step."""
+    # Below this step it is proportional to the step's square, to as many digits as the difference keeps.
+    wide = np.where(abs(h) < 1e-4 * a, 1e-4 * a, h)
+    first = a + (h - wide)
+    return (log_rising_rest(first, 2 * wide) - 2 * log_rising_rest(first, wide)) * (h / wide) ** 2
 
 
 def log_mills_ratio(centre: Value, half: Value) -> Value:

@@ -9,7 +9,7 @@ from .._domains import positive, real
 from .._expr import Value, apply
 from .._family import family
 from ..special import LOG_SQRT_2PI, log_ndtr, ndtri
-from ._formulas import from_smaller_tail, given_or
+from ._formulas import accurate_tail, given_or
 
 
 @cache
@@ -22,7 +22,7 @@ def half_normal(side: int) -> Value:
 
     def log_tail(z: Value, outer: Value) -> Value:
         near, far = np.log(apply("erf", z / sqrt(2))), log(2) + log_ndtr(-z)
-        return from_smaller_tail(far, near) if outer else from_smaller_tail(near, far)
+        return accurate_tail(far, near) if outer else accurate_tail(near, far)
 
     @HalfNormal.define
     def logcdf(y: Value, loc: Value, scale: Value) -> Value:

@@ -8,7 +8,7 @@ from .._family import family
 from .._renamed import limit
 from ..special import gammaln, log1mexp, softplus
 from . import gumbel
-from ._formulas import given_or, log_rising_rest, quartile_range
+from ._formulas import gammaln_bend, given_or, log_rising_rest, quartile_range
 from .pareto import Pareto
 from .weibull import Weibull
 
@@ -22,11 +22,6 @@ def Burr12(y: Value, c: Value, d: Value, scale: Value) -> Value:
 
 def _from_hazard(cumulative: Value, c: Value, d: Value, scale: Value) -> Value:
     return scale * np.exp((cumulative / d + log1mexp(-cumulative / d)) / c)
-
-
-def _log_moment_rest(power: Value, d: Value) -> Value:
-    """The log of the mean of ``(d * (y / scale)**c)**power``."""
-    return gammaln(1 + power) + log_rising_rest(d, -power)
 
 
 @Burr12.define
@@ -52,12 +47,13 @@ def isf(q: Value, c: Value, d: Value, scale: Value) -> Value:
 
 @Burr12.define
 def mean(c: Value, d: Value, scale: Value) -> Value:
-    return np.where(c * d > 1, scale * np.exp(_log_moment_rest(1 / c, d) - np.log(d) / c), inf)
+    log_ratio = gammaln(1 + 1 / c) + log_rising_rest(d, -1 / c) - np.log(d) / c
+    return np.where(c * d > 1, scale * np.exp(log_ratio), inf)
 
 
 @Burr12.define
 def std(c: Value, d: Value, scale: Value) -> Value:
-    excess = np.expm1(_log_moment_rest(2 / c, d) - 2 * _log_moment_rest(1 / c, d))
+    excess = np.expm1(gammaln_bend(1, 1 / c) + gammaln_bend(d, -1 / c))
     return np.where(c * d > 2, mean(c, d, scale) * np.sqrt(excess), inf)
 
 

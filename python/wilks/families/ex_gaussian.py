@@ -5,7 +5,7 @@ from .._expr import Value
 from .._family import family
 from .._renamed import limit
 from ..special import log1mexp, log_ndtr, log_ndtr_scaled, ndtri
-from ._formulas import from_smaller_tail, given_or, log_mills_ratio, skewness
+from ._formulas import accurate_tail, given_or, log_mills_ratio, skewness
 from ._shifted_exponential import ShiftedExponential
 from .normal import Normal
 
@@ -32,7 +32,7 @@ def logcdf(y: Value, mu: Value, sigma: Value, tau: Value) -> Value:
 def logsf(y: Value, mu: Value, sigma: Value, tau: Value) -> Value:
     z = (y - mu) / sigma
     direct = np.logaddexp(log_ndtr(-z), _log_delayed(z, sigma / tau))
-    return from_smaller_tail(direct, logcdf(y, mu, sigma, tau))
+    return accurate_tail(direct, logcdf(y, mu, sigma, tau))
 
 
 @ExGaussian.define

@@ -5,6 +5,7 @@ import numpy as np
 from .._domains import positive
 from .._expr import Value
 from .._family import family
+from .._renamed import limit
 from ._rules import LOG_EXPONENTIAL
 
 
@@ -50,3 +51,9 @@ def closed_form(y: Value) -> Value:
 @Exponential.define
 def to_scipy(stats: Value, scale: Value) -> Value:
     return stats.expon(0, scale)
+
+
+def as_limit() -> Value:
+    """Of a family whose `shape` and `scale` grow together, with the mean as their ratio."""
+    at = {"shape": inf, "scale": inf}
+    return limit(Exponential, at, lambda mean: {"shape": 100, "scale": 100 * mean}, scale="mean")

@@ -9,7 +9,7 @@ from .._law import only_where
 from .._renamed import limit
 from ..special import deviance, log_gamma_lower, log_gamma_upper
 from . import gamma
-from ._formulas import given_or, log_rising_rest, skewness
+from ._formulas import gammaln_bend, given_or, log_rising_rest, skewness
 from ._power_law import PowerLaw
 from .log_normal import LogNormal
 from .pareto import Pareto
@@ -55,7 +55,7 @@ def mean(a: Value, c: Value, scale: Value) -> Value:
 
 @GenGamma.define
 def std(a: Value, c: Value, scale: Value) -> Value:
-    excess = np.expm1(log_rising_rest(a, 2 / c) - 2 * log_rising_rest(a, 1 / c))
+    excess = np.expm1(gammaln_bend(a, 1 / c))
     return np.where(a + 2 / c > 0, mean(a, c, scale) * np.sqrt(excess), inf)
 
 

@@ -6,7 +6,7 @@ from .._domains import positive, real
 from .._expr import Value
 from .._family import family
 from . import gev
-from ._formulas import given_or
+from ._formulas import given_or, positive_middle
 
 
 def _support(scale: Value, shape: Value) -> Value:
@@ -47,7 +47,7 @@ def std(scale: Value, shape: Value) -> Value:
 @GenPareto.define
 def start(y: Value, scale: Value, shape: Value) -> Value:
     # The gap from the median to the upper quartile is 2**shape times the median.
-    middle = np.where(y.median() > 0, y.median(), y.mean())
+    middle = positive_middle(y)
     by_quantiles = np.clip(0.8 * np.log2(np.maximum(y.quantile(0.75) / middle - 1, 0.1)), -0.6, 20)
     if scale is not None:
         return {"shape": np.maximum(by_quantiles, -scale / (1.1 * y.max()))}

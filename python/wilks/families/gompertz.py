@@ -5,9 +5,8 @@ import numpy as np
 from .._domains import positive
 from .._expr import Value
 from .._family import family
-from .._renamed import limit
+from . import exponential
 from ._formulas import given_or
-from .exponential import Exponential
 
 
 @family(shape=positive, scale=positive, support=(0, inf))
@@ -48,10 +47,7 @@ def start(y: Value, shape: Value, scale: Value) -> Value:
 
 @Gompertz.define
 def limits() -> Value:
-    def near(mean: Value) -> Value:
-        return {"shape": 100, "scale": 100 * mean}
-
-    return [limit(Exponential, {"shape": inf, "scale": inf}, near, scale="mean")]
+    return [exponential.as_limit()]
 
 
 @Gompertz.define

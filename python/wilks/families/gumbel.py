@@ -6,6 +6,7 @@ from .._domains import positive, real
 from .._expr import Value
 from .._family import family
 from ..special import log1mexp
+from ._formulas import given_or
 from ._rules import LOG_EXPONENTIAL
 
 
@@ -16,12 +17,12 @@ def Gumbel(y: Value, loc: Value, scale: Value) -> Value:
     return -z - np.exp(-z) - np.log(scale)
 
 
+Gumbel.formula_law.gauss_rule = lambda p: [(p["loc"] - z * p["scale"], w) for z, w in LOG_EXPONENTIAL]
+
+
 def log_rise(z: Value) -> Value:
     """``log(1 - exp(-exp(z)))``, also where ``exp(z)`` underflows or overflows."""
     return np.where(z < -30, z - np.exp(z) / 2, np.where(z > 700, 0, log1mexp(-np.exp(z))))
-
-
-Gumbel.formula_law.gauss_rule = lambda p: [(p["loc"] - z * p["scale"], w) for z, w in LOG_EXPONENTIAL]
 
 
 @Gumbel.define
@@ -57,7 +58,7 @@ def std(scale: Value) -> Value:
 @Gumbel.define
 def start(y: Value, scale: Value) -> Value:
     # The best location for the scale of the moments, with an exponent that cannot overflow.
-    scale = y.std() * (sqrt(6) / pi) if scale is None else scale
+    scale = given_or(scale, y.std() * (sqrt(6) / pi))
     return {"loc": y.min() - scale * np.log(np.exp((y.min() - y) / scale).mean()), "scale": scale}
 
 

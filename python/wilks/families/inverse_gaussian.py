@@ -6,7 +6,7 @@ from .._domains import positive
 from .._expr import Value
 from .._family import family
 from ..special import LOG_SQRT_2PI, log1mexp, log_ndtr, log_ndtr_scaled, ndtri
-from ._formulas import from_smaller_tail, given_or, log_mills_ratio
+from ._formulas import accurate_tail, given_or, log_mills_ratio
 
 
 @family(mean=positive, shape=positive, support=(0, inf))
@@ -23,7 +23,7 @@ def _unit_deviance(y: Value, mean: Value) -> Value:
 def logcdf(y: Value, mean: Value, shape: Value) -> Value:
     z, mirrored = (np.sqrt(shape / y) * ((y + side * mean) / mean) for side in (-1, 1))
     direct = np.logaddexp(log_ndtr(z), log_ndtr_scaled(-mirrored) - 0.5 * z**2)
-    return from_smaller_tail(direct, logsf(y, mean, shape))
+    return accurate_tail(direct, logsf(y, mean, shape))
 
 
 @InverseGaussian.define

@@ -5,9 +5,8 @@ import numpy as np
 from .._domains import positive
 from .._expr import Value
 from .._family import family
-from .._renamed import limit
-from . import pareto
-from .exponential import Exponential
+from . import exponential, pareto
+from ._formulas import positive_middle
 
 
 @family(shape=positive, scale=positive, support=(0, inf), singular=True)
@@ -51,18 +50,15 @@ def start(y: Value, shape: Value, scale: Value) -> Value:
     if scale is not None:
         return closed_form(y, scale)
     if shape is not None:
-        return {"scale": np.where(y.median() > 0, y.median(), y.mean()) / ppf(0.5, shape, 1)}
+        return {"scale": positive_middle(y) / ppf(0.5, shape, 1)}
     # A few very small values can make a second maximum, with a scale as small as they are.
-    scales = [3 * np.where(y.median() > 0, y.median(), y.mean()), np.where(y > 0, y, inf).min()]
+    scales = [3 * positive_middle(y), np.where(y > 0, y, inf).min()]
     return [{"scale": guess, **closed_form(y, guess)} for guess in scales]
 
 
 @Lomax.define
 def limits() -> Value:
-    def near(mean: Value) -> Value:
-        return {"shape": 100, "scale": 100 * mean}
-
-    return [limit(Exponential, {"shape": inf, "scale": inf}, near, scale="mean")]
+    return [exponential.as_limit()]
 
 
 @Lomax.define

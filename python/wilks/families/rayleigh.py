@@ -21,13 +21,13 @@ Rayleigh.formula_law.gauss_rule = lambda p: [
 
 
 @Rayleigh.define
-def logsf(y: Value, scale: Value) -> Value:
-    return -0.5 * (y / scale) ** 2
+def logcdf(y: Value, scale: Value) -> Value:
+    return gumbel.log_rise(2 * np.log(y / scale) - log(2))
 
 
 @Rayleigh.define
-def logcdf(y: Value, scale: Value) -> Value:
-    return gumbel.log_rise(2 * np.log(y / scale) - log(2))
+def logsf(y: Value, scale: Value) -> Value:
+    return -0.5 * (y / scale) ** 2
 
 
 @Rayleigh.define

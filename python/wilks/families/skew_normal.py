@@ -8,7 +8,7 @@ from .._family import family
 from .._renamed import limit
 from ..special import LOG_SQRT_2PI, log1mexp, log_ndtr, ndtri
 from ._bell_tail import log_mass, normal_reach
-from ._formulas import from_smaller_tail, given_or, skewness
+from ._formulas import accurate_tail, given_or, skewness
 from ._half_normal import half_normal
 from .normal import Normal
 
@@ -35,7 +35,7 @@ def _standard_logcdf(z: Value, shape: Value) -> Value:
     heavy = both + log1mexp(np.minimum(light - both, 0.5 * log(0.5)))
     left, right = np.where(shape < 0, heavy, light), np.where(shape < 0, light, heavy)
     through_middle = np.log(apply("erf", distance / sqrt(2)) + np.exp(left))
-    return np.where(z < 0, left, from_smaller_tail(through_middle, right))
+    return np.where(z < 0, left, accurate_tail(through_middle, right))
 
 
 @SkewNormal.define

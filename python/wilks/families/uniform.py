@@ -5,7 +5,7 @@ import numpy as np
 from .._domains import real
 from .._expr import Value
 from .._family import family
-from ._formulas import from_smaller_tail
+from ._formulas import accurate_tail
 
 
 @family(low=real, high=real, support=lambda low, high: (low, high))
@@ -16,7 +16,7 @@ def Uniform(y: Value, low: Value, high: Value) -> Value:
 
 @Uniform.define
 def logcdf(y: Value, low: Value, high: Value) -> Value:
-    return from_smaller_tail(np.log((y - low) / (high - low)), np.log((high - y) / (high - low)))
+    return accurate_tail(np.log((y - low) / (high - low)), np.log((high - y) / (high - low)))
 
 
 @Uniform.define

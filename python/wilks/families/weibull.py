@@ -6,7 +6,7 @@ from .._domains import positive
 from .._expr import Value
 from .._family import family
 from ..special import gammaln
-from . import gumbel
+from . import gev, gumbel
 from ._rules import LOG_EXPONENTIAL
 
 
@@ -23,13 +23,13 @@ Weibull.formula_law.gauss_rule = lambda p: [
 
 
 @Weibull.define
-def logsf(y: Value, shape: Value, scale: Value) -> Value:
-    return -np.exp(shape * np.log(y / scale))
+def logcdf(y: Value, shape: Value, scale: Value) -> Value:
+    return gumbel.log_rise(shape * np.log(y / scale))
 
 
 @Weibull.define
-def logcdf(y: Value, shape: Value, scale: Value) -> Value:
-    return gumbel.log_rise(shape * np.log(y / scale))
+def logsf(y: Value, shape: Value, scale: Value) -> Value:
+    return -np.exp(shape * np.log(y / scale))
 
 
 @Weibull.define
@@ -49,7 +49,7 @@ def mean(shape: Value, scale: Value) -> Value:
 
 @Weibull.define
 def std(shape: Value, scale: Value) -> Value:
-    return mean(shape, scale) * np.sqrt(np.expm1(gammaln(1 + 2 / shape) - 2 * gammaln(1 + 1 / shape)))
+    return gev.std(scale / shape, -1 / shape)  # that of its mirror image
 
 
 @Weibull.define

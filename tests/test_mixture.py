@@ -140,9 +140,10 @@ def test_a_spike_is_never_the_estimate(spike):
 
 
 def test_only_collapsed_fits_are_unbounded():
-    with pytest.raises(wk.EstimationError) as raised:
-        wk.fit(wk.Mixture([wk.Normal] * 2), np.repeat([1.0, 2.0], 20))
-    assert raised.value.status == "unbounded"
+    for values in [[1.0, 2.0], *np.random.default_rng(0).normal(size=(100, 2))]:
+        with pytest.raises(wk.EstimationError) as raised:
+            wk.fit(wk.Mixture([wk.Normal] * 2), np.repeat(values, 20))
+        assert raised.value.status == "unbounded"
 
 
 def test_a_needless_component_vanishes():
@@ -223,10 +224,27 @@ def test_mistakes_are_named(build, message):
     ("fraction", "mu", "sigma"), [(0.001, -3.8, 0.12), (0.006, 3, 0.5), (0.003, 2.1, 0.7)]
 )
 @pytest.mark.parametrize("rows", [5_000, 12_000, 150_000])
-def test_a_rare_component_among_many_rows_is_found(fraction, mu, sigma, rows, request):
-    if fraction * rows <= 5:
-        request.applymarker(pytest.mark.xfail(reason="no start leads to these four rows in the tail"))
+def test_a_rare_component_among_many_rows_is_found(fraction, mu, sigma, rows):
     rng = np.random.default_rng(5)
     y = np.where(rng.random(rows) < fraction, rng.normal(mu, sigma, rows), rng.normal(size=rows))
     at_truth = np.log((1 - fraction) * stats.norm.pdf(y) + fraction * stats.norm.pdf(y, mu, sigma)).sum()
     assert wk.fit(wk.Mixture([wk.Normal] * 2), y).loglik >= at_truth
+
+
+@pytest.mark.parametrize(("fraction", "mu", "sigma"), [(0.001, -3.8, 0.12), (0.01, 1, 0.05)])
+def test_a_narrow_component_is_found_in_sample_after_sample(fraction, mu, sigma):
+    for seed in range(16):
+        rng = np.random.default_rng([seed, 20_000])
+        y = np.where(rng.random(20_000) < fraction, rng.normal(mu, sigma, 20_000), rng.normal(size=20_000))
+        at_truth = np.log((1 - fraction) * stats.norm.pdf(y) + fraction * stats.norm.pdf(y, mu, sigma)).sum()
+        assert wk.fit(wk.Mixture([wk.Normal] * 2), y).loglik >= at_truth
+
+
+def test_a_row_where_the_square_of_a_normal_overflows_belongs_to_the_other_component():
+    y = np.array([-1, 0.5, 2, 1e100, 1e200])
+    model = wk.Mixture({"near": wk.Normal, "far": wk.LogNormal(0, 100)}, fractions=[0.5, 0.5])
+    likelihood, at = wk.likelihood(model, y), np.array([0.3, 1.2])
+    near, far = stats.norm.pdf(y[:3], *at), stats.lognorm.pdf(y[:3], 100)
+    z, shares = (y[:3] - at[0]) / at[1], near / (near + far)
+    np.testing.assert_allclose(likelihood.gradient(at), [shares @ z / at[1], shares @ (z**2 - 1) / at[1]])
+    np.testing.assert_allclose(likelihood.hessian(at), wk.likelihood(model, y[:3]).hessian(at))

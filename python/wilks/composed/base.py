@@ -60,10 +60,21 @@ class Modifier(Wrapper):
         return f"{self.title}({', '.join([inner, *self.arguments(slots)])})"
 
 
+def trace_of(p: Values) -> Trace:
+    value: Expr = next(iter(p.values()))
+    return value.trace
+
+
 def known_support(law: Law, y: Expr, fixed: Values) -> tuple[Expr, Expr]:
     """The ends of the support, with NaN for one that free parameters set."""
     lower, upper = law.support({name: y.trace.lift(fixed.get(name, nan)) for name in law.domains})
     return y.trace.lift(lower), y.trace.lift(upper)
+
+
+def log_density(law: Law, y: Expr, p: Values) -> Value:
+    """At any finite `y`. On the whole line that needs no test of the support."""
+    is_everywhere = [y.trace.number(end) for end in law.support(p)] == [-inf, inf]
+    return law.logpdf_inside(y, p) if is_everywhere else law.logpdf(y, p)
 
 
 def starts_of(law: Law, y: Expr, fixed: Values) -> list[Values]:

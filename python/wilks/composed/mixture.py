@@ -146,9 +146,8 @@ def _read_fractions(fractions: object, names: list[str]) -> tuple[dict[str, floa
         raise ValueError(
             f"the fixed fractions must be >= 0 and add up to {wanted}, not {list(fixed.values())}"
         )
-    return {name: share / total if is_complete else share for name, share in fixed.items()}, others.get(
-        names[0]
-    )
+    scaled = {name: share / total for name, share in fixed.items()} if is_complete else fixed
+    return scaled, others.get(names[0])
 
 
 def _are_alike(a: Model, b: Model) -> bool:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
+from itertools import combinations
 from math import inf, nan
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
 
+from .._core.service import nodes
 from .._domains import Domain, unit
 from .._expr import Expr, Value, Values
 from .._law import OPEN, Law, Limit, Window, from_smaller_tail, probes_in
@@ -17,13 +20,14 @@ from .._renamed import Renamed
 from .._slots import FREE
 from .._variates import Variates
 from .._wrapper import Composite
-from .base import extreme, known_support, mean_of_parts, starts_of, weighted
+from .base import extreme, known_support, log_density, mean_of_parts, starts_of, trace_of, weighted
 from .collapse import spikes
 from .ordering import centre, permuted, ranks_of
 from .partitions import Part, assignments
 
 # Stands in for the log of zero, whose derivatives would be NaN. Those of a larger value do not overflow.
 _NOTHING = -1e90
+_POLYNOMIAL_OPS = ("add", "subtract", "multiply", "negative", "abs")
 
 
 class Component(NamedTuple):
@@ -47,9 +51,7 @@ class MixtureLaw(Composite):
         self.free = [component for component in components if component.fraction is None]
         kinds = dict.fromkeys(component.kind for component in components) if is_list else {}
         alike = ([component for component in components if component.kind == kind] for kind in kinds)
-        self.groups = [
-            group for group in alike if len(group) > 1
-        ]  # each is reported in the order of its means
+        self.groups = [group for group in alike if len(group) > 1]  # each is reported in order of its means
         self.remainder = 1 - sum(component.fraction or 0 for component in components)
         domains: dict[str, Domain] = {}
         for component in components:
@@ -74,29 +76,26 @@ class MixtureLaw(Composite):
 
     def support(self, p: Values) -> tuple[Value, Value]:
         lowers, uppers = zip(*(component.law.support(p) for component in self.components), strict=True)
-        trace = next(iter(p.values())).trace
+        trace = trace_of(p)
         return extreme(np.minimum, lowers, trace), extreme(np.maximum, uppers, trace)
 
-    def _log_average(self, logarithm: Callable[[Law], Value], p: Values) -> Value:
-        terms = [
-            np.log(next(iter(p.values())).trace.lift(fraction)) + logarithm(component.law)
-            for component, fraction in zip(self.components, self.fractions(p), strict=True)
-        ]
-        terms = [np.where(term < _NOTHING, _NOTHING, term) for term in terms]
-        peak = np.floor(reduce(np.maximum, terms))  # any shift serves, and this one has no derivative
+    def _log_average(self, logarithm: Callable[[Law], Value], p: Values, of_densities: bool = False) -> Value:
+        trace, terms = trace_of(p), []
+        for component, fraction in zip(self.components, self.fractions(p), strict=True):
+            log_fraction, own = np.log(trace.lift(fraction)), logarithm(component.law)
+            # A polynomial is nowhere the log of zero, and without a guard its factors move out of the sums.
+            is_finite = of_densities and _is_polynomial(component.law, p)
+            terms.append(_guarded(log_fraction) + own if is_finite else _guarded(log_fraction + own))
+        peak = np.floor(reduce(np.maximum, terms, _NOTHING))  # any shift serves; this has no derivative
         return np.log(sum(np.exp(term - peak) for term in terms)) + np.where(peak > _NOTHING, peak, -inf)
 
     def _average(self, value: Callable[[Law], Value], p: Values) -> Value:
         pairs = zip(self.components, self.fractions(p), strict=True)
-        trace = next(iter(p.values())).trace
+        trace = trace_of(p)
         return sum(weighted(trace.lift(fraction), value(component.law)) for component, fraction in pairs)
 
     def logpdf_inside(self, y: Expr, p: Values) -> Value:
-        def density(law: Law) -> Value:
-            is_everywhere = [y.trace.number(end) for end in law.support(p)] == [-inf, inf]
-            return law.logpdf_inside(y, p) if is_everywhere else law.logpdf(y, p)
-
-        return self._log_average(density, p)
+        return self._log_average(lambda law: log_density(law, y, p), p, of_densities=True)
 
     def log_tail_inside(self, y: Expr, p: Values, upper: bool) -> Value:
         if self.periodic:  # each component would count from its own point of the circle
@@ -114,7 +113,7 @@ class MixtureLaw(Composite):
     def expect(self, function: Callable[[Expr], Value], p: Values, window: Window = OPEN) -> Value:
         if window is OPEN:
             return self._average(lambda law: law.expect(function, p), p)
-        trace = next(iter(p.values())).trace
+        trace = trace_of(p)
         return mean_of_parts(
             [
                 (trace.lift(fraction), part.law.log_within(window, p), part.law.expect(function, p, window))
@@ -177,8 +176,19 @@ class MixtureLaw(Composite):
             if any(end is not None for end in window):
                 masses = (np.exp(law.log_within(window, p) - self.log_within(window, p)) for law in laws)
                 shares = list(map(y.trace.lift, map(weighted, fractions, masses)))
-            conditions += spikes(laws, fractions, shares, p)
+            conditions += [*spikes(laws, fractions, shares, p), *self._lost_twins(fractions, p)]
         return reduce(np.maximum, conditions)
+
+    def _lost_twins(self, fractions: list[Value], p: Values) -> Iterator[Value]:
+        """Like components that start equal may stay so, until rounding slides one's fraction to zero.
+
+        That is no maximum, since it could gain by collapsing.
+        """
+        for (a, share), (b, other) in combinations(zip(self.components, fractions, strict=True), 2):
+            if a.kind == b.kind and len(a.estimated) > 1 and share.on_parameters:
+                pairs = ((p[a.law.prefix + name], p[b.law.prefix + name]) for name in a.estimated)
+                are_equal = (abs(one - two) <= 1e-13 * abs(one) for one, two in pairs)
+                yield reduce(and_, are_equal, share * other == 0)
 
     def limits(self) -> list[Limit]:
         """Components vanish before others reach their limits, each from the last: no end is met twice."""
@@ -309,13 +319,29 @@ class MixtureLaw(Composite):
         return f"Mixture({models}{shown})"
 
 
+def _guarded(term: Value) -> Value:
+    return np.where(term < _NOTHING, _NOTHING, term)
+
+
+def _is_polynomial(law: Law, p: Values) -> bool:
+    """Whether its log-density is one on the whole line, at least piece by piece."""
+    with trace_of(p).variable() as y:
+        density = y.trace.id(log_density(law, y, p))
+    varying = {y.id}
+    for node, op, args, *_ in nodes(y.trace.graph, [density]):
+        if varying.intersection(args):
+            if op not in _POLYNOMIAL_OPS and not (op == "divide" and args[1] not in varying):
+                return False
+            varying.add(node)
+    return True
+
+
 def _only(law: Law, p: Values) -> Values:
     return {name: p[name] for name in law.domains if name in p}
 
 
 def _sort_keys(component: Component, p: Values) -> list[Value]:
     law, own = component.law.inner, dict(component.law.to_inner(p))
-    own |= {
-        name: probes_in(law.domains[name], 0)[0] for name in component.by_row
-    }  # the same for each of a kind
+    # The same for each of a kind.
+    own |= {name: probes_in(law.domains[name], 0)[0] for name in component.by_row}
     return [centre(law, own), *(own[name] for name in component.estimated)]

@@ -12,7 +12,7 @@ from .._expr import Value, Values
 from .._law import Law
 from .._schemes import Scheme
 from .._wrapper import Wrapper
-from .base import compute
+from .base import compute, trace_of
 from .mixture_law import MixtureLaw
 from .truncated import TruncatedLaw
 
@@ -69,5 +69,5 @@ def _own_parts(law: Law, p: Values, is_needed: bool) -> Iterator[tuple[Law, Valu
 
 
 def _log_mass(law: Law, p: Values) -> Value:
-    trace = next(iter(p.values())).trace
+    trace = trace_of(p)
     return trace.integral(*law.range_within(None, None, p), law.discrete, lambda t: law.logpdf_inside(t, p))

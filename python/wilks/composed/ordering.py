@@ -9,7 +9,7 @@ import numpy as np
 
 from .._expr import Value, Values
 from .._law import Law, only_where
-from .base import compute
+from .base import compute, trace_of
 
 
 def centre(law: Law, p: Values) -> Value:
@@ -18,7 +18,7 @@ def centre(law: Law, p: Values) -> Value:
 
 
 def _centre(law: Law, p: Values) -> Value:
-    mean = next(iter(p.values())).trace.lift(law.mean(p))
+    mean = trace_of(p).lift(law.mean(p))
     median = law.quantile_inside(only_where(~np.isfinite(mean), 0.5), p, upper=False)
     either = np.where(np.isfinite(mean), mean, median)
     return np.where(np.isnan(either), inf, either)

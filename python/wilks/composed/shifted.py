@@ -109,9 +109,7 @@ class ShiftedLaw(Modifier):
         return p["loc"] + self.inner.quantile_inside(share, self.to_inner(p), upper)
 
     def expect(self, function: Callable[[Expr], Value], p: Values, window: Window = OPEN) -> Value:
-        lower, upper = (None if end is None else end - p["loc"] for end in window)
-        moved = OPEN if window is OPEN else (lower, upper)
-        return self.inner.expect(lambda t: function(t + p["loc"]), self.to_inner(p), moved)
+        return self.inner.expect(lambda t: function(t + p["loc"]), self.to_inner(p), _unshifted(window, p))
 
     def mean(self, p: Values) -> Value:
         return p["loc"] + self.inner.mean(self.to_inner(p))
@@ -153,8 +151,7 @@ class ShiftedLaw(Modifier):
         return self.inner.variate(rng, self.to_inner(p)) + p["loc"]
 
     def underlying(self, p: Values, window: Window) -> tuple[Law, Values, Window, Callable[[Value], Value]]:
-        lower, upper = (None if end is None else end - p["loc"] for end in window)
-        law, q, image, back = self.inner.underlying(self.to_inner(p), (lower, upper))
+        law, q, image, back = self.inner.underlying(self.to_inner(p), _unshifted(window, p))
         return law, q, image, lambda z: back(z) + p["loc"]
 
     def to_scipy(self, p: Values) -> Any:
@@ -162,3 +159,8 @@ class ShiftedLaw(Modifier):
         names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
         given = dict(zip(names, frozen.args, strict=False)) | frozen.kwds
         return frozen.dist(**given | {"loc": given.get("loc", 0) + p["loc"]})
+
+
+def _unshifted(window: Window, p: Values) -> Window:
+    lower, upper = (None if end is None else end - p["loc"] for end in window)
+    return OPEN if window is OPEN else (lower, upper)

@@ -20,7 +20,7 @@ from .._sampling import variate_within
 from .._slots import Slot
 from .._variates import Variates
 from .._wrapper import Wrapper
-from .base import Composed, Modifier, compute, starts_of
+from .base import Composed, Modifier, compute, log_density, starts_of, trace_of
 from .transformation import Argument, Ends, find_support, keyword_arguments
 
 # Values to try for an argument of g. At zero itself, a naive formula may divide by it.
@@ -148,9 +148,8 @@ class TransformedLaw(Modifier):
         return self._slope(np.where(lower > -inf, if_bounded_below, otherwise), p) > 0
 
     def logpdf_inside(self, y: Expr, p: Values) -> Value:
-        z, slope, inner = self.inner_response(y, p), self._slope(y, p), self.to_inner(p)
-        is_unbounded = [y.trace.number(end) for end in self.inner.support(inner)] == [-inf, inf]
-        density = (self.inner.logpdf_inside if is_unbounded else self.inner.logpdf)(z, inner)
+        z, slope = self.inner_response(y, p), self._slope(y, p)
+        density = log_density(self.inner, z, self.to_inner(p))
         turned = np.where(self._rises(y, p), slope < 0, slope > 0)
         # Where the density dwarfs it, the slope may have overflowed.
         return np.where(turned, nan, np.where(density < -1e19, density, density + np.log(abs(slope))))
@@ -177,13 +176,13 @@ class TransformedLaw(Modifier):
         return back(variate_within(law, rng, q, image))
 
     def underlying(self, p: Values, window: Window) -> tuple[Law, Values, Window, Callable[[Value], Value]]:
-        trace = next(iter(p.values())).trace
+        trace = trace_of(p)
         law, q, image, back = self.inner.underlying(self.to_inner(p), self._image(window, p))
         return law, q, image, lambda z: self._invert(trace.lift(back(z)), p)
 
     def _image(self, window: Window, p: Values) -> Window:
         """Where the inner response lies if the value is in the window."""
-        trace = next(iter(p.values())).trace
+        trace = trace_of(p)
 
         def limit_at(end: Expr, inward: int) -> Value:
             at, near = (

@@ -20,7 +20,7 @@ from .._sampling import variate_within
 from .._slots import Slot
 from .._variates import Variates
 from ..families import Exponential, Normal
-from .base import Composed, Modifier, extreme, starts_of
+from .base import Composed, Modifier, extreme, starts_of, trace_of
 from .shifted import ShiftedLaw
 
 # How many deviations a normal's mean lies below the window, for its tail there to be nearly exponential.
@@ -91,7 +91,7 @@ class TruncatedLaw(Modifier):
         return lower or "lower" in self.own, upper or "upper" in self.own
 
     def _window(self, p: Values) -> tuple[Value, Value]:
-        trace = next(iter(p.values())).trace
+        trace = trace_of(p)
         return trace.lift(p.get("lower", -inf)), trace.lift(p.get("upper", inf))
 
     def support(self, p: Values) -> tuple[Value, Value]:

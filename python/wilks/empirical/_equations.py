@@ -17,7 +17,7 @@ from .._expr import Trace, Value
 from .._verdicts import in_words
 from ._sample import Sample
 
-MOST_EQUATIONS = 200
+_MOST_EQUATIONS = 200
 
 
 class System(NamedTuple):
@@ -48,10 +48,10 @@ def trace_system(function: Callable[[list[Value], list[Value]], Any], columns: i
     rows = [trace.apply("column", index=k) for k in range(columns)]
     result = function(rows, [trace.apply("parameter", index=k) for k in range(size)])
     values = list(result) if isinstance(result, list | tuple | np.ndarray) else [result]
-    if not size <= len(values) <= MOST_EQUATIONS:
+    if not size <= len(values) <= _MOST_EQUATIONS:
         raise ValueError(
             f"there are {len(values)} equation(s) for {size} parameter(s); empirical likelihood needs at "
-            f"least one for each, and takes at most {MOST_EQUATIONS}"
+            f"least one for each, and takes at most {_MOST_EQUATIONS}"
         )
     if idle := [k for k, value in enumerate(values) if not trace.lift(value).on_rows]:
         raise ValueError(f"equation {idle[0]} does not depend on the data; substitute it into the others")
@@ -114,8 +114,7 @@ def _given_starts(curve: Curve, start: Mapping[str, float] | None) -> dict[str, 
 def _guesses(columns: Sequence[Column]) -> Iterator[float]:
     yield from (1.0, 0.0, 0.5)
     for column in columns[:3]:
-        values: Array = column.values
-        yield float(np.median(values))
+        yield float(np.median(column.values))
 
 
 def _explain(failures: Mapping[str, list[int]], names: list[str]) -> str:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from math import isfinite
 from typing import Any
 
 import numpy as np
 
-from .._columns import Column, check_indexes, check_lengths, read_column
+from .._columns import Array, Column, check_indexes, check_lengths, read_column
 from .._model import Model
 from .._result import Fit
 from ..multivariate._model import MultivariateModel
@@ -84,14 +85,24 @@ def _from_sample(y: Any, q: Any, weights: Any) -> float:
     frequencies = None if weights is None else read_column(weights, None, "weights")
     check_lengths(columns)
     check_indexes([("p", y), ("weights", weights)])
+    terms = q.logpdf(columns[0].values if is_vector else np.column_stack([values for _, values in columns]))
+    if terms.shape != columns[0].values.shape:
+        raise ValueError(f"the parameters of {q!r} must be numbers, or have a value for each row of p")
+    if frequencies is not None:
+        used = _checked_rows(columns, frequencies)
+        return -float(np.average(terms[used], weights=frequencies.values[used]))
+    with np.errstate(invalid="ignore"):
+        total = float(terms.sum())
+    if not isfinite(total):  # as any value that is missing or infinite makes it
+        _checked_rows(columns, None)
+    return -total / len(terms)
+
+
+def _checked_rows(columns: list[Column], frequencies: Column | None) -> Array:
+    """Whether each row counts."""
     rows = Rows(columns, frequencies, "raise", 1)
     if error := rows.breach([]):
         raise type(error)(str(error).replace("pass nan_policy='omit' to drop", "drop"))
     if not (used := rows.used()).any():
         raise rows.unusable()
-    terms = q.logpdf(columns[0].values if is_vector else np.column_stack([values for _, values in columns]))
-    if terms.shape != used.shape:
-        raise ValueError(f"the parameters of {q!r} must be numbers, or have a value for each row of p")
-    if frequencies is None:
-        return -float(terms.mean())
-    return -float(np.average(terms[used], weights=frequencies.values[used]))
+    return used

@@ -28,7 +28,7 @@ _SURELY_INFINITE = 1500  # the log of an integrand, over however short a range
 
 
 def divergence(p: Model, q: Model) -> Any:
-    pair, mean = _Pair(p, q), np.nan
+    pair, mean = _Pair(p, q), np.array(np.nan)
     for floor in _FLOORS:
         mean = np.where(np.isnan(mean), pair.run(_divergence, floor), mean)
         if np.all(pair.is_infinite | ~np.isnan(mean)):

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 # The values of design::Basis.
 _NATURAL, _SCALED, _WHITENED = range(3)
 
-MISSING = "it is missing; nan_policy='omit' leaves such rows out"
-
 
 class Covariates:
     """Its variables are read first, since the matrix depends on which rows have no missing value anywhere."""
@@ -135,7 +133,9 @@ class Covariates:
         if found := (matrix or self.matrix).first_not_finite(counts):
             row, name, value = found
             is_missing = value != value and self.formula is None and matrix is None
-            rule = MISSING if is_missing else "it must be finite"
+            rule = (
+                "it is missing; nan_policy='omit' leaves such rows out" if is_missing else "it must be finite"
+            )
             return DataError(f"column {name!r} of {self.label} has {value} in row {row}: {rule}")
         if matrix is None and hasattr(self, "design") and not self.design.is_finite:
             return DataError(f"{self.label} is too large to be summed in doubles; change its units")

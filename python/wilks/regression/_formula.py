@@ -162,15 +162,21 @@ def _as_series(source: Any, name: str) -> pd.Series:
             source = source.to_pandas()
         elif not isinstance(source, np.ndarray | list | tuple):
             source = np.asarray(source)
-    series = pd.Series(source.array if isinstance(source, pd.Series) else source, name=name, copy=False)
+    series = source
+    if not (isinstance(source, pd.Series) and source.name == name and _counts_rows(source.index)):
+        series = pd.Series(source.array if isinstance(source, pd.Series) else source, name=name, copy=False)
     if series.dtype.kind == "O" and pd.api.types.infer_dtype(series) in _BOXED_NUMBERS:
         return pd.Series(as_numbers(series, f"column {name!r}"), name=name, copy=False)
     return series
+
+
+def _counts_rows(index: pd.Index) -> bool:
+    return isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
 
 
 def _missing_marks(series: pd.Series) -> Array | None:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
         values = series.to_numpy()
         return values if values.dtype.kind == "f" and len(values) and np.isnan(values.min()) else None
-    missing = series.isna().to_numpy()
+    missing = np.asarray(series.array.isna())
     return nan_where(missing) if missing.any() else None

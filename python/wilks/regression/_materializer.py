@@ -63,19 +63,30 @@ def _widened(series: pd.Series) -> pd.Series:
     return series.astype(float) if series.dtype.kind in "iuf" else series
 
 
+def _places(found: list[Any], levels: Sequence[Any]) -> Array:
+    """Among the levels, or -1. pandas also reads text as a time, and finds a number's interval."""
+    place_of = {level: place for place, level in enumerate(levels)}
+    if len(place_of) == len(levels) and all(level in place_of for level in found):
+        return np.array([place_of[level] for level in found], np.intp)
+    return np.asarray(pd.Index(levels).get_indexer(pd.Index(found)))
+
+
 def _codes(values: Any, levels: Sequence[Any] | None, name: str) -> tuple[Array, list[Any]]:
     """Levels are those given, or else those that occur, in their order."""
-    series = pd.Series(getattr(values, "__wrapped__", values), copy=False)
-    codes, found = pd.factorize(series, sort=levels is None)
+    values = getattr(values, "__wrapped__", values)
+    series = values if isinstance(values, pd.Series) else pd.Series(values, copy=False)
+    column = series if isinstance(series.dtype, np.dtype) else series.array
+    codes, distinct = pd.factorize(column, sort=levels is None)
+    found = distinct.tolist()
     if (codes < 0).any():
         raise DataError(f"{name} has no level in row {codes.argmin()}")
     if levels is None:
-        return codes, found.tolist()
-    known = pd.Index(levels).get_indexer(pd.Index(found.tolist()))
+        return codes, found
+    known = _places(found, levels)
     if (known < 0).any():
         row = int((known[codes] < 0).argmax())
         raise DataError(
-            f"{name} has the level {found.tolist()[codes[row]]!r} in row {row}, "
+            f"{name} has the level {found[codes[row]]!r} in row {row}, "
             f"which the model does not know; its levels are {list(levels)!r:.300}"
         )
     return known[codes], list(levels)
@@ -208,7 +219,7 @@ class Materializer(FormulaMaterializer):  # type: ignore[misc]
     def _read(self, name: str, part: Any) -> Level | Array:
         part = getattr(part, "__wrapped__", part)
         if not isinstance(part, Level):
-            part = as_floats(part, f"column {name!r}")
+            part = as_floats(part.array if isinstance(part, pd.Series) else part, f"column {name!r}")
         if (shape := (part.codes if isinstance(part, Level) else part).shape) != (self.nrows,):
             raise DataError(f"{name} in the formula has shape {shape}, but there are {self.nrows} rows")
         return part  # type: ignore[no-any-return]

@@ -110,7 +110,9 @@ class Matrix:
         """Its row, column and value, among the rows that count."""
         found = []
         for rows, places, piece in self._pieces():
-            for row, column in np.argwhere(~np.isfinite(piece) & counts[rows, None])[:1]:
+            if (is_finite := np.isfinite(piece)).all():
+                continue
+            for row, column in np.argwhere(~is_finite & counts[rows, None])[:1]:
                 found.append((rows.start + int(row), places[column], float(piece[row, column])))
         if self.sparse is not None and (values := self.sparse.values) is not None:
             entries = np.flatnonzero(~np.isfinite(values))

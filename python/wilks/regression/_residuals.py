@@ -8,10 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._columns import Array
+from .._law import only_where
 from .._model import Model
 from ..special import log1mexp
 
 Tails: TypeAlias = tuple[Array, Array]  # the logs of the lower and the upper one
+
+_LOG_NEARLY_ALL = log(0.999)
 
 
 def quantile_residuals(
@@ -43,7 +46,10 @@ def quantile_residuals(
 
 
 def _tails(dist: Model, y: Any) -> Tails:
-    return dist.logcdf(y), dist.logsf(y)
+    """The upper one is the complement of the lower, unless that would cost digits."""
+    below = dist.logcdf(y)
+    above, is_far = np.log(-np.expm1(np.minimum(below, _LOG_NEARLY_ALL))), below > _LOG_NEARLY_ALL
+    return below, np.where(is_far, dist.logsf(only_where(is_far, y)), above) if is_far.any() else above
 
 
 def _log_between(lower: Tails, upper: Tails) -> Array:

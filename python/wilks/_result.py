@@ -162,7 +162,7 @@ class Fit(Pickled):
         -------
         numpy.ndarray
         """
-        return self.source.residuals(np.random.default_rng(rng))
+        return self.source.residuals(rng)
 
     summary = __repr__ = _summary.summary
     _repr_html_ = _summary.html

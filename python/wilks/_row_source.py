@@ -90,11 +90,10 @@ class RowSource(Source):
     def predict(self, data: Any, given: Mapping[str, Any]) -> Model:
         return self._distribution(NewRows(self.model, self.problem.covariates, data, given))
 
-    def residuals(self, rng: np.random.Generator) -> Array:
-        rows, blueprint = FittedRows(self.problem), self.problem.blueprint
-        ends = (rows.traced(end) for end in blueprint.observation.interval)
-        window = [None if end is None else rows.known(end) for end in blueprint.structure.scheme.window]
-        return quantile_residuals(self.distribution, *ends, *window, rng=rng)
+    def residuals(self, rng: Any) -> Array:
+        rows = FittedRows(self.problem)
+        ends = (np.asarray(end, float) for end in rows.interval())
+        return quantile_residuals(self.distribution, *ends, *rows.window(), rng=rng)
 
     def diagnosis(self) -> str | None:
         if self.estimate.is_constant:
@@ -150,6 +149,18 @@ class FittedRows(RowValues):
         problem, trace = self._problem, self._problem.blueprint.trace
         function = _core.Function(trace.graph, trace.id(value), len(problem.arrays))
         return self._kept(function(problem.arrays, problem.settings))
+
+    def interval(self) -> tuple[Array, Array]:
+        """Each response lies in (lower, upper], or is exact if they are equal."""
+        blueprint = self._problem.blueprint
+        if blueprint.structure.scheme.form == "exact":
+            return (y := self._kept(self._problem.arrays[0])), y
+        lower, upper = blueprint.observation.interval
+        return self.traced(lower), self.traced(upper)
+
+    def window(self) -> list[Any]:
+        """The ends of truncation, with None for an open one."""
+        return [end and self.known(end) for end in self._problem.blueprint.structure.scheme.window]
 
     def _filling(self, name: str) -> Any:
         return self._problem.blueprint.fillings[name]

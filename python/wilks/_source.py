@@ -11,8 +11,6 @@ from . import _core
 from ._shapes import Shapes
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from ._blueprint import Blueprint
     from ._columns import Array
     from ._model import Model
@@ -50,7 +48,7 @@ class Source:
     def predict(self, data: Any, given: Mapping[str, Any]) -> Model:
         self._refuse_not_univariate("predict")
 
-    def residuals(self, rng: np.random.Generator) -> Array:
+    def residuals(self, rng: Any) -> Array:
         self._refuse_not_univariate("residuals")
 
     def diagnosis(self) -> str | None:

@@ -14,7 +14,7 @@ from .._family import Family
 from .._law import Law, Limit
 from .._renamed import Renamed, limit
 from ..families import Logistic, Normal
-from ..families._gumbel_of_minima import GumbelOfMinima as GumbelOfMinima
+from ..families._gumbel_of_minima import GumbelOfMinima
 
 # How many of the limit's scales a threshold lies below its centre, to be near it.
 _FAR = 300

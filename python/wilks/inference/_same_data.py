@@ -101,13 +101,10 @@ def _of_rows(source: RowSource) -> Observations:
     problem = source.problem
     blueprint, rows = problem.blueprint, FittedRows(problem)
     scheme = blueprint.structure.scheme
-    if scheme.form == "exact":
-        lower = upper = rows.known(Known("column", 0))
-    else:
-        lower, upper = map(rows.traced, blueprint.observation.interval)
+    lower, upper = rows.interval()
     columns = {"values": lower, "censoring limits": upper}
-    for name, end, far in zip(("lower", "upper"), scheme.window, (-inf, inf), strict=True):
-        columns[f"{name} ends of truncation"] = far if end is None else rows.known(end)
+    for name, end, far in zip(("lower", "upper"), rows.window(), (-inf, inf), strict=True):
+        columns[f"{name} ends of truncation"] = far if end is None else end
     given = {name: one for name, one in blueprint.fillings.items() if isinstance(one, Known)}
     columns |= {name: rows.known(one) for name, one in given.items() if blueprint.law.domains[name].known}
     columns["weights"] = 1.0 if problem.weights < 0 else rows.known(Known("column", problem.weights))

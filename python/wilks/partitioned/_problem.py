@@ -110,7 +110,7 @@ class PartitionedSource(RowSource):
             )
         return super().distribution
 
-    def residuals(self, rng: np.random.Generator) -> Array:
+    def residuals(self, rng: Any) -> Array:
         _core.partitioned.refuse_rows()
 
     def _exactly_fitted(self) -> None:

@@ -57,12 +57,12 @@ class Observed:
             weights = rows.traced(problem.blueprint.trace.apply("column", index=problem.weights))
             kept = kept if weights.all() else weights > 0
             self.weights = weights[kept]
-        lower, upper = problem.blueprint.observation.interval
-        self.lower = rows.traced(lower)[kept]
-        self.upper = rows.traced(upper)[kept] if self.is_censored else self.lower
+        lower, upper = rows.interval()
+        self.lower = np.asarray(lower, float)[kept]
+        self.upper = upper[kept] if self.is_censored else self.lower
         self.after, self.through = (
-            far if end is None else take(rows.known(end), kept)
-            for end, far in zip(scheme.window, (-inf, inf), strict=True)
+            far if end is None else take(end, kept)
+            for end, far in zip(rows.window(), (-inf, inf), strict=True)
         )
         self.dist = _on_rows(source.distribution, kept)
         self.varies = any(np.ndim(slot) for slot in self.dist.slots.values())

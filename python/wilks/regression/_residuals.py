@@ -18,7 +18,7 @@ _LOG_NEARLY_ALL = log(0.999)
 
 
 def quantile_residuals(
-    dist: Model, lower: Array, upper: Array, after: Any, through: Any, *, rng: np.random.Generator
+    dist: Model, lower: Array, upper: Array, after: Any, through: Any, *, rng: Any
 ) -> Array:
     """For responses in (lower, upper], exact where these are equal, and seen only in (after, through]."""
     from scipy.special import ndtri_exp
@@ -34,7 +34,8 @@ def quantile_residuals(
         below = first[0] if after is None else _log_between(_tails(dist, after), first)
         above = last[1] if through is None else _log_between(last, _tails(dist, through))
         if not is_exact:
-            own, share = _log_between(first, last), np.maximum(rng.random(len(lower)), 2.0**-54)
+            own = _log_between(first, last)
+            share = np.maximum(np.random.default_rng(rng).random(len(lower)), 2.0**-54)
             below, above = (
                 np.logaddexp(below, own + np.log(share)),
                 np.logaddexp(above, own + np.log1p(-share)),

@@ -14,9 +14,9 @@ from .._domains import Domain
 from .._expr import Value
 from .._family import LEADING, ByName, Family, FormulaLaw
 from .._law import Law
-from ..composed.threshold_limits import GumbelOfMinima
 from ..families._all_or_none import AllOrNone
 from ..families._centred_uniform import CentredUniform
+from ..families._gumbel_of_minima import GumbelOfMinima
 from ..families._half_normal import half_normal
 from ..families._johnson_limits import OffsetNormal, shifted_log_normal
 from ..families._power_law import PowerLaw

@@ -23,6 +23,11 @@ def gamma_with_mean(y, mean):
     return shape, len(y) * (special.polygamma(1, shape) - 1 / shape)
 
 
+def test_a_fit_has_no_multipliers_of_the_one_before():
+    assert len(wk.fit(wk.Gamma, POSITIVE, constraints=[wk.Equal(lambda shape: shape - 3)]).multipliers) == 1
+    assert len(wk.fit(wk.Gamma, POSITIVE).multipliers) == 0
+
+
 @pytest.mark.parametrize("mu", [0.0, 3.1, -50.0, 1e7])
 def test_fixed_mean(mu):
     at = mu

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from profile_reference import DROP, root, supremum
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import wilks as wk
 
@@ -156,17 +156,39 @@ def test_degrees_of_freedom_at_their_limit():
     assert_allclose(found["loc"], wk.fit(wk.Normal, y).confint("mu"), rtol=1e-8)
 
 
-def test_a_limit_that_nobody_declared():
+@pytest.mark.parametrize("seed", range(16))
+def test_a_limit_that_nobody_declared(seed):
     @wk.family(df=wk.positive, scale=wk.positive)
     def Own(y, df, scale):
         peak = special.gammaln((df + 1) / 2) - special.gammaln(df / 2) - np.log(np.pi * df) / 2
         return peak - (df + 1) / 2 * np.log1p((y / scale) ** 2 / df) - np.log(scale)
 
-    y = np.random.default_rng(2).standard_t(5, 40)
+    y = np.random.default_rng(seed).standard_t(5, 40)
     own, known = wk.fit(Own, y).confint(), wk.fit(wk.StudentT(loc=0), y).confint()
-    assert known["df"].high == np.inf
+    df, _, scale = stats.t.fit(y, floc=0)
+    gain = stats.t.logpdf(y, df, 0, scale).sum() - stats.norm.logpdf(y, 0, np.sqrt(np.mean(y**2))).sum()
+    assert (own["df"].high == np.inf) == (gain < DROP)
     for name in own:
         assert_allclose(own[name], known[name], rtol=1e-5)
+
+
+def test_a_profile_changes_to_a_higher_branch():
+    """At a small scale, the best centre is on one of the clusters."""
+    rng = np.random.default_rng(34)
+    y = np.r_[rng.standard_t(2, 9), rng.normal(5, 0.5, 6)]
+    curve = wk.fit(wk.StudentT, y).profile("scale", points=9)
+    for scale, height in zip(curve.values, curve.loglik, strict=True):
+
+        def cost(p, scale=scale):
+            return -stats.t.logpdf(y, np.exp(min(p[0], 15)), p[1], scale).sum()
+
+        found = [optimize.minimize(cost, [0, loc], method="Nelder-Mead") for loc in np.sort(y)[1::3]]
+        assert height == pytest.approx(-min(one.fun for one in found), abs=1e-4)
+
+
+def test_a_profile_out_of_range():
+    y = np.random.default_rng(0).standard_t(3, 200)
+    assert (wk.fit(wk.StudentT, y).profile("df", [-20, -3, -0.1]).loglik == -np.inf).all()
 
 
 def test_bounds():

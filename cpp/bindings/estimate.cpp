@@ -1,8 +1,7 @@
 #include <pybind11/eigen/matrix.h>
 #include <pybind11/stl.h>
 
-#include "bindings/design.hpp"
-#include "bindings/table.hpp"
+#include "bindings/held_data.hpp"
 #include "bindings/unlocked.hpp"
 #include "estimate/constraints.hpp"
 #include "estimate/spare_fitter.hpp"
@@ -14,17 +13,15 @@ using namespace estimate;
 namespace {
 
 Estimate fit(const std::shared_ptr<Estimator>& estimator, const py::tuple& columns,
-             const std::vector<double>& settings, int weights, bool omit_missing, int threads,
-             const std::optional<Vector>& start, const Procedure& procedure, const py::tuple& held_designs) {
-  const engine::Table table =
-      as_table(columns, estimator->model.specification().columns, weights, omit_missing);
-  const std::vector<const design::Design*> designs = as_designs(held_designs, table);
+             std::vector<double> settings, int weights, bool omit_missing, int threads,
+             const std::optional<Vector>& start, const Procedure& procedure, const py::tuple& designs) {
+  const HeldData held(estimator->model, columns, std::move(settings), weights, omit_missing, threads,
+                      designs);
   int size = estimator->model.size();
-  for (const design::Design* design : designs) size += design->size() - 1;
+  for (const design::Design* design : held.data().designs) size += design->size() - 1;
   if (start && start->size() != size) throw py::value_error("wrong number of parameters");
   const Unlocked unlocked(Unlocked::kFit);
-  return fit_once(estimator, {&table, settings, threads, designs},
-                  {start.value_or(Vector()), procedure, true});
+  return fit_once(estimator, held.data(), {start.value_or(Vector()), procedure, true});
 }
 
 // For a search that need not begin.

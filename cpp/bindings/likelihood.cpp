@@ -3,9 +3,8 @@
 #include <pybind11/stl.h>
 
 #include "bindings/design.hpp"
-#include "bindings/table.hpp"
+#include "bindings/held_data.hpp"
 #include "bindings/unlocked.hpp"
-#include "likelihood/row_likelihood.hpp"
 
 namespace wilks::bindings {
 
@@ -59,12 +58,7 @@ class NaturalLikelihood {
   NaturalLikelihood(std::shared_ptr<RowModel> model, const py::tuple& columns, std::vector<double> settings,
                     int weights, bool omit_missing, int threads, const py::tuple& designs)
       : model_(std::move(model)),
-        columns_(columns),
-        held_designs_(designs),
-        settings_(std::move(settings)),
-        table_(as_table(columns, model_->specification().columns, weights, omit_missing)),
-        designs_(as_designs(designs, table_)),
-        threads_(threads) {
+        held_(*model_, columns, std::move(settings), weights, omit_missing, threads, designs) {
     std::unique_ptr<RowLikelihood> first = take();
     size_ = first->size();
     has_valid_rows_ = first->is_valid() && first->observations() > 0;
@@ -95,7 +89,7 @@ class NaturalLikelihood {
   }
 
   py::object terms_and_scores(const Vector& x) {
-    py::array_t<double> result({py::ssize_t(table_.rows), py::ssize_t(x.size() + 1)});
+    py::array_t<double> result({py::ssize_t(held_.data().table->rows), py::ssize_t(x.size() + 1)});
     double* const out = result.mutable_data();
     py::ssize_t rows = 0;
     at(x, [&](RowLikelihood& it) { rows = it.terms_and_scores(x, out); });
@@ -110,7 +104,7 @@ class NaturalLikelihood {
     if (idle_.empty()) {
       const Unlocked unlocked;
       likelihood = std::make_unique<RowLikelihood>(*model_);
-      likelihood->bind({&table_, settings_, threads_, designs_});
+      likelihood->bind(held_.data());
     } else {
       likelihood = std::move(idle_.back());
       idle_.pop_back();
@@ -119,11 +113,8 @@ class NaturalLikelihood {
   }
 
   std::shared_ptr<RowModel> model_;
-  py::tuple columns_, held_designs_;
-  std::vector<double> settings_;
-  engine::Table table_;
-  std::vector<const design::Design*> designs_;
-  int threads_, size_;
+  HeldData held_;
+  int size_;
   bool has_valid_rows_;
   std::vector<std::unique_ptr<RowLikelihood>> idle_;  // guarded by the GIL
 };

@@ -97,6 +97,10 @@ void bind_profile(py::module_ module) {
 
   py::class_<Quantity, std::shared_ptr<Quantity>>(module, "Quantity")
       .def(py::init(&compile))
+      .def("with_settings",
+           [](const Quantity& quantity, const std::vector<double>& settings) {
+             return std::make_shared<Quantity>(quantity, settings);
+           })
       .def("reads_parameters",
            [](const Quantity& quantity, const std::vector<int>& limits) {
              return quantity.at(limits)->reads_parameters();

@@ -3,8 +3,6 @@
 #include <pybind11/eigen/matrix.h>
 #include <pybind11/stl.h>
 
-#include "bindings/design.hpp"
-#include "bindings/table.hpp"
 #include "bindings/unlocked.hpp"
 
 namespace wilks::bindings {
@@ -16,13 +14,9 @@ RowSubject::RowSubject(std::shared_ptr<Estimator> estimator, const py::tuple& co
                        const py::tuple& designs)
     : Fitter(*estimator),
       held_estimator_(estimator),
-      columns_(columns),
-      held_designs_(designs),
-      settings_(std::move(settings)),
-      table_(as_table(columns, estimator->model.specification().columns, weights, omit_missing)),
-      designs_(as_designs(designs, table_)) {
+      held_(estimator->model, columns, std::move(settings), weights, omit_missing, threads, designs) {
   const Unlocked unlocked;
-  bind({&table_, settings_, threads, designs_});
+  bind(held_.data());
 }
 
 void bind_subject(py::module_& module) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bindings/bindings.hpp"
+#include "bindings/held_data.hpp"
 #include "estimate/fitter.hpp"
 
 namespace wilks::bindings {
@@ -14,10 +14,7 @@ class RowSubject final : public estimate::Fitter {
 
  private:
   std::shared_ptr<estimate::Estimator> held_estimator_;
-  py::tuple columns_, held_designs_;
-  std::vector<double> settings_;
-  engine::Table table_;
-  std::vector<const design::Design*> designs_;
+  HeldData held_;
 };
 
 }  // namespace wilks::bindings

@@ -1,6 +1,6 @@
 #include "estimate/ascent.hpp"
 
-#include "estimate/constraints.hpp"
+#include "estimate/constrained_ascent.hpp"
 #include "estimate/judge.hpp"
 #include "estimate/report.hpp"
 #include "optimize/held.hpp"
@@ -38,9 +38,11 @@ Stop Ascent::finish(optimize::Objective& objective, const optimize::Observer& ob
 }
 
 Status Ascent::search() {
-  const optimize::Observer observer = [this](const optimize::Search& search) {
+  bool is_pointless = false;
+  const optimize::Observer observer = [&](const optimize::Search& search) {
     record();
-    return !trail_.likelihood->is_degenerate(search.x);
+    is_pointless = options_->is_pointless && options_->is_pointless(search.x);
+    return !is_pointless && !trail_.likelihood->is_degenerate(search.x);
   };
   optimize::Held objective(*trail_.likelihood, trail_.held);
   const optimize::Method method = options_->procedure.method;
@@ -54,6 +56,7 @@ Status Ascent::search() {
       if (!is_newton && !trail_.evaluate()) break;
       stop = finish(objective, observer);
     }
+    if (is_pointless) return Status::failed;
     if (const auto status = judge(stop, trail_, *out_)) return *status;
   }
   return trail_.search.at.value == INFINITY ? Status::unbounded : Status::failed;
@@ -64,6 +67,7 @@ void Ascent::run(likelihood::Likelihood& likelihood, const Vector& start, const 
   if (options.procedure.constraints) return ascend_constrained(likelihood, start, options, out);
   options_ = &options, out_ = &out;
   out.culprits.clear(), out.history.clear(), out.limits.clear(), out.remark.clear();
+  out.multipliers.resize(0);
   out.start = start;
   out.is_on_curved_ridge = false;
   out.unreached = out.newton_steps = 0;

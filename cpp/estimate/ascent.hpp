@@ -13,6 +13,8 @@ struct AscentOptions {
   std::vector<int> kinked;    // coordinates that stay where they start, and have no standard error
   double good_enough = 0;     // see Newton::run
   bool keep_history = false;
+  // Ends an ascent without constraints, as failed, at the first iterate for which it holds.
+  std::function<bool(const Vector& x)> is_pointless;
 };
 
 // Keeps its storage between ascents.

@@ -1,7 +1,5 @@
 #include "estimate/augmented.hpp"
 
-#include "optimize/held.hpp"
-
 namespace wilks::estimate {
 
 using optimize::Order;
@@ -17,23 +15,12 @@ constexpr double kFarAway = 100;
 }  // namespace
 
 Augmented::Augmented(Likelihood& inner, const Constraints& constraints, std::vector<int> settled)
-    : inner_(inner),
-      constraints_(constraints),
+    : constraints_(constraints),
       settled_(std::move(settled)),
       function_(constraints.function, inner),
       multipliers_(Vector::Zero(constraints.size())),
       scales_(Vector::Ones(constraints.size())) {
-  copy_coordinates();
-}
-
-void Augmented::copy_coordinates() {
-  coordinates_.resize(inner_.size());
-  for (int i = 0; i < size(); ++i) coordinates_[i] = inner_.coordinate(i);
-}
-
-void Augmented::anchor_at(const Vector& parameters, bool allow_edges, Vector& x) {
-  inner_.anchor_at(parameters, allow_edges, x);
-  copy_coordinates();
+  wrap(inner);
 }
 
 void Augmented::shift_multipliers(const std::vector<int>& active, const Vector& change) {
@@ -53,20 +40,19 @@ double Augmented::spread(int j) const {
 }
 
 bool Augmented::weigh(const Vector& x, double firmness) {
-  optimize::Evaluation at;
-  optimize::Held(inner_, settled_).evaluate(x, Order::hessian, at);
-  ++passes_;
-  if (!at.is_finite(Order::hessian)) return false;
+  const optimize::Evaluation& at = unpenalised(x, Order::hessian);
+  if (!std::isfinite(at.value)) return false;
   reach_ = std::sqrt(observations() + std::abs(at.value));
-  deviations_.resize(size()), typical_.resize(size());
+  deviations_.setZero(size()), typical_.setOnes(size());
   for (int i = 0; i < size(); ++i) {
+    if (std::ranges::count(settled_, i) > 0) continue;
+    if (!std::isfinite(at.gradient[i]) || !std::isfinite(at.hessian(i, i))) return false;
     const bool unit_free = axis(i).unit_free;
     const double rate = std::max(std::sqrt(std::abs(at.hessian(i, i))), std::abs(at.gradient[i]) / reach_);
     const double deviation = rate > 0 ? 1 / rate : (unit_free || x[i] == 0 ? 1 : std::abs(x[i])) / reach_;
     deviations_[i] = unit_free ? std::min(deviation, 1.0) : deviation;
     typical_[i] = unit_free ? 1 : deviation * std::sqrt(observations());
   }
-  for (int i : settled_) deviations_[i] = 0;
   constraints_at(x);
   for (int j = 0; j < scales_.size(); ++j) {
     const double rounding = function_.rounding()[j];
@@ -118,10 +104,7 @@ double Augmented::penalty(const Vector& values) const {
   return total;
 }
 
-void Augmented::evaluate(const Vector& x, Order order, optimize::Evaluation& at) {
-  inner_.evaluate(x, order, at);
-  ++passes_;
-  if (!std::isfinite(at.value)) return;
+void Augmented::penalise(const Vector& x, Order order, optimize::Evaluation& at) {
   function_.move_to(x, order);
   at.value -= penalty(values());
   if (order == Order::value || !std::isfinite(at.value)) return;
@@ -140,14 +123,14 @@ void Augmented::evaluate(const Vector& x, Order order, optimize::Evaluation& at)
 }
 
 void Augmented::information(const Vector& x, optimize::Information kind, Matrix& out) {
-  inner_.information(x, kind, out);
+  inner().information(x, kind, out);
   constraints_at(x);
   const Matrix columns = gradients(active());
   out.noalias() += columns * columns.transpose();
 }
 
 void Augmented::stiffness(const Vector& x, Vector& out) {
-  inner_.stiffness(x, out);
+  inner().stiffness(x, out);
   constraints_at(x);
   out += gradients(active()).rowwise().squaredNorm();
 }

@@ -4,10 +4,11 @@
 #pragma once
 
 #include "estimate/constraints.hpp"
+#include "estimate/penalised.hpp"
 
 namespace wilks::estimate {
 
-class Augmented final : public likelihood::Likelihood {
+class Augmented final : public Penalised {
  public:
   // The `settled` coordinates never move.
   Augmented(Likelihood& inner, const Constraints& constraints, std::vector<int> settled);
@@ -17,8 +18,6 @@ class Augmented final : public likelihood::Likelihood {
 
   // Adds to those of the active constraints, in units of their scales, and zeroes the others.
   void shift_multipliers(const std::vector<int>& active, const Vector& change);
-
-  int passes() const { return passes_; }
 
   // Sets the scales so that each penalty curves `firmness` times as much as the likelihood does at x.
   // Returns false if the likelihood is not finite there.
@@ -45,34 +44,22 @@ class Augmented final : public likelihood::Likelihood {
 
   double penalty_at(const double* estimates) { return penalty(function_.values_at(estimates)); }
 
-  void anchor_at(const Vector& parameters, bool allow_edges, Vector& x) override;
-  void evaluate(const Vector& x, optimize::Order order, optimize::Evaluation& at) override;
   void information(const Vector& x, optimize::Information kind, Matrix& out) override;
   void stiffness(const Vector& x, Vector& out) override;
-  optimize::Axis axis(int i) const override { return inner_.axis(i); }
-  bool is_coefficient(int i) const override { return inner_.is_coefficient(i); }
-  double observations() const override { return inner_.observations(); }
-  double resolution(const Vector& x, int i) const override { return inner_.resolution(x, i); }
-  void report(const Vector& x, Vector& estimates, Matrix* jacobian) override {
-    inner_.report(x, estimates, jacobian);
-  }
-  double log_prior(const Vector& x) override { return inner_.log_prior(x); }
-  bool is_degenerate(const Vector& x) override { return inner_.is_degenerate(x); }
+  double log_prior(const Vector& x) override { return inner().log_prior(x); }
 
  private:
-  void copy_coordinates();
+  void penalise(const Vector& x, optimize::Order order, optimize::Evaluation& at) override;
   double spread(int j) const;
   double pull(int j, double value) const { return multipliers_[j] * scales_[j] + value / scales_[j]; }
   bool acts(int j, double value) const { return !(constraints_.is_inequality[j] && pull(j, value) >= 0); }
   double penalty(const Vector& values) const;
 
-  Likelihood& inner_;
   const Constraints& constraints_;
   std::vector<int> settled_;
   DerivedEvaluator function_;
   Vector multipliers_, scales_, deviations_, typical_;
   double reach_ = 1;  // the standard errors in a large change
-  int passes_ = 0;
 };
 
 }  // namespace wilks::estimate

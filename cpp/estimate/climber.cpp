@@ -12,7 +12,7 @@ namespace {
 // Maxima by their value, a limit before its equal; then the others by what they tell.
 bool is_better(const Estimate& a, const Estimate& b) {
   if (a.is_maximum() && b.is_maximum()) {
-    return std::abs(a.value - b.value) > tie(a) ? a.value > b.value : a.limits.size() > b.limits.size();
+    return std::abs(a.value - b.value) > a.tie() ? a.value > b.value : a.limits.size() > b.limits.size();
   }
   return a.status != b.status ? a.status < b.status : a.value > b.value || std::isnan(b.value);
 }
@@ -22,11 +22,6 @@ bool is_lost(const Estimate& result) {
 }
 
 }  // namespace
-
-double tie(const Estimate& estimate) {
-  return 1e-7 * std::min(1.0, estimate.observations) +
-         1e-12 * (std::abs(estimate.value) + estimate.observations);
-}
 
 Climber::Climber(likelihood::RowLikelihood& likelihood, const likelihood::Specification& model)
     : likelihood_(likelihood),
@@ -48,16 +43,17 @@ Estimate& Climber::add_result() {
 
 Estimate& Climber::best() {
   Estimate* chosen = &results_[0];
+  if (found_ == 1) return *chosen;
   for (Estimate& result : results()) chosen = is_better(result, *chosen) ? &result : chosen;
   // A maximum is not the estimate if a lost search has seen better, unless it is a regular one beside a
   // singularity.
   for (Estimate& result : results()) {
-    const bool beats = chosen->is_maximum() && result.value > chosen->value + 1e3 * tie(*chosen);
+    const bool beats = chosen->is_maximum() && result.value > chosen->value + 1e3 * chosen->tie();
     if (beats && is_lost(result) && (!model_.singular || !chosen->limits.empty())) chosen = &result;
   }
   // Other searches take the ends of a ridge of maxima for an edge or for a way to infinity.
   for (Estimate& result : results()) {
-    const bool is_as_high = std::abs(result.value - chosen->value) < 1e3 * tie(result);
+    const bool is_as_high = std::abs(result.value - chosen->value) < 1e3 * result.tie();
     const bool is_on_ridge = result.status == Status::unidentified && result.is_on_curved_ridge;
     if (is_on_ridge && chosen->limits.empty() &&
         (is_as_high || (!chosen->is_maximum() && result.value > chosen->value)))
@@ -130,15 +126,7 @@ void Climber::climb_from(const Vector& origin, bool from_maximum) {
   Vector start = origin;
   if (!has_choices_ && options_.procedure.method == optimize::Method::automatic)
     fit_curve(likelihood_, model_, start);
-  for (std::size_t combination = 0;; ++combination) {
-    std::size_t digits = combination;
-    for (int i = 0; i < start.size(); ++i) {
-      const std::vector<double>& choices = likelihood_.parameter_at(i).choices;
-      if (!choices.empty()) start[i] = choices[digits % choices.size()], digits /= choices.size();
-    }
-    if (digits > 0) return;
-    climb(start, from_maximum);
-  }
+  for (std::size_t k = 0; likelihood_.choose(k, start); ++k) climb(start, from_maximum);
 }
 
 }  // namespace wilks::estimate

@@ -6,9 +6,6 @@
 
 namespace wilks::estimate {
 
-// Values closer than this to an estimate's are the same maximum.
-double tie(const Estimate& estimate);
-
 // Keeps its storage between fits.
 class Climber {
  public:

@@ -1,8 +1,9 @@
-// Estimation under equalities and inequalities on the reported estimates.
+// Equalities and inequalities on the reported estimates.
 #pragma once
 
-#include "estimate/ascent.hpp"
 #include "estimate/derived.hpp"
+#include "estimate/estimate.hpp"
+#include "estimate/procedure.hpp"
 
 namespace wilks::estimate {
 
@@ -21,9 +22,5 @@ Procedure constrain(Procedure procedure, std::shared_ptr<const Constraints> furt
 // Whether a constraint that binds at the estimate involves one of the coordinates.
 bool binds_any(const Constraints& constraints, likelihood::Likelihood& likelihood, const Estimate& estimate,
                const std::vector<int>& coordinates);
-
-// Ascent::run for a procedure that has constraints.
-void ascend_constrained(likelihood::Likelihood& likelihood, const Vector& start, const AscentOptions& options,
-                        Estimate& out);
 
 }  // namespace wilks::estimate

@@ -18,20 +18,20 @@ class RowResiduals final : public optimize::Residuals {
   double squares(const Vector& x) override { return run(RowModel::kSquares, x)[0]; }
 
   void linearise(const Vector& x, Vector& slope, Matrix& normal) override {
-    const double* sums = run(RowModel::kLinearised, x);
-    slope = Eigen::Map<const Vector>(sums, x.size());
-    likelihood::unpack_triangle(sums + x.size(), x.size(), normal);
+    const auto sums = run(RowModel::kLinearised, x);
+    slope = sums.head(x.size());
+    likelihood::unpack_triangle(sums.data() + x.size(), x.size(), normal);
   }
 
   void bend(const Vector& x, const Vector& direction, Vector& out) override {
     likelihood_.set_direction(direction);
-    out = Eigen::Map<const Vector>(run(RowModel::kBend, x), x.size());
+    out = run(RowModel::kBend, x);
   }
 
  private:
-  const double* run(RowModel::Plan plan, const Vector& x) {
+  Eigen::Map<const Vector> run(RowModel::Plan plan, const Vector& x) {
     likelihood_.parameters(x, parameters_);
-    return likelihood_.run(plan, &parameters_).data();
+    return likelihood_.run(plan, &parameters_);
   }
 
   RowLikelihood& likelihood_;

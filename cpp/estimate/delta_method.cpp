@@ -33,17 +33,21 @@ bool transform_sparsely(const Matrix& jacobian, const Matrix& covariance, Matrix
 
 void set_errors(Matrix& jacobian, const Matrix& covariance, Estimate& out) {
   if (jacobian.cols() == 0) return;
+  const Eigen::Index count = jacobian.rows();
   // Rows are scaled first, since the square of 1e-200 is not a double.
-  out.errors.setZero(jacobian.rows());
-  for (const auto column : jacobian.colwise()) out.errors = out.errors.cwiseMax(column.cwiseAbs());
-  jacobian.array().colwise() /= out.errors.array();
-  if (!transform_sparsely(jacobian, covariance, out.correlation)) {
-    out.correlation.noalias() = jacobian * covariance * jacobian.transpose();
+  out.errors.setZero(count);
+  for (const auto column : jacobian.colwise()) {
+    for (Eigen::Index i = 0; i < count; ++i) out.errors[i] = std::max(out.errors[i], std::abs(column[i]));
   }
-  const Vector deviations = out.correlation.diagonal().cwiseSqrt();
-  out.errors.array() *= deviations.array();
-  for (Eigen::Index i = 0; i < deviations.size(); ++i) {
-    out.correlation.col(i).array() /= deviations.array() * deviations[i];
+  jacobian.array().colwise() /= out.errors.array();
+  Matrix& products = out.correlation;
+  if (!transform_sparsely(jacobian, covariance, products))
+    products.noalias() = jacobian * covariance * jacobian.transpose();
+  auto deviations = jacobian.col(0);
+  deviations = products.diagonal().cwiseSqrt();
+  for (Eigen::Index k = 0; k < count; ++k) {
+    out.errors[k] *= deviations[k];
+    for (Eigen::Index i = 0; i < count; ++i) products(i, k) /= deviations[i] * deviations[k];
   }
 }
 

@@ -65,6 +65,8 @@ Derived::Derived(const graph::Graph& traced, std::span<const Id> its_values, int
   const std::vector<Id>& values = formulas_.values;
   for (Id id = 0; id < graph.size(); ++id) {
     reads_parameters_ |= graph[id].op == graph::Op::parameter && graph[id].index >= estimates;
+    if (graph[id].op == graph::Op::setting)
+      settings_.resize(std::max<int>(settings_.size(), graph[id].index + 1));
   }
   std::map<Id, graph::Derivative> directions;
   const auto derivative = [&](Id f, Id leaf) {
@@ -91,7 +93,14 @@ Derived::Derived(const graph::Graph& traced, std::span<const Id> its_values, int
       }
     }
   }
-  program_ = std::make_unique<engine::Program>(graph, 0, plans);
+  program_ = std::make_shared<engine::Program>(graph, 0, plans);
+}
+
+Derived Derived::with_settings(std::vector<double> settings) const {
+  if (settings.size() < settings_.size()) throw std::invalid_argument("each setting needs a value");
+  Derived other = *this;
+  other.settings_ = std::move(settings);
+  return other;
 }
 
 bool Derived::varies(int j) const { return std::ranges::binary_search(slopes_, j, {}, &Entry::value); }
@@ -99,7 +108,7 @@ bool Derived::varies(int j) const { return std::ranges::binary_search(slopes_, j
 Vector Derived::values_at(const Vector& inputs, Matrix& jacobian) const {
   const engine::Table no_rows;
   engine::Evaluator evaluator(*program_);
-  evaluator.bind(no_rows, {}, 1);
+  evaluator.bind(no_rows, settings_, 1);
   evaluator.set_parameters(inputs.data());
   Vector values(size()), slopes(slopes_.size());
   evaluator.run(int(Order::value), values.data());
@@ -111,7 +120,7 @@ Vector Derived::values_at(const Vector& inputs, Matrix& jacobian) const {
 
 DerivedEvaluator::DerivedEvaluator(const Derived& derived, likelihood::Likelihood& likelihood)
     : derived_(derived), likelihood_(&likelihood), evaluator_(*derived.program_) {
-  evaluator_.bind(no_rows_, {}, 1);
+  evaluator_.bind(no_rows_, derived.settings_, 1);
 }
 
 void DerivedEvaluator::run(Order order, const double* inputs, Vector& outputs) {
@@ -201,7 +210,6 @@ void DerivedEvaluator::pull_back(const Matrix& jacobian, Vector& gradient) const
   }
 }
 
-// By central differences of its exact Jacobian.
 void DerivedEvaluator::add_curvature_of_report(const Vector& weights, const Vector& typical,
                                                Matrix& hessian) {
   by_input_.setZero(estimates_.size());
@@ -209,7 +217,18 @@ void DerivedEvaluator::add_curvature_of_report(const Vector& weights, const Vect
     by_input_[derived_.slopes_[k].first] += product(weights[derived_.slopes_[k].value], slopes_[k]);
   }
   if (by_input_.isZero(0)) return;
+  pull_back(report_jacobian_, centre_);
+  if (!likelihood_->reports_parameters()) return difference_report(typical, hessian);
+  for (int i = 0; i < x_.size(); ++i) {
+    if (!std::isfinite(x_[i])) continue;
+    const double curvature = product(centre_[i], likelihood_->coordinate(i).bend(estimates_[i]));
+    hessian(i, i) += curvature;
+    curvature_errors_[i] = kCancelled * std::abs(curvature);
+  }
+}
 
+// By central differences of its exact Jacobian.
+void DerivedEvaluator::difference_report(const Vector& typical, Matrix& hessian) {
   Vector& x = moved_x_ = x_;
   const auto gradient = [&](Vector& out) {
     read_inputs(x, moved_inputs_, &moved_jacobian_);
@@ -225,7 +244,6 @@ void DerivedEvaluator::add_curvature_of_report(const Vector& weights, const Vect
   for (int i = 0; i < x.size(); ++i) {
     x[i] = moved(i, (x_[i] == likelihood_->axis(i).upper ? -1 : 1) * (2 + std::sin(i)));
   }
-  pull_back(report_jacobian_, centre_);
   gradient(ahead_);
   x = x_;
   curved_.clear();

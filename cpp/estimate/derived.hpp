@@ -23,6 +23,9 @@ class Derived {
  public:
   Derived(const graph::Graph& graph, std::span<const graph::Id> values, int estimates);
 
+  // The same, with other values for the graph's settings, which are zero at first. Nothing is compiled anew.
+  Derived with_settings(std::vector<double> settings) const;
+
   int size() const { return static_cast<int>(formulas_.values.size()); }
   int estimates() const { return estimates_; }
   const Formulas& formulas() const { return formulas_; }
@@ -48,7 +51,8 @@ class Derived {
   int estimates_;
   bool reads_parameters_ = false;
   std::vector<Entry> slopes_, curvatures_;
-  std::unique_ptr<engine::Program> program_;  // a plan for each Order
+  std::vector<double> settings_;
+  std::shared_ptr<const engine::Program> program_;  // a plan for each Order
 };
 
 // An estimate that is an angle, and is reported within one turn. Unwrapped, it is a parameter plus an offset.
@@ -90,6 +94,7 @@ class DerivedEvaluator {
   void read_inputs(const Vector& x, Vector& inputs, Matrix* jacobian);
   void pull_back(const Matrix& jacobian, Vector& gradient) const;
   void add_curvature_of_report(const Vector& weights, const Vector& typical, Matrix& hessian);
+  void difference_report(const Vector& typical, Matrix& hessian);
 
   const Derived& derived_;
   likelihood::Likelihood* likelihood_;

@@ -1,6 +1,7 @@
 // The end of a search, with its verdict.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,9 @@ struct Estimate {
   std::vector<double> history;  // for each iterate, the objective and the reported estimates
 
   bool is_maximum() const { return status <= Status::boundary; }
+
+  // Values closer than this to its own are the same maximum.
+  double tie() const { return 1e-7 * std::min(1.0, observations) + 1e-12 * (std::abs(value) + observations); }
 };
 
 }  // namespace wilks::estimate

@@ -181,7 +181,7 @@ void Fitter::consider_limit(int index) {
     return;
   }
   limits_[index].value = limit.value;
-  const double ceiling = limit.value + tie(limit);
+  const double ceiling = limit.value + limit.tie();
   bool was_approached = false;
   if (!climber_.results().empty()) {
     const Estimate& rival = climber_.best();
@@ -190,14 +190,13 @@ void Fitter::consider_limit(int index) {
     if (!rival.is_maximum() && model_.singular && value_at(climber_.results()[0].start) > ceiling) return;
     // The same limit may be listed again, for another way to it.
     const auto is_here = [&](double value) {
-      return value <= ceiling && value > limit.value - 1e3 * tie(limit);
+      return value <= ceiling && value > limit.value - 1e3 * limit.tie();
     };
     was_approached =
         is_here(rival.value) && std::ranges::none_of(std::span(limits_).first(index), is_here, &Limit::value);
   }
   if (!was_approached && limit.limits.empty()) {
-    const std::span<const double> near = smaller.likelihood_.run(RowModel::kApproach, &limit.parameters);
-    start_ = Eigen::Map<const Vector>(near.data(), std::ssize(near));
+    start_ = smaller.likelihood_.run(RowModel::kApproach, &limit.parameters);
     if (climber_.climb(start_).value > ceiling) return;
   }
   Estimate& result = climber_.add_result() = limit;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "estimate/delta_method.hpp"
 #include "estimate/flatness.hpp"
 #include "estimate/rounding.hpp"
 
@@ -11,9 +12,6 @@ namespace {
 using likelihood::Edge;
 using optimize::Order;
 using optimize::Stop;
-
-// Past this inflation of a variance, rounding leaves a standard error fewer than four digits.
-constexpr double kMaxInflation = 1e12;
 
 int sign(double x) { return (x > 0) - (x < 0); }
 

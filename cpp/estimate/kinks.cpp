@@ -103,8 +103,7 @@ class Line {
   double nudge() const { return std::max(1e-10 * width_, 1e-15 * std::abs(best_)); }
 
   bool evaluate(double at, optimize::Order order) {
-    const likelihood::Coordinate& range = likelihood_.coordinate(index_);
-    if (at < std::max(range.lower, range.least) || at > std::min(range.upper, range.most)) return false;
+    if (likelihood_.coordinate(index_).excludes(at)) return false;
     parameters_[index_] = at;
     if (tie_) {
       const likelihood::Coordinate& other = likelihood_.coordinate(tie_->index);

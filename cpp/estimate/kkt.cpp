@@ -1,5 +1,6 @@
 #include "estimate/kkt.hpp"
 
+#include "estimate/delta_method.hpp"
 #include "estimate/feasibility.hpp"
 #include "optimize/held.hpp"
 
@@ -10,9 +11,6 @@ constexpr int kMaxCorrections = 8;
 constexpr double kMostGain = 10;
 constexpr double kSteady = 1e-6;
 constexpr double kBlur = 4;  // resolutions
-
-// A quantity with less than this share of its standard error left is fixed by the constraints.
-constexpr double kFixed = 1e-10;
 
 // Curvature that is not this many times its own error may be none at all.
 constexpr double kLeastSignal = 100;

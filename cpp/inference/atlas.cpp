@@ -31,8 +31,7 @@ void find_angles(Sheet& sheet) {
   const auto report = [&](int i, double step) {
     Vector parameters = sheet.top;
     parameters[i] += step;
-    const std::span<const double> values = sheet.rows->run(likelihood::RowModel::kReport, &parameters);
-    return Vector(Eigen::Map<const Vector>(values.data(), std::ssize(values)));
+    return Vector(sheet.rows->run(likelihood::RowModel::kReport, &parameters));
   };
   for (int i = 0; i < sheet.top.size(); ++i) {
     if (sheet.rows->is_coefficient(i) || !sheet.rows->coordinate(i).is_real()) continue;
@@ -90,16 +89,8 @@ void Atlas::add_choices(int index) {
   Sheet& best = sheets_[index];
   if (best.settled.empty()) return;
   Vector start = best.start();
-  for (std::size_t combination = 0;; ++combination) {
-    std::size_t digits = combination;
-    bool is_new = false;
-    for (int i : best.settled) {
-      const std::vector<double>& choices = best.rows->parameter_at(i).choices;
-      start[i] = choices[digits % choices.size()], digits /= choices.size();
-      is_new |= start[i] != best.top[i];
-    }
-    if (digits > 0) return;
-    if (!is_new) continue;
+  for (std::size_t k = 0; best.rows->choose(k, start); ++k) {
+    if (start(best.settled) == best.top(best.settled)) continue;
     Sheet& other = add(*best.likelihood);
     if (slice(best, {}, start, other)) continue;
     has_gap_ |= other.value > floor_ && !best.is_singular;
@@ -121,8 +112,7 @@ int Atlas::survey_rows(Fitter& fitter, const Estimate& estimate, std::size_t dep
     const Estimate& own = k == top_limit ? estimate : smaller.fit(rows.data(), options_);
     if (k == top_limit || (own.is_maximum() && own.value > floor_)) {
       Sheet& limit = sheets_[survey_rows(smaller, own, k == top_limit ? depth + 1 : 0)];
-      const std::span<const double> near = limit.rows->run(likelihood::RowModel::kApproach, &limit.top);
-      approaches.emplace_back(Eigen::Map<const Vector>(near.data(), std::ssize(near)));
+      approaches.emplace_back(limit.rows->run(likelihood::RowModel::kApproach, &limit.top));
     }
     chain_.pop_back();
   }

@@ -16,7 +16,7 @@ class Meter {
     const likelihood::RowModel& model = transform.estimator->model;
     std::optional<likelihood::Predictors> predictors;
     if (!data.designs.empty()) {
-      predictors.emplace(model, data.designs);
+      predictors.emplace(model, data.designs, *data.table);
       predictors->move_to(estimate.parameters, std::vector<double>(model.size(), 1).data());
     }
     parameters_.resize(model.size());

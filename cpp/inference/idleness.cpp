@@ -16,7 +16,7 @@ bool holds_idle_parameter(estimate::Subject& subject, const estimate::Estimate& 
   };
   return std::ranges::any_of(estimate.held, [&](int i) {
     const likelihood::Coordinate& range = likelihood.coordinate(i);
-    const double low = std::max(range.lower, range.least), high = std::min(range.upper, range.most);
+    const double low = range.lowest(), high = range.highest();
     if (std::isfinite(high - low))
       return is_level_at(i, (low + high) / 2) && is_level_at(i, 0.7 * low + 0.3 * high);
     // Its units are unknown.

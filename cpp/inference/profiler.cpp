@@ -14,9 +14,6 @@ namespace {
 
 constexpr std::size_t kMostFunctions = 64;  // that keep their storage
 
-// From here on, a likelihood that is all but quadratic is trusted to have no second branch near its top.
-constexpr double kManyObservations = 200;
-
 bool is_estimate_alone(const estimate::Derived& derived) {
   const estimate::Formulas& formulas = derived.formulas();
   return formulas.graph[formulas.values[0]].op == graph::Op::parameter;
@@ -129,7 +126,8 @@ End Profiler::end_in(Sheet& sheet, const End& best) {
   for (const Vector& start : sheet.other_starts()) {
     if (end.reach > Reach::open || end.value == direction_ * INFINITY || end.value == walk_.range_end())
       break;
-    const End found = walk_.beyond(end, start);
+    const bool is_own = end.reach == Reach::crossing && end.value != best.value;
+    const End found = walk_.beyond(end, start, is_own ? &found_ : nullptr);
     if (found.reach != Reach::failed || is_further(walk_.point().quantity, end.value)) take(found);
   }
   // A walk that was lost on its way to what has been reached otherwise does no harm.
@@ -216,13 +214,20 @@ bool Profiler::heights(const Quantity& quantity, std::span<const double> values,
   std::ranges::sort(order, {}, [&](int k) { return values[k]; });
   std::vector<double> doubts(values.size(), atlas_.has_gap() ? INFINITY : -INFINITY);
   std::fill_n(out, values.size(), -INFINITY);
-  for (int k = 0; k < atlas_.size(); ++k) {
+  // From the highest down, since a sheet adds nothing where the profile is above its top.
+  std::vector<int> sheets(atlas_.size());
+  std::iota(sheets.begin(), sheets.end(), 0);
+  std::ranges::stable_sort(sheets, std::greater(),
+                           [&](int k) { return std::fmax(atlas_[k].value, -INFINITY); });
+  for (int k : sheets) {
     Sheet& sheet = atlas_[k];
+    const double top = sheet.whole.empty() ? sheet.value : INFINITY;  // real numbers may reach higher
     const double centre = at_top(sheet);
     if (std::isnan(centre) || sheet.value == -INFINITY) continue;
     for (int direction : {-1, 1}) {
       side = order;
-      std::erase_if(side, [&](int j) { return (values[j] >= centre) != (direction > 0); });
+      std::erase_if(side, [&](int j) { return (values[j] >= centre) != (direction > 0) || out[j] > top; });
+      if (side.empty()) continue;
       if (direction < 0) std::ranges::reverse(side);
       walk_.begin(sheet, function_in(sheet), levels_, direction);
       if (walk_.trace(values, side, out, doubts.data())) continue;

@@ -11,6 +11,11 @@ namespace {
 
 using optimize::Order;
 
+auto shared(estimate::Derived derived) {
+  return std::make_unique<std::shared_ptr<const estimate::Derived>>(
+      std::make_shared<estimate::Derived>(std::move(derived)));
+}
+
 // Of a sum of the standardised estimates. Those without a share add nothing, even if they have no error.
 double deviation(Vector shares, const Matrix& correlation, const Estimate& estimate) {
   std::vector<int> used;
@@ -78,14 +83,17 @@ Quantity::Quantity(const graph::Graph& graph, const std::map<std::vector<int>, g
   }
 }
 
+Quantity::Quantity(const Quantity& other, const std::vector<double>& settings)
+    : estimates_(other.estimates_) {
+  for (const auto& form : other.forms_) {
+    forms_[form.first].compiled.get([&] { return shared(other.at(form.first)->with_settings(settings)); });
+  }
+}
+
 const std::shared_ptr<const estimate::Derived>& Quantity::at(const std::vector<int>& limits) const {
   const auto found = forms_.find(limits);
   const Form& form = (found == forms_.end() ? forms_.begin() : found)->second;
-  const auto* kept = form.compiled.load();
-  if (kept) return *kept;
-  auto fresh = std::make_unique<std::shared_ptr<const estimate::Derived>>(
-      std::make_shared<estimate::Derived>(form.formulas.graph, form.formulas.values, estimates_));
-  return form.compiled.compare_exchange_strong(kept, fresh.get()) ? *fresh.release() : *kept;
+  return form.compiled.get([&] { return shared({form.formulas.graph, form.formulas.values, estimates_}); });
 }
 
 bool Quantity::is_stepped(const std::vector<int>& limits) const {

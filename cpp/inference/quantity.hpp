@@ -1,11 +1,11 @@
 // One number that is a function of a fit's estimates.
 #pragma once
 
-#include <atomic>
 #include <map>
 
 #include "estimate/derived.hpp"
 #include "estimate/subject.hpp"
+#include "likelihood/once.hpp"
 
 namespace wilks::inference {
 
@@ -19,6 +19,9 @@ class Quantity {
   // The nodes are by chain of limits. That of the empty chain serves for any that is not listed.
   Quantity(const graph::Graph& graph, const std::map<std::vector<int>, graph::Id>& nodes, int estimates);
 
+  // See Derived::with_settings.
+  Quantity(const Quantity& other, const std::vector<double>& settings);
+
   // Compiled when it is first asked for.
   const std::shared_ptr<const estimate::Derived>& at(const std::vector<int>& limits) const;
 
@@ -28,10 +31,7 @@ class Quantity {
  private:
   struct Form {
     estimate::Formulas formulas;
-    // Without a lock, since compiling has checkpoints.
-    mutable std::atomic<const std::shared_ptr<const estimate::Derived>*> compiled = nullptr;
-
-    ~Form() { delete compiled.load(); }
+    likelihood::Once<std::shared_ptr<const estimate::Derived>> compiled;
   };
 
   std::map<std::vector<int>, Form> forms_;

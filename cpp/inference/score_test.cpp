@@ -23,10 +23,7 @@ Matrix observed_information(const Likelihood& likelihood, const Vector& x, const
   Matrix information = -at.hessian;
   for (int i = 0; i < likelihood.size(); ++i) {
     const Coordinate& coordinate = likelihood.coordinate(i);
-    const double lower = coordinate.lower, upper = coordinate.upper;
-    const double bend = std::isfinite(lower) && std::isfinite(upper)
-                            ? (upper + lower - 2 * coordinate.value(x[i])) / (upper - lower)
-                            : std::isfinite(lower) - std::isfinite(upper);
+    const double bend = coordinate.bend(coordinate.value(x[i]));
     if (bend != 0) information(i, i) += bend * at.gradient[i];
   }
   return information;

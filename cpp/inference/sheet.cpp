@@ -124,9 +124,8 @@ const std::vector<Vector>& Sheet::other_starts() {
   knows_others_ = true;
   other_starts_ = approaches;
   if (rules > 1 || (rules == 1 && !approaches.empty())) {
-    const double* values = rows->run(likelihood::RowModel::kStarts).data();
-    for (int k = 0; k < rules; ++k)
-      other_starts_.emplace_back(Eigen::Map<const Vector>(values + k * top.size(), top.size()));
+    const auto values = rows->run(likelihood::RowModel::kStarts);
+    for (int k = 0; k < rules; ++k) other_starts_.emplace_back(values.segment(k * top.size(), top.size()));
   }
   for (Vector& other : other_starts_) {
     other = other.array().isFinite().select(other, start());

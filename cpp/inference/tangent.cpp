@@ -1,17 +1,9 @@
 #include "inference/tangent.hpp"
 
+#include "estimate/delta_method.hpp"
 #include "optimize/curvature.hpp"
 
 namespace wilks::inference {
-namespace {
-
-// Past this inflation of a variance, rounding leaves a standard error fewer than four digits.
-constexpr double kMaxInflation = 1e12;
-
-// An estimate with less than this share of its slope along the constraints is fixed by them.
-constexpr double kFixed = 1e-10;
-
-}  // namespace
 
 Tangent::Tangent(likelihood::Likelihood& likelihood, const estimate::Estimate& estimate,
                  const estimate::Constraints* constraints)
@@ -68,7 +60,7 @@ Matrix Tangent::invert(Matrix information, const std::string& name) {
   curvature.factor({0, Vector::Zero(x_.size()), -information}, 1);
   Matrix& inverse = information;
   if (curvature.is_definite()) curvature.invert(inverse);
-  if (!curvature.is_definite() || !(inverse.diagonal().array() < kMaxInflation).all()) {
+  if (!curvature.is_definite() || !(inverse.diagonal().array() < estimate::kMaxInflation).all()) {
     throw std::domain_error(name + " is singular at the estimate, so it gives no covariance");
   }
   if (constraints_) inverse = along(along(inverse).transpose());
@@ -84,7 +76,7 @@ Matrix Tangent::jacobian() {
   if (!constraints_) return slopes;
   const Matrix all = scales_.asDiagonal() * slopes.transpose(), free = along(all);
   for (int k = 0; k < all.cols(); ++k) {
-    const bool is_fixed = free.col(k).stableNorm() <= kFixed * all.col(k).stableNorm();
+    const bool is_fixed = free.col(k).stableNorm() <= estimate::kFixed * all.col(k).stableNorm();
     slopes.row(k) = (is_fixed ? 0 : 1) * free.col(k).cwiseQuotient(scales_);
   }
   return slopes;

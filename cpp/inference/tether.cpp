@@ -18,20 +18,34 @@ constexpr double kSpent = 2e-6;
 // A start this many slacks from the target is first drawn in by a softer spring.
 constexpr double kFar = 300;
 
+// The squared distance, in standard errors given the rest, within which there is no room for a second
+// maximum.
+constexpr double kSameBranch = 0.1;
+
 constexpr int kMaxRounds = 300;
 constexpr int kSections = 44;  // of a golden search: they leave a billionth
 
 }  // namespace
 
-void Tether::anchor_at(const Vector& parameters, bool allow_edges, Vector& x) {
-  inner().anchor_at(parameters, allow_edges, x);
-  coordinates_.resize(inner().size());
-  for (int i = 0; i < size(); ++i) coordinates_[i] = inner().coordinate(i);
+void Tether::attach(Sheet& sheet, estimate::DerivedEvaluator& function) {
+  sheet_ = &sheet, function_ = &function;
+  wrap(*sheet.likelihood);
 }
 
-void Tether::evaluate(const Vector& x, Order order, optimize::Evaluation& at) {
-  inner().evaluate(x, order, at);
-  if (slack_ == INFINITY || !std::isfinite(at.value)) return;
+bool Tether::is_near(const Vector& x, const Vector& parameters) {
+  const Matrix& hessian = unpenalised(x, Order::hessian).hessian;
+  double distance = 0;
+  for (int i = 0; i < size() && distance < kSameBranch; ++i) {
+    const double gap = x[i] - coordinate(i).locate(parameters[i]);
+    if (gap != 0)
+      distance +=
+          std::max(std::abs(hessian(i, i)), axis(i).unit_free ? 1 : 1 / std::pow(typical_[i], 2)) * gap * gap;
+  }
+  return distance < kSameBranch;
+}
+
+void Tether::penalise(const Vector& x, Order order, optimize::Evaluation& at) {
+  if (slack_ == INFINITY) return;
   function_->move_to(x, order);
   const double stretch = (function_->values()[0] - target_) / slack_;
   at.value -= stretch * stretch / 2;
@@ -60,7 +74,11 @@ Verdict Tether::ascend(const Vector& start, const std::vector<int>& kinked) {
   options_.from_maximum = true;
   options_.kinked = sheet_->settled;
   options_.kinked.insert(options_.kinked.end(), kinked.begin(), kinked.end());
+  bool is_known = false;
+  options_.is_pointless = nullptr;
+  if (known_) options_.is_pointless = [&](const Vector& x) { return is_known = is_near(x, *known_); };
   ascent_.run(*this, start, options_, result_);
+  if (is_known) return Verdict::known;
   if (result_.is_maximum()) return Verdict::maximum;
   if (!(result_.value > -INFINITY)) return Verdict::lost;
   if (!sheet_->constraints && is_degenerate(ascent_.x())) return Verdict::singular;
@@ -83,7 +101,7 @@ double Tether::search_along(std::span<const int> nested, Vector& start) {
   Vector trial;
   double best = -INFINITY;
   const auto improves = [&](double value) {
-    if (value < std::max(range.lower, range.least) || value > std::min(range.upper, range.most)) return false;
+    if (range.excludes(value)) return false;
     trial = start, trial[i] = value;
     const double height = search_along(nested.subspan(1), trial);
     if (!(height > best)) return false;
@@ -191,7 +209,8 @@ Verdict Tether::climb(const Vector& start) {
 }
 
 Verdict Tether::climb_freely(Sheet& sheet, const Vector& start) {
-  sheet_ = &sheet, slack_ = INFINITY;
+  sheet_ = &sheet, slack_ = INFINITY, known_ = nullptr;
+  wrap(*sheet.likelihood);
   return climb(start);
 }
 
@@ -199,9 +218,10 @@ void Tether::describe(const Vector& parameters, const Vector& start, Point& out)
   sheet_->start();
   out.parameters = parameters, out.start = start;
   inner().anchor_at(start, true, x_);
-  inner().evaluate(x_, Order::hessian, at_);
+  const optimize::Evaluation& at = unpenalised(x_, Order::hessian);
   function_->move_to(x_, Order::gradient);
-  sheet_->deviations(x_, at_, deviations_);
+  sheet_->deviations(x_, at, deviations_);
+  out.height = at.value;
   out.spread = spread_of(*function_, deviations_);
   typical_ = deviations_ * std::sqrt(observations());
   for (int i = 0; i < typical_.size(); ++i) typical_[i] = axis(i).unit_free ? 1 : typical_[i];
@@ -209,13 +229,35 @@ void Tether::describe(const Vector& parameters, const Vector& start, Point& out)
     inner().anchor_at(parameters, true, x_);
     inner().evaluate(x_, Order::value, at_);
     function_->move_to(x_, Order::value);
+    out.height = at_.value;
   }
   out.quantity = function_->values()[0];
-  out.height = at_.value;
 }
 
-void Tether::pull(const Vector& start, double aim, double slack, double slope, Point& out) {
+// From the result, except that a coordinate that has run to an edge could not come back from there.
+void Tether::start_again() {
+  next_ = result_.parameters;
+  const auto bring_back = [&](int i) {
+    const likelihood::Coordinate& range = inner().coordinate(i);
+    const bool stays =
+        next_[i] == range.least || next_[i] == range.most || std::ranges::count(options_.kinked, i) > 0;
+    if (!stays || next_[i] == range.lower || next_[i] == range.upper) next_[i] = from_[i];
+  };
+  std::ranges::for_each(result_.held, bring_back);
+  std::ranges::for_each(result_.culprits, bring_back, &estimate::Culprit::parameter);
+  if (next_ != result_.parameters) {
+    inner().anchor_at(next_, true, x_);
+    inner().evaluate(x_, Order::value, at_);
+    if (!std::isfinite(at_.value)) next_ = from_;
+  }
+  from_ = next_;
+}
+
+void Tether::pull(const Vector& start, double aim, double slack, double slope, Point& out,
+                  const Vector* known) {
   from_ = start;
+  // Kinks and constraints can put maxima side by side.
+  known_ = sheet_->kinked.empty() && !sheet_->constraints ? known : nullptr;
   Verdict verdict;
   for (int round = 0;; ++round) {
     inner().anchor_at(from_, true, x_);
@@ -225,26 +267,12 @@ void Tether::pull(const Vector& start, double aim, double slack, double slope, P
     slack_ = is_last ? slack : gap / 30;
     target_ = is_last ? aim - std::clamp(slope * slack, -10.0, 10.0) * slack : aim;
     verdict = climb(from_);
-    if (!result_.parameters.allFinite() || result_.parameters.size() != from_.size()) {
+    if (verdict == Verdict::known || !result_.parameters.allFinite() ||
+        result_.parameters.size() != from_.size()) {
       out.verdict = verdict == Verdict::maximum ? Verdict::lost : verdict, out.height = NAN;
       return;
     }
-    // A coordinate that has run to an edge could not come back from there.
-    normal_ = result_.parameters;
-    const auto bring_back = [&](int i) {
-      const likelihood::Coordinate& range = inner().coordinate(i);
-      const bool stays =
-          normal_[i] == range.least || normal_[i] == range.most || std::ranges::count(options_.kinked, i) > 0;
-      if (!stays || normal_[i] == range.lower || normal_[i] == range.upper) normal_[i] = from_[i];
-    };
-    std::ranges::for_each(result_.held, bring_back);
-    std::ranges::for_each(result_.culprits, bring_back, &estimate::Culprit::parameter);
-    if (normal_ != result_.parameters) {
-      inner().anchor_at(normal_, true, x_);
-      inner().evaluate(x_, Order::value, at_);
-      if (!std::isfinite(at_.value)) normal_ = from_;
-    }
-    from_ = normal_;
+    start_again();
     if (is_last || verdict != Verdict::maximum) break;
   }
   describe(result_.parameters, from_, out);

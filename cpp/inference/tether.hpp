@@ -6,6 +6,7 @@
 
 #include "estimate/ascent.hpp"
 #include "estimate/derived.hpp"
+#include "estimate/penalised.hpp"
 #include "inference/sheet.hpp"
 
 namespace wilks::inference {
@@ -14,6 +15,7 @@ enum class Verdict {
   maximum,   // verified, or a supremum that is as good as reached
   singular,  // the likelihood was rising without bound
   lost,
+  known,  // the search has come to the point that it was told of
 };
 
 struct Point {
@@ -29,15 +31,17 @@ struct Point {
 };
 
 // Keeps its storage between points.
-class Tether final : private likelihood::Likelihood {
+class Tether final : private estimate::Penalised {
  public:
-  void attach(Sheet& sheet, estimate::DerivedEvaluator& function) { sheet_ = &sheet, function_ = &function; }
+  void attach(Sheet& sheet, estimate::DerivedEvaluator& function);
 
   // The point that the parameters are, as they stand.
   void describe(const Vector& parameters, const Vector& start, Point& out);
 
-  // A point near `aim`, and nearer the better `slope` guesses the profile's.
-  void pull(const Vector& start, double aim, double slack, double slope, Point& out);
+  // A point near `aim`, and nearer the better `slope` guesses the profile's. `known` may hold the
+  // parameters of such a point, which need not be found again.
+  void pull(const Vector& start, double aim, double slack, double slope, Point& out,
+            const Vector* known = nullptr);
 
   // Without a spring.
   Verdict climb_freely(Sheet& sheet, const Vector& start);
@@ -47,25 +51,14 @@ class Tether final : private likelihood::Likelihood {
   Verdict climb(const Vector& start);
   Verdict ascend(const Vector& start, const std::vector<int>& kinked);
   bool is_supremum();
+  void start_again();
   Verdict climb_over_kinks(Vector start);
   double search_along(std::span<const int> nested, Vector& start);
   std::vector<int> at_kinks(const Vector& parameters);
   void follow_kinks(const std::vector<int>& kinked, Vector& start);
 
-  likelihood::Likelihood& inner() const { return *sheet_->likelihood; }
-  void anchor_at(const Vector& parameters, bool allow_edges, Vector& x) override;
-  void evaluate(const Vector& x, optimize::Order order, optimize::Evaluation& at) override;
-  void information(const Vector& x, optimize::Information kind, Matrix& out) override {
-    inner().information(x, kind, out);
-  }
-  optimize::Axis axis(int i) const override { return inner().axis(i); }
-  bool is_coefficient(int i) const override { return inner().is_coefficient(i); }
-  bool is_discrete() const override { return inner().is_discrete(); }
-  double observations() const override { return inner().observations(); }
-  double resolution(const Vector& x, int i) const override { return inner().resolution(x, i); }
-  void report(const Vector& x, Vector& estimates, Matrix* jacobian) override {
-    inner().report(x, estimates, jacobian);
-  }
+  bool is_near(const Vector& x, const Vector& parameters);
+  void penalise(const Vector& x, optimize::Order order, optimize::Evaluation& at) override;
   // Without a singularity, that marks a ridge to a limit, whose height is wanted here.
   bool is_degenerate(const Vector& x) override {
     return (sheet_->is_singular || !sheet_->rows) && inner().is_degenerate(x);
@@ -73,13 +66,14 @@ class Tether final : private likelihood::Likelihood {
 
   Sheet* sheet_ = nullptr;
   estimate::DerivedEvaluator* function_ = nullptr;
+  const Vector* known_ = nullptr;
   double target_ = 0, slack_ = INFINITY;
   estimate::Ascent ascent_;
   estimate::AscentOptions options_;
   estimate::Estimate result_;
   optimize::Evaluation at_;
   optimize::Curvature curvature_;
-  Vector x_, deviations_, typical_, normal_, weight_ = Vector::Ones(1), from_;
+  Vector x_, deviations_, typical_, normal_, weight_ = Vector::Ones(1), from_, next_;
 };
 
 }  // namespace wilks::inference

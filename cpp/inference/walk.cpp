@@ -1,6 +1,7 @@
 #include "inference/walk.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace wilks::inference {
@@ -16,6 +17,8 @@ constexpr double kSoftness = 0.1;
 constexpr double kNearCut = 1e-6;  // one Newton step from here leaves only rounding
 constexpr double kRough = 1e-4;    // the same for a point that is rough
 constexpr double kNoise = 1e-5;    // of heights, where a search has stopped short of a limit
+
+constexpr double kLevel = 1e-4;  // see is_endless
 
 // The most that a profile may yet rise, as a multiple of its slope times the distance that it has come.
 constexpr double kMostToCome = 20;
@@ -73,15 +76,20 @@ double Walk::aim() {
   return from + direction_ * std::max(std::min(length, longest_), ahead(from, next));
 }
 
-// Whether the profile has levelled off above the cut, while the quantity grows without bound.
-bool Walk::is_endless(bool has_choice) const {
+// Whether the profile seems to level off above the cut, while the quantity grows without bound. That will do
+// where the walk can go no further.
+bool Walk::seems_endless() const {
+  const auto [change, previous, distance] = plateau_;
+  if (has_outer_ || !plateau_.flattens()) return false;
+  const double to_come = std::abs(inner_.slope) * ahead(origin_, inner_.quantity);
+  return std::min(change, to_come) < 0.02 * (inner_.height - levels_.cut) && distance > 30 * first_spread_;
+}
+
+// Whether it has levelled off, far away, to a share of its margin above the cut.
+bool Walk::is_endless(double share) const {
   const auto [change, previous, distance] = plateau_;
   const double margin = inner_.height - levels_.cut;
-  if (has_outer_ || previous == INFINITY || change > previous + 1e-9) return false;
-  if (!has_choice) {
-    const double to_come = std::abs(inner_.slope) * ahead(origin_, inner_.quantity);
-    return std::min(change, to_come) < 0.02 * margin && distance > 30 * first_spread_;
-  }
+  if (has_outer_ || !plateau_.flattens()) return false;
   bool may_meet_bound = sheet_->constraints != nullptr;
   for (int i = 0; i < sheet_->likelihood->size(); ++i) {
     const optimize::Axis axis = sheet_->likelihood->axis(i);
@@ -89,8 +97,17 @@ bool Walk::is_endless(bool has_choice) const {
   }
   // A profile that has been level all along may yet begin to fall.
   const double far = sheet_->value - inner_.height < 1e-7 ? 1e30 : may_meet_bound ? 1e14 : 1e3;
-  return change < 1e-4 * margin && previous < 1e-2 * margin &&
+  return change < share * margin && previous < 100 * share * margin &&
          distance > far * (first_spread_ + std::abs(origin_));
+}
+
+// A textbook formula runs out of digits on the way to a limit. The heights of a profile that was all but
+// level then change again, by more than its slope accounts for.
+bool Walk::has_met_rounding() const {
+  const double change = std::abs(trial_.height - inner_.height);
+  const double by_slope = std::abs(trial_.slope) * ahead(origin_, trial_.quantity);
+  return is_endless(10 * kLevel) && change > plateau_.change &&
+         (trial_.verdict != Verdict::maximum || by_slope < 0.1 * change);
 }
 
 // The trial is above the top. Finds out whether it leads to a maximum or to a singularity.
@@ -132,7 +149,7 @@ std::optional<End> Walk::take_failure(double length) {
   const double least =
       1e-3 * std::min(inner_.spread, has_outer_ ? ahead(inner_.quantity, outer_.quantity) : INFINITY);
   if (++failures_ < kMaxFailures && longest_ > least) return {};
-  if (is_endless(false)) return open_end(direction_ * INFINITY, Reach::open);
+  if (seems_endless()) return open_end(direction_ * INFINITY, Reach::open);
   return has_met_pole_ ? open_end(direction_ * INFINITY, Reach::singular) : End{};
 }
 
@@ -161,15 +178,17 @@ std::optional<End> Walk::step_inside(double length) {
   stride_ = std::clamp((is_level ? 100 : 4) * progress / inner_.spread, std::min(stride_, 1.0), 1e100);
   if (before > 0 && distance > 2 * before) plateau_ = {std::abs(change), plateau_.change, distance};
   std::swap(inner_, trial_);
+  // Longer steps may pass over all that lies between where a profile is level and where its digits run out.
+  if (!is_level && seems_endless()) stride_ = std::fmin(stride_, 20 * distance / inner_.spread);
   // Nearer to a pole, rounding would hide it.
   if (const std::optional<End> end = inner_.spread > 30 * distance ? pole() : std::nullopt) return end;
-  if (is_endless(true) || std::abs(inner_.quantity) > 1e290)
+  if (is_endless(kLevel) || std::abs(inner_.quantity) > 1e290)
     return open_end(direction_ * INFINITY, Reach::open);
   const bool underflows = std::abs(inner_.quantity) < std::min(kLeastSpread, 1e-9 * std::abs(origin_));
   if (underflows && ahead(inner_.quantity, 0) > 0) return End{0, Reach::open};
   if (inner_.spread == 0) return open_end(inner_.quantity, Reach::open);
   if (std::isnan(inner_.spread))
-    return is_endless(false) ? open_end(direction_ * INFINITY, Reach::open) : End{};
+    return seems_endless() ? open_end(direction_ * INFINITY, Reach::open) : End{};
   return {};
 }
 
@@ -190,7 +209,8 @@ std::optional<End> Walk::close_bracket() {
 }
 
 std::optional<End> Walk::take_trial(double length) {
-  if (trial_.has_run_away && is_endless(false)) return open_end(direction_ * INFINITY, Reach::open);
+  if ((trial_.has_run_away && seems_endless()) || has_met_rounding())
+    return open_end(direction_ * INFINITY, Reach::open);
   if (trial_.has_run_away && trial_.height > inner_.height + kRough)
     trial_.verdict = Verdict::lost, trial_.height = NAN;
   const bool is_verified = trial_.verdict == Verdict::maximum;
@@ -333,7 +353,7 @@ End Walk::from_top() {
   return has_slope ? follow() : here;
 }
 
-End Walk::beyond(const End& end, const Vector& start) {
+End Walk::beyond(const End& end, const Vector& start, const Vector* known) {
   tether_.describe(start, start, trial_);
   if (!std::isfinite(trial_.height)) return end;
   if (!std::isfinite(trial_.quantity) || !(trial_.spread > 0)) {
@@ -342,7 +362,8 @@ End Walk::beyond(const End& end, const Vector& start) {
   }
   if (end.reach != Reach::crossing) return enter(end);
   outer_ = trial_;
-  tether_.pull(outer_.start, end.value, 0.1 * kSoftness * outer_.spread, 0, trial_);
+  tether_.pull(outer_.start, end.value, 0.1 * kSoftness * outer_.spread, 0, trial_, known);
+  if (trial_.verdict == Verdict::known) return end;
   const bool is_verified = trial_.verdict == Verdict::maximum;
   if (trial_.height > levels_.ceiling) return is_verified ? judge_excess().value_or(end) : end;
   // The point has slipped back a little from that end. Its own tangent leads there, less the profile's bend.
@@ -356,34 +377,73 @@ End Walk::beyond(const End& end, const Vector& start) {
   return follow();
 }
 
-bool Walk::trace(std::span<const double> values, std::span<const int> order, double* heights,
-                 double* doubts) {
-  for (int k : order) {
-    if (sheet_->has_top && values[k] == inner_.quantity) heights[k] = std::max(heights[k], inner_.height);
-    if (!(inner_.spread > 0) || !std::isfinite(values[k]) || values[k] == inner_.quantity) continue;
-    double slack = kSoftness * inner_.spread;
-    const double tolerance = 1e-4 * slack + 1e-15 * std::abs(values[k]);
-    outer_ = inner_;
-    for (int round = 0; round < 12; ++round, slack /= 3) {
-      tether_.pull(outer_.start, values[k], slack, outer_.slope, trial_);
-      if (trial_.verdict == Verdict::maximum && trial_.height > levels_.ceiling && judge_excess())
-        return false;
-      const double miss = values[k] - trial_.quantity;
-      if (trial_.verdict != Verdict::maximum) {
-        // A search that is lost on the way to a value out of range says nothing.
-        if (round == 0 || std::abs(miss) < 1e4 * tolerance) doubts[k] = std::fmax(doubts[k], trial_.height);
-        break;
-      }
-      std::swap(outer_, trial_);
-      const bool is_exact =
-          std::abs(outer_.slope * miss) < 1e-4 || std::abs(miss) < 1e-15 * std::abs(values[k]);
-      if (std::abs(miss) > tolerance || !is_exact) continue;
-      heights[k] = std::max(heights[k], outer_.height + outer_.slope * miss);
-      if (outer_.spread > 0) std::swap(inner_, outer_);
+// Takes the inner point to a value of the quantity.
+Walk::Visit Walk::visit(double value, double& height, double& doubt) {
+  double slack = kSoftness * inner_.spread;
+  const double tolerance = 1e-4 * slack + 1e-15 * std::abs(value);
+  // The miss is the error of the slope times the square of the slack. A firm spring costs steps only where it
+  // makes a curved valley, which a quantity that follows one parameter does not.
+  double firm = range_end_ ? slack / 30 : slack;
+  outer_ = inner_;
+  for (int round = 0; round < 12; ++round, slack /= 3) {
+    tether_.pull(outer_.start, value, std::min(slack, firm), outer_.slope, trial_);
+    if (trial_.verdict != Verdict::maximum && std::exchange(firm, slack) < slack)
+      tether_.pull(outer_.start, value, slack, outer_.slope, trial_);
+    if (trial_.verdict == Verdict::maximum && trial_.height > levels_.ceiling && judge_excess())
+      return Visit::higher;
+    const double miss = value - trial_.quantity;
+    if (trial_.verdict != Verdict::maximum) {
+      // A search that is lost on the way to a value out of range says nothing.
+      if (round == 0 || std::abs(miss) < 1e4 * tolerance) doubt = std::fmax(doubt, trial_.height);
       break;
+    }
+    std::swap(outer_, trial_);
+    const bool is_exact = std::abs(outer_.slope * miss) < 1e-4 || std::abs(miss) < 1e-15 * std::abs(value);
+    if (std::abs(miss) > tolerance || !is_exact) continue;
+    height = std::max(height, outer_.height + outer_.slope * miss);
+    if (outer_.spread > 0) std::swap(inner_, outer_);
+    return Visit::verified;
+  }
+  return Visit::missed;
+}
+
+// The inner point is at the last of the values. Looks there for higher branches, and follows each back for as
+// long as it stays higher.
+bool Walk::trace_back(std::span<const double> values, std::span<const int> order, double* heights) {
+  const Vector known = inner_.parameters;
+  const double last = values[order.back()];
+  for (const Vector& start : sheet_->other_starts()) {
+    tether_.describe(start, start, inner_);
+    if (!std::isfinite(inner_.height) || !(inner_.spread > 0)) continue;
+    tether_.pull(start, last, 0.1 * kSoftness * inner_.spread, 0, inner_, &known);
+    if (inner_.verdict != Verdict::maximum || !(inner_.spread > 0)) continue;
+    if (!(inner_.height + inner_.slope * (last - inner_.quantity) > heights[order.back()] + kNoise)) continue;
+    for (int k : order | std::views::reverse) {
+      const double before = heights[k];
+      double doubt = NAN;  // the other branch stands
+      if (visit(values[k], heights[k], doubt) == Visit::higher) return false;
+      if (!(heights[k] > before + kNearCut)) break;
     }
   }
   return true;
+}
+
+bool Walk::trace(std::span<const double> values, std::span<const int> order, double* heights,
+                 double* doubts) {
+  const double origin = inner_.quantity;
+  std::vector<int> verified;
+  for (int k : order) {
+    if (sheet_->has_top && values[k] == inner_.quantity) heights[k] = std::max(heights[k], inner_.height);
+    if (!(inner_.spread > 0) || !std::isfinite(values[k]) || values[k] == inner_.quantity) continue;
+    if (range_end_ && sheet_->angles.empty() && ahead(*range_end_, values[k]) > 0) break;
+    const Visit found = visit(values[k], heights[k], doubts[k]);
+    if (found == Visit::higher) return false;
+    if (found == Visit::verified) verified.push_back(k);
+  }
+  const double fall = sheet_->value - inner_.height, by_slope = inner_.slope * (origin - inner_.quantity) / 2;
+  const bool is_plain =
+      sheet_->likelihood->observations() >= kManyObservations && std::abs(by_slope - fall) < 0.1 * fall;
+  return verified.empty() || is_plain || trace_back(values, verified, heights);
 }
 
 }  // namespace wilks::inference

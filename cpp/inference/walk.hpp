@@ -10,6 +10,9 @@
 
 namespace wilks::inference {
 
+// From here on, a likelihood that is all but quadratic is trusted to have no second branch near its top.
+inline constexpr double kManyObservations = 200;
+
 // Keeps its storage between ends.
 class Walk {
  public:
@@ -19,7 +22,8 @@ class Walk {
   End from_top();
 
   // Gives the furthest end so far back, unless a branch that is found from the start reaches beyond it.
-  End beyond(const End& end, const Vector& start);
+  // `known` holds the parameters at that end, if it is a crossing in this sheet.
+  End beyond(const End& end, const Vector& start, const Vector* known = nullptr);
 
   std::optional<double> range_end() const { return range_end_; }
 
@@ -34,8 +38,14 @@ class Walk {
   // How the profile has behaved over the last steps that took it several times as far from the origin.
   struct Plateau {
     double change = INFINITY, previous = INFINITY, distance = 0;
+
+    bool flattens() const { return previous < INFINITY && !(change > previous + 1e-9); }
   };
 
+  enum class Visit { verified, missed, higher };
+
+  Visit visit(double value, double& height, double& doubt);
+  bool trace_back(std::span<const double> values, std::span<const int> order, double* heights);
   Probe probe();
   std::optional<End> pole();
   std::optional<End> leap();
@@ -51,7 +61,9 @@ class Walk {
   std::optional<End> step_inside(double length);
   std::optional<End> close_bracket();
   std::optional<End> judge_excess();
-  bool is_endless(bool has_choice) const;
+  bool seems_endless() const;
+  bool is_endless(double share) const;
+  bool has_met_rounding() const;
   End open_end(double value, Reach reach);
   End give_up() const;
   bool is_at_jump(double share) const;

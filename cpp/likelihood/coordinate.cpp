@@ -21,15 +21,15 @@ double Coordinate::inside(double value) const {
 double Coordinate::anchor_at(double value, bool allow_edges) {
   value = std::clamp(value, least, most);
   anchor_ = inside(value);
-  if (anchor_ < least || anchor_ > most) anchor_ = std::max(lower, least) / 2 + std::min(upper, most) / 2;
+  if (anchor_ < least || anchor_ > most) anchor_ = lowest() / 2 + highest() / 2;
   axis_ = {!is_real(), least > lower ? locate(least) : -INFINITY, most < upper ? locate(most) : INFINITY};
   const bool on_edge = allow_edges && std::isfinite(value) && (value == lower || value == upper);
   return locate(on_edge ? value : anchor_);
 }
 
 double Coordinate::value(double x) const {
-  if (x <= axis_.lower) return std::max(lower, least);
-  if (x >= axis_.upper) return std::min(upper, most);
+  if (x <= axis_.lower) return lowest();
+  if (x >= axis_.upper) return highest();
   if (is_real()) return unit * x;
   if (x == 0) return anchor_;
   if (upper == INFINITY) return lower + (anchor_ - lower) * std::exp(x);
@@ -50,6 +50,11 @@ double Coordinate::rate(double value) const {
   if (upper == INFINITY) return value - lower;
   if (lower == -INFINITY) return upper - value;
   return (value - lower) * ((upper - value) / (upper - lower));
+}
+
+double Coordinate::bend(double value) const {
+  const bool has_lower = std::isfinite(lower), has_upper = std::isfinite(upper);
+  return has_lower && has_upper ? (upper + lower - 2 * value) / (upper - lower) : has_lower - has_upper;
 }
 
 double Coordinate::resolution(double x) const {

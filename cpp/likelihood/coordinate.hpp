@@ -1,6 +1,8 @@
 // The unconstrained coordinate in which one parameter is searched.
 #pragma once
 
+#include <algorithm>
+
 #include "optimize/objective.hpp"
 
 namespace wilks::likelihood {
@@ -23,6 +25,11 @@ class Coordinate {
 
   bool is_real() const { return lower == -INFINITY && upper == INFINITY; }
 
+  // The ends of the range, within the bounds.
+  double lowest() const { return std::max(lower, least); }
+  double highest() const { return std::min(upper, most); }
+  bool excludes(double value) const { return value < lowest() || value > highest(); }
+
   // Anchors the coordinate at a value, which it then gives back exactly, and returns its x.
   // With `allow_edges`, an end of the range has an infinite x; otherwise the value is moved inside.
   double anchor_at(double value, bool allow_edges);
@@ -30,6 +37,7 @@ class Coordinate {
   double value(double x) const;
   double locate(double value) const;
   double rate(double value) const;  // d value / dx
+  double bend(double value) const;  // d rate / d value
   double resolution(double x) const;
   optimize::Axis axis() const { return axis_; }
 

@@ -41,12 +41,12 @@ void Leverages::with_number(int i, int j, const design::Rows& rows, double* out)
 
 void Leverages::with_predictor(int i, int j, const design::Rows& left, const design::Rows& right,
                                double* out) const {
-  using Column = Eigen::Map<const Eigen::ArrayXd>;
+  static const kernels::Map multiply_add = kernels::find_map("multiply_add").by_scalars[0];
   const int n = left.count(), left_dense = left.dense().count, right_dense = right.dense().count;
   const auto part = covariance_.block(predictors_.first(i), predictors_.first(j), predictors_.width(i),
                                       predictors_.width(j));
   const bool left_is_sparse = part.rows() > left_dense, right_is_sparse = part.cols() > right_dense;
-  std::fill_n(out, n, 0.0);
+  std::fill_n(out, engine::kBlockRows, 0.0);
 
   constexpr int kWidth = 8;  // columns of the product at a time, which stay in cache
   alignas(64) double storage[kWidth][engine::kRegisterStride];
@@ -61,9 +61,7 @@ void Leverages::with_predictor(int i, int j, const design::Rows& left, const des
         for (int k = 0; k < count; ++k) mixed[k][row] += value * part(left_dense + a, first + k);
       });
     }
-    for (int k = 0; k < count; ++k) {
-      Eigen::Map<Eigen::ArrayXd>(out, n) += Column(mixed[k], n) * Column(right.dense().data[first + k], n);
-    }
+    for (int k = 0; k < count; ++k) multiply_add(out, mixed[k], right.dense().data[first + k], out, n);
   }
 
   for (int row = 0; right_is_sparse && row < n; ++row) {

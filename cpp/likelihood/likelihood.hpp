@@ -41,6 +41,9 @@ class Likelihood : public optimize::Objective {
     for (int i = 0; jacobian && i < size(); ++i) (*jacobian)(i, i) = coordinates_[i].rate(estimates[i]);
   }
 
+  // Whether `report` is known to give the parameters themselves.
+  virtual bool reports_parameters() const { return false; }
+
   // A length beside which the standard error of a coordinate with units is seldom large.
   virtual double extent(const Vector& x, int i) const { return std::abs(x[i]); }
 

@@ -7,13 +7,14 @@
 
 namespace wilks::likelihood {
 
-Predictors::Predictors(const RowModel& model, std::span<const design::Design* const> designs)
+Predictors::Predictors(const RowModel& model, std::span<const design::Design* const> designs,
+                       const engine::Table& table)
     : model_(model),
       designs_(designs.begin(), designs.end()),
       firsts_{0},
       owners_(designs.size()),
       multipliers_(designs.size()),
-      seats_(engine::kMaxThreads) {
+      seats_(engine::Chunks(table).count() > 1 ? engine::kMaxThreads : 1) {
   if (designs.size() != model.specification().linear.size()) {
     throw std::invalid_argument("the model was compiled for other designs");
   }
@@ -167,21 +168,22 @@ void Predictors::from_multipliers(Matrix& derivatives) const {
   }
 }
 
-void Predictors::add_scores(const engine::Block& block, int row, const double* const* scores, double weight,
-                            double* out) {
+void Predictors::add_scores(const engine::Block& block, const double* const* scores, double* const* sums) {
+  const double* const weights = block.weights();
   for (int i = 0; i < model_.size(); ++i) {
-    const double score = weight * scores[i][row];
-    double* const to = out + first(i);
-    const int k = model_.design_of(i);
-    if (k < 0) {
-      *to += score;
-      continue;
+    const int k = model_.design_of(i), from = first(i);
+    const design::Rows* const rows = k < 0 ? nullptr : &rows_of(block)[k];
+    const kernels::Columns dense = rows ? rows->dense() : kernels::Columns{};
+    const bool is_sparse = rows && width(i) > dense.count;
+    for (int row = 0; row < block.rows(); ++row) {
+      if (!sums[row]) continue;
+      const double score = weights ? weights[row] * scores[i][row] : scores[i][row];
+      double* const to = sums[row] + from;
+      if (!rows) *to += score;
+      for (int j = 0; j < dense.count; ++j) to[j] += score * dense.data[j][row];
+      if (is_sparse)
+        rows->for_entries(row, [&](int j, double value) { to[dense.count + j] += score * value; });
     }
-    const design::Rows& rows = rows_of(block)[k];
-    const kernels::Columns dense = rows.dense();
-    for (int j = 0; j < dense.count; ++j) to[j] += score * dense.data[j][row];
-    if (width(i) == dense.count) continue;
-    rows.for_entries(row, [&](int column, double value) { to[dense.count + column] += score * value; });
   }
 }
 

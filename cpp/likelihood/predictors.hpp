@@ -13,7 +13,8 @@ using optimize::Vector;
 
 class Predictors final : public engine::PredictorSource {
  public:
-  Predictors(const RowModel& model, std::span<const design::Design* const> designs);
+  Predictors(const RowModel& model, std::span<const design::Design* const> designs,
+             const engine::Table& table);
 
   // The coordinates are the model's parameters in order, with its coefficients in the place of a predictor.
   int size() const { return firsts_.back(); }
@@ -47,9 +48,9 @@ class Predictors final : public engine::PredictorSource {
   void to_multipliers(Matrix& changes) const;
   void from_multipliers(Matrix& derivatives) const;
 
-  // Adds a row's weighted scores by the multipliers, in a time that does not grow with the sparse columns.
-  void add_scores(const engine::Block& block, int row, const double* const* scores, double weight,
-                  double* out);
+  // Adds each row's weighted scores by the multipliers to its `sums`, unless that is null. The time does not
+  // grow with the sparse columns.
+  void add_scores(const engine::Block& block, const double* const* scores, double* const* sums);
 
   // The log-density of the coefficients' priors. Adds its derivatives to those that are wanted.
   double add_priors(Vector* gradient, Matrix* hessian);

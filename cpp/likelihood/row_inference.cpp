@@ -9,18 +9,31 @@ namespace wilks::likelihood {
 void RowLikelihood::add_scores(const Vector& x, ClusterSums& sums) {
   if (data_.table->remote) engine::refuse_rows();
   sums.expect_rows(data_.table->rows);
-  const auto consume = [&](const engine::Block& block, const double* const* outputs) {
-    const double* const* const scores = outputs + 1;
+  const auto consume = [&](const engine::Block& block, const double* const* scores) {
+    double* to[engine::kBlockRows];
     for (int row = 0; row < block.rows(); ++row) {
       const double weight = block.weights() ? block.weights()[row] : 1;
-      double* const to = sums.admit(block.origins() ? block.origins()[row] : block.first_row() + row, weight);
-      if (to && predictors_) predictors_->add_scores(block, row, scores, weight, to);
-      for (int i = 0; to && !predictors_ && i < size(); ++i) to[i] += weight * scores[i][row];
+      to[row] = sums.admit(block.origins() ? block.origins()[row] : block.first_row() + row, weight);
+      for (int i = 0; !predictors_ && to[row] && i < size(); ++i) to[row][i] += weight * scores[i][row];
     }
+    if (predictors_) predictors_->add_scores(block, scores, to);
   };
   const engine::RowSink sink{consume, true};
   extra_at(RowModel::Extra::scores, x).run(0, nullptr, &sink);
   if (predictors_) predictors_->from_multipliers(sums.scores);
+}
+
+std::int64_t RowLikelihood::terms_and_scores(const Vector& x, double* out) {
+  std::int64_t rows = 0;
+  const auto consume = [&](const engine::Block& block, const double* const* outputs) {
+    for (int row = 0; row < block.rows(); ++row, ++rows, out += 1 + size()) {
+      for (int k = 0; k <= (predictors_ ? 0 : size()); ++k) out[k] = outputs[k][row];
+      if (predictors_) predictors_->write_scores(block, row, outputs + 1, out + 1);
+    }
+  };
+  const engine::RowSink sink{consume, true};
+  extra_at(RowModel::Extra::terms_and_scores, x).run(0, nullptr, &sink);
+  return rows;
 }
 
 std::optional<Evaluation> RowLikelihood::prior_derivatives(const Vector& x) {

@@ -23,7 +23,7 @@ RowLikelihood::RowLikelihood(const RowModel& model)
 void RowLikelihood::bind(const Data& data) {
   data_ = data;
   if (!model_.specification().linear.empty()) {
-    predictors_ = std::make_unique<Predictors>(model_, data.designs);
+    predictors_ = std::make_unique<Predictors>(model_, data.designs, *data.table);
     coordinates_.assign(predictors_->size(), {});
     trend_.resize(0);
   }
@@ -56,6 +56,15 @@ int RowLikelihood::design_at(int coordinate) const {
 void RowLikelihood::spread(const double* values, double* start) const {
   predictors_ ? predictors_->spread(values, start) : void(std::copy_n(values, size(), start));
   if (trend_.size() > 0) Eigen::Map<Vector>(start, size()) += trend_;
+}
+
+bool RowLikelihood::choose(std::size_t combination, Vector& parameters) const {
+  for (int i = 0; i < size(); ++i) {
+    const std::vector<double>& choices = parameter_at(i).choices;
+    if (!choices.empty())
+      parameters[i] = choices[combination % choices.size()], combination /= choices.size();
+  }
+  return combination == 0;
 }
 
 optimize::Axis RowLikelihood::axis(int i) const {
@@ -100,16 +109,18 @@ void RowLikelihood::choose_units(const Vector& parameters, bool allow_edges, Vec
     coordinates_[i].unit = best[predictors_ ? first_coordinate(predictors_->parameter_at(i)) : i];
 }
 
-void RowLikelihood::move_to(const Vector& x, engine::Evaluator& evaluator) {
+void RowLikelihood::set_parameters(const Vector& parameters, engine::Evaluator& evaluator) {
   for (int i = 0; i < model_.size(); ++i) {
     const int at = first_coordinate(i);
-    inputs_[i] = coordinates_[at].value(x[at]);
-    inputs_[model_.size() + i] = coordinates_[at].unit;
+    inputs_[i] = parameters[at], inputs_[model_.size() + i] = coordinates_[at].unit;
   }
   evaluator.set_parameters(inputs_.data());
-  if (!predictors_) return;
-  parameters(x, expanded_);
-  predictors_->move_to(expanded_, &inputs_[model_.size()]);
+  if (predictors_) predictors_->move_to(parameters, &inputs_[model_.size()]);
+}
+
+void RowLikelihood::move_to(const Vector& x, engine::Evaluator& evaluator) {
+  parameters(x, point_);
+  set_parameters(point_, evaluator);
 }
 
 // The plan's outputs are `skipped` others, and then the gradient and the triangle if they are wanted.
@@ -129,21 +140,14 @@ void RowLikelihood::evaluate(const Vector& x, Order order, Evaluation& at) {
   at.value = outputs_[0] + (predictors_ ? predictors_->add_priors(gradient, hessian) : 0);
 }
 
-std::span<const double> RowLikelihood::run(RowModel::Plan plan, const Vector* parameters) {
-  if (parameters) {
-    for (int i = 0; i < model_.size(); ++i) {
-      inputs_[i] = (*parameters)[first_coordinate(i)];
-      inputs_[model_.size() + i] = coordinates_[first_coordinate(i)].unit;
-    }
-    evaluator_.set_parameters(inputs_.data());
-    if (predictors_) predictors_->move_to(*parameters, &inputs_[model_.size()]);
-  }
+Eigen::Map<const Vector> RowLikelihood::run(RowModel::Plan plan, const Vector* parameters) {
+  if (parameters) set_parameters(*parameters, evaluator_);
   if (model_.specification().trend && (plan == RowModel::kStarts || plan == RowModel::kGuesses))
     move_to_trend();
   evaluator_.run(plan, outputs_.data());
   if (!predictors_ ||
       (plan != RowModel::kStarts && plan != RowModel::kApproach && plan != RowModel::kReport)) {
-    return {outputs_.data(), model_.program().plans[plan].outputs.size()};
+    return {outputs_.data(), std::ssize(model_.program().plans[plan].outputs)};
   }
 
   const Specification& model = model_.specification();
@@ -155,7 +159,7 @@ std::span<const double> RowLikelihood::run(RowModel::Plan plan, const Vector* pa
     const bool is_report = plan == RowModel::kReport;
     expanded_ = predictors_->splice(is_report ? model.reported : model.approach, outputs_.data(), is_report);
   }
-  return {expanded_.data(), static_cast<std::size_t>(expanded_.size())};
+  return {expanded_.data(), expanded_.size()};
 }
 
 engine::Evaluator RowLikelihood::extra_at(RowModel::Extra extra, const Vector& x) {
@@ -172,28 +176,13 @@ void RowLikelihood::information(const Vector& x, optimize::Information kind, Mat
   run_derivatives(evaluator, 0, 0, nullptr, &out);
 }
 
-std::int64_t RowLikelihood::terms_and_scores(const Vector& x, double* out) {
-  std::int64_t rows = 0;
-  const auto consume = [&](const engine::Block& block, const double* const* outputs) {
-    for (int row = 0; row < block.rows(); ++row, ++rows, out += 1 + size()) {
-      for (int k = 0; k <= (predictors_ ? 0 : size()); ++k) out[k] = outputs[k][row];
-      if (predictors_) predictors_->write_scores(block, row, outputs + 1, out + 1);
-    }
-  };
-  const engine::RowSink sink{consume, true};
-  extra_at(RowModel::Extra::scores, x).run(0, nullptr, &sink);
-  return rows;
-}
-
 void RowLikelihood::report(const Vector& x, Vector& estimates, Matrix* jacobian) {
-  const std::vector<Id>& reported = model_.specification().reported;
-  if (reported.empty()) return Likelihood::report(x, estimates, jacobian);
+  if (reports_parameters()) return Likelihood::report(x, estimates, jacobian);
   move_to(x, evaluator_);
-  const std::span<const double> values = run(RowModel::kReport);
-  estimates = Eigen::Map<const Vector>(values.data(), std::ssize(values));
+  estimates = run(RowModel::kReport);
   if (!jacobian) return;
   const double* slopes = run(RowModel::kJacobian).data();
-  if (predictors_) return predictors_->splice_jacobian(reported, slopes, *jacobian);
+  if (predictors_) return predictors_->splice_jacobian(model_.specification().reported, slopes, *jacobian);
   *jacobian = Eigen::Map<const Matrix>(slopes, estimates.size(), size());
 }
 

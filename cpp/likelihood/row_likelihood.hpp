@@ -40,6 +40,9 @@ class RowLikelihood final : public Likelihood {
   // Writes a start from one number for each parameter of the model, as kStarts and kGuesses yield them.
   void spread(const double* values, double* start) const;
 
+  // Gives the parameters from finite sets their combination of that number. False if there are not so many.
+  bool choose(std::size_t combination, Vector& parameters) const;
+
   bool is_coefficient(int i) const override { return design_at(i) >= 0; }
   optimize::Axis axis(int i) const override;
   double resolution(const Vector& x, int i) const override;
@@ -48,6 +51,7 @@ class RowLikelihood final : public Likelihood {
   void evaluate(const Vector& x, Order order, Evaluation& at) override;
   void information(const Vector& x, optimize::Information kind, Matrix& out) override;
   void report(const Vector& x, Vector& estimates, Matrix* jacobian) override;
+  bool reports_parameters() const override { return model_.specification().reported.empty(); }
   double log_prior(const Vector& x) override;
   bool is_degenerate(const Vector& x) override;
   bool is_discrete() const override;
@@ -65,7 +69,7 @@ class RowLikelihood final : public Likelihood {
   std::int64_t terms_and_scores(const Vector& x, double* out);
 
   // The outputs of a plan, valid until the next call. Those that depend on the parameters need them.
-  std::span<const double> run(RowModel::Plan plan, const Vector* parameters = nullptr);
+  Eigen::Map<const Vector> run(RowModel::Plan plan, const Vector* parameters = nullptr);
 
   // For RowModel::kBend.
   void set_direction(const Vector& direction) {
@@ -75,6 +79,7 @@ class RowLikelihood final : public Likelihood {
  private:
   int design_at(int coordinate) const;
   void run_derivatives(engine::Evaluator& evaluator, int plan, int skipped, Vector* gradient, Matrix* matrix);
+  void set_parameters(const Vector& parameters, engine::Evaluator& evaluator);
   void move_to(const Vector& x, engine::Evaluator& evaluator);
   engine::Evaluator extra_at(RowModel::Extra extra, const Vector& x);
   bool fit_trend();
@@ -86,7 +91,7 @@ class RowLikelihood final : public Likelihood {
   engine::Evaluator evaluator_;
   std::unique_ptr<Predictors> predictors_;  // null if the model has none
   std::vector<double> facts_, inputs_, outputs_;
-  Vector expanded_;
+  Vector point_, expanded_;
   Vector trend_;  // coordinates; empty until a start or a guess needs them
 };
 

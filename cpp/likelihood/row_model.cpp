@@ -179,8 +179,7 @@ Expr RowModel::expectation(Graph& graph, Function of_log_density) const {
   if (!specification_.regular) {
     throw std::invalid_argument(
         "the model is not regular, and has no expected information: a parameter is an end of the range of "
-        "the "
-        "data, a whole number or one of a finite set");
+        "the data, a whole number or one of a finite set");
   }
   if (!outcome) {
     throw std::invalid_argument(
@@ -244,8 +243,8 @@ std::unique_ptr<Program> RowModel::compile(Extra extra) const {
   std::vector<Derivative> d = directions(graph, nullptr);
   const Expr term = at(specification_.log_density);
   Outputs plan;
-  if (extra == Extra::scores) {
-    plan.rows.push_back(term.id);
+  if (extra == Extra::scores || extra == Extra::terms_and_scores) {
+    if (extra == Extra::terms_and_scores) plan.rows.push_back(term.id);
     for (Derivative& by : d) plan.rows.push_back(by(term).id);
   } else if (extra == Extra::outer_product) {
     add_triangle(plan,
@@ -267,11 +266,7 @@ std::unique_ptr<Program> RowModel::compile(Extra extra) const {
 }
 
 const Program& RowModel::program(Extra extra) const {
-  Compiled& kept = extras_[static_cast<int>(extra)];
-  const Program* found = kept;
-  if (found) return *found;
-  std::unique_ptr<Program> program = compile(extra);
-  return kept.compare_exchange_strong(found, program.get()) ? *program.release() : *found;
+  return extras_[static_cast<int>(extra)].get([&] { return compile(extra); });
 }
 
 }  // namespace wilks::likelihood

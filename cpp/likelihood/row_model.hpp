@@ -1,10 +1,9 @@
 // A specification differentiated and compiled. It holds no data, and any number of fits may share it.
 #pragma once
 
-#include <atomic>
-
 #include "engine/program.hpp"
 #include "graph/derivative.hpp"
+#include "likelihood/once.hpp"
 #include "likelihood/specification.hpp"
 
 namespace wilks::likelihood {
@@ -37,10 +36,10 @@ class RowModel {
   // What kFacts yields before the rules, which each parameter's lower and upper end follow.
   enum Fact { kObservations, kMagnitude, kRange, kIsConstant, kFactCount };
 
-  // Programs with one plan, compiled when first wanted: two triangles of information; the rows' terms
-  // followed by their scores; the prior's slope and curvature for each parameter; and the bends and then the
-  // pull of RowLikelihood::BiasTerms.
-  enum class Extra { expected, outer_product, scores, prior, bias, count };
+  // Programs with one plan, compiled when first wanted: two triangles of information; the rows' scores, alone
+  // or after their terms; the prior's slope and curvature for each parameter; and the bends and then the pull
+  // of RowLikelihood::BiasTerms.
+  enum class Extra { expected, outer_product, scores, terms_and_scores, prior, bias, count };
 
   // Derivatives are by the coordinates of coordinate.hpp, or with `natural`, by the parameters themselves.
   RowModel(Specification specification, bool natural);
@@ -76,11 +75,7 @@ class RowModel {
   bool natural_;
   std::unique_ptr<engine::Program> program_;
   std::vector<std::unique_ptr<engine::Program>> priors_;
-  // Without a lock, which a forked child might find held.
-  struct Compiled : std::atomic<const engine::Program*> {
-    ~Compiled() { delete load(); }
-  };
-  mutable Compiled extras_[static_cast<int>(Extra::count)];
+  Once<engine::Program> extras_[static_cast<int>(Extra::count)];
 };
 
 }  // namespace wilks::likelihood

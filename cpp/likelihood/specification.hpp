@@ -75,8 +75,7 @@ struct Specification {
   std::vector<Id> reported;  // the estimates that users see, if they are not the parameters
   std::vector<Id> approach;  // of a limit: parameters of the larger model that come close to this one
   std::optional<LeastSquares> curve;
-  std::vector<LinearSpecification>
-      linear;  // by the index of the predictor's leaf, which is that of its design
+  std::vector<LinearSpecification> linear;  // by the index of the predictor's leaf, and of its design
   std::optional<Trend> trend;
 };
 

@@ -18,6 +18,11 @@ Vector locate(const Layout& layout, const Ellipse& frame, const Ellipse& ellipse
   return layout.parameters(ellipse.df, inverse * (ellipse.centre - frame.centre), inverse * ellipse.factor);
 }
 
+Ellipse ellipse_of(const std::vector<Slot>& point, const Vector& origin) {
+  return {point.size() == 3 ? point[0].value[0] : INFINITY, point.end()[-2].value - origin,
+          lower_root(point.back().value.reshaped(origin.size(), origin.size()))};
+}
+
 Elliptical::Elliptical(const Sample& sample, const Layout& layout, double observations)
     : sample_(sample), layout_(layout), observations_(observations) {
   coordinates_.resize(layout.size());

@@ -35,6 +35,9 @@ struct Layout {
 
 Vector locate(const Layout& layout, const Ellipse& frame, const Ellipse& ellipse);
 
+// From a value for each slot of a normal or a t.
+Ellipse ellipse_of(const std::vector<Slot>& point, const Vector& origin);
+
 // Sums over the whitened rows z = L^-1 (y - centre), each with the weight that the family gives it.
 struct Moments {
   double value = 0;

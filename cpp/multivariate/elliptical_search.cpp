@@ -61,7 +61,7 @@ Ellipse EllipticalRequest::upright(double its_df, const Vector& its_centre, cons
 
 Dependence EllipticalRequest::dependence(const Matrix& factor, double most_inflation) const {
   if (scatter.is_fixed) return {};
-  return find_dependence(factor, sample.origin.cwiseAbs().cwiseProduct(sample.precisions()), most_inflation);
+  return find_dependence(factor, sample.rounding(), most_inflation);
 }
 
 Result EllipticalRequest::singular(const Dependence& found, std::int64_t rows) const {

@@ -36,10 +36,8 @@ class EllipticalSubject final : public SampleSubject {
   }
 
   Vector locate(const std::vector<Slot>& point) override {
-    const int d = sample_.dimension();
-    const double df = point.size() == 3 ? point[0].value[0] : INFINITY;
-    return likelihood().locate(
-        {df, point.end()[-2].value - origin_, lower_root(point.back().value.reshaped(d, d))});
+    Elliptical& whole = likelihood();
+    return whole.locate(ellipse_of(point, origin_));
   }
 
  private:

@@ -47,9 +47,7 @@ Result fit_complete(const EllipticalRequest& request, const Scatter& scatter) {
   Ellipse best = request.fill({INFINITY, scatter.mean, {}});
   Matrix covariance = request.scatter.is_fixed ? Matrix(request.scatter.value.reshaped(d, d)) : Matrix();
   if (layout.factor) {
-    const Vector gap = scatter.mean - best.centre;
-    covariance =
-        Matrix(scatter.products.selfadjointView<Eigen::Lower>()) / scatter.weight + gap * gap.transpose();
+    covariance = scatter.covariance_about(best.centre);
     if (!covariance.allFinite()) return no_estimate(Status::invalid, 0);
     best.factor = lower_root(covariance);
   }

@@ -11,9 +11,6 @@ constexpr double kSmallGain = 1e-5;  // a step of Newton's costs many of EM's
 constexpr std::int64_t kSmallSample = 200, kCentresTried = 48;
 constexpr std::size_t kCentresClimbed = 4;
 
-// Values closer than this are the same maximum.
-double tie(const Result& result) { return 1e-7 + 1e-12 * (std::abs(result.value) + result.observations); }
-
 // Heavy tails can put a maximum on any cluster of rows, so some rows are tried as centres.
 std::vector<Ellipse> best_centres(const StudentLikelihood& likelihood, const Sample& sample,
                                   Ellipse ellipse) {
@@ -50,7 +47,7 @@ Result with_other_roots(Result found, StudentLikelihood& likelihood, const Ellip
   }
   for (const Ellipse& start : starts) {
     Result other = climb_from(likelihood, start, request.procedure);
-    if (other.is_maximum() && (!found.is_maximum() || other.value > found.value + tie(found)))
+    if (other.is_maximum() && (!found.is_maximum() || other.value > found.value + found.tie()))
       found = std::move(other);
   }
   return found;
@@ -60,9 +57,7 @@ Result with_other_roots(Result found, StudentLikelihood& likelihood, const Ellip
 Result with_limit(Result found, StudentLikelihood& likelihood, const EllipticalRequest& request,
                   const Scatter& scatter) {
   Ellipse frame = request.fill({INFINITY, scatter.mean, {}});
-  const Vector gap = scatter.mean - frame.centre;
-  if (!request.scatter.is_fixed)
-    frame.factor = lower_root(scatter.products / scatter.weight + gap * gap.transpose());
+  if (!request.scatter.is_fixed) frame.factor = lower_root(scatter.covariance_about(frame.centre));
   if (!request.dependence(frame.factor).columns.empty()) return found;
 
   Layout layout = request.layout();
@@ -72,12 +67,12 @@ Result with_limit(Result found, StudentLikelihood& likelihood, const EllipticalR
   // Constraints can only lower the limit, so the free one may settle the matter without them.
   Matrix unused;
   const double highest = normal.moments(frame, Order::value, unused).value;
-  if (found.is_maximum() && found.value > highest + tie(found)) return found;
+  if (found.is_maximum() && found.value > highest + found.tie()) return found;
 
   Result limit = climb(normal, request, frame);
-  const double ceiling = limit.value + tie(limit);
+  const double ceiling = limit.value + limit.tie();
   if (!limit.is_maximum() || (found.is_maximum() && found.value > ceiling)) return found;
-  const bool was_approached = found.value <= ceiling && found.value > limit.value - 1e3 * tie(limit);
+  const bool was_approached = found.value <= ceiling && found.value > limit.value - 1e3 * limit.tie();
   if (!was_approached) {
     Ellipse near = normal.ellipse_at(limit.parameters);
     near.df = kNearlyNormalDf;

@@ -12,7 +12,7 @@ class NaturalElliptical final : public Natural {
       : sample_(sample), family_(std::move(family)), layout_(family_->layout()) {}
 
   Evaluation evaluate(const Point& point, Order order) const override {
-    const Ellipse at = ellipse_at(point);
+    const Ellipse at = ellipse_of(point, sample_.origin);
     Evaluation out;
     if (order == Order::hessian) require_room();
     family_->evaluate_locally(at, order, out);
@@ -25,13 +25,13 @@ class NaturalElliptical final : public Natural {
   }
 
   Matrix expected_information(const Point& point) const override {
-    const Ellipse at = ellipse_at(point);
+    const Ellipse at = ellipse_of(point, sample_.origin);
     require_room();
     return converted_symmetric(at, family_->expected_information(at));
   }
 
   Matrix scores(const Point& point) const override {
-    const Ellipse at = ellipse_at(point);
+    const Ellipse at = ellipse_of(point, sample_.origin);
     const Matrix whitener = invert_lower(at.factor);
     const auto write = [&](const RowBlock& block, int n, const Panel& out) {
       family_->score_rows(at, whitener, block, n, out);
@@ -41,11 +41,6 @@ class NaturalElliptical final : public Natural {
 
  private:
   void require_room() const { require_room_for_square("the Hessian", layout_.size(), 5); }
-
-  Ellipse ellipse_at(const Point& point) const {
-    return {point.size() == 3 ? point[0].value[0] : INFINITY, point.end()[-2].value - sample_.origin,
-            lower_root(point.back().value.reshaped(layout_.d, layout_.d))};
-  }
 
   // Turns each column from a local derivative into a natural one. X + X' is the whitened change of the
   // matrix.

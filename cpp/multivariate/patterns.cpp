@@ -141,6 +141,13 @@ bool Scatter::is_usable() const {
   return rows > 0 && products.allFinite() && (squares == 0 || squares > 1e-300 * weight).all();
 }
 
+Matrix Scatter::covariance_about(const Vector& centre) const {
+  Matrix covariance = products.selfadjointView<Eigen::Lower>();
+  const Vector gap = mean - centre;
+  covariance = covariance / weight + gap.lazyProduct(gap.transpose());
+  return covariance;
+}
+
 Scatter scatter_of(const Sample& sample, const Matrix* whitener) {
   if (sample.table().remote) return remote_of(sample).scatter_of(sample, whitener);
   const int d = sample.dimension();
@@ -171,8 +178,7 @@ std::vector<Pattern> group_by_pattern(const Sample& sample) {
 
 Pattern pattern_of(const Sample& sample, const Scatter& scatter) {
   const Matrix factor = lower_root(scatter.products / scatter.weight);
-  const Dependence found =
-      find_dependence(factor, sample.origin.cwiseAbs().cwiseProduct(sample.precisions()), kSingular);
+  const Dependence found = find_dependence(factor, sample.rounding());
   if (!found.columns.empty() || found.inflation <= kIllConditioned) return as_pattern(scatter);
   const Matrix whitener = invert_lower(factor);
   Pattern pattern = as_pattern(scatter_of(sample, &whitener));

@@ -14,6 +14,7 @@ struct Scatter {
   void operator+=(const Scatter& other);
   std::int64_t size() const { return products.size(); }
   bool is_usable() const;  // has rows, and products that neither overflow nor underflow
+  Matrix covariance_about(const Vector& centre) const;
 
   std::int64_t rows = 0;
   double weight = 0;
@@ -33,8 +34,8 @@ struct Pattern {
   std::int64_t rows;
   double weight;
   Vector mean;
-  Matrix
-      spread;  // spread * spread' holds the products, in the columns of a Cholesky factor that are not zero
+  // Times its transpose, it holds the products: the columns of their Cholesky factor that are not zero.
+  Matrix spread;
 };
 
 Pattern as_pattern(const Scatter& scatter, std::vector<int> missing = {});

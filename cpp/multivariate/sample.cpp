@@ -39,7 +39,7 @@ Sample::Sample(engine::Table table, bool marginalize, int threads)
     const engine::Column& column = table_.columns[j];
     const bool follows_run = !runs_.empty() && runs_.back().first + runs_.back().matrix.columns == j;
     if (column.type != Type::f64 && column.type != Type::f32) {
-      integer_columns_.push_back(j);
+      converted_columns_.push_back(j);
     } else if (!follows_run || !extend(runs_.back().matrix, column)) {
       runs_.push_back({j, {column.data, column.stride, 0, 1, column.type == Type::f32}});
     }
@@ -58,7 +58,7 @@ void Sample::read(std::int64_t first, int n, const Panel& out) const {
     run.matrix.data += first * run.matrix.row_stride;
     kernels::matrix_kernels().pack(out.pointers(run.first), run.matrix, origin.data() + run.first, n);
   }
-  for (int j : integer_columns_) {
+  for (int j : converted_columns_) {
     table_.columns[j].read(first, n, out[j]);
     out.column(j, n) -= origin[j];
   }
@@ -130,6 +130,7 @@ Vector place_origin(Sample& sample, std::size_t count) {
   const std::int64_t blocks = sample.table().blocks();
   const std::int64_t step = std::max<std::int64_t>(1, blocks / (count / engine::kBlockRows + 1));
   std::vector<std::vector<double>> found(d);
+  for (std::vector<double>& values : found) values.reserve(std::min<std::size_t>(count, sample.table().rows));
   const auto is_full = [&](const std::vector<double>& values) { return values.size() == count; };
   RowBlock block(sample);
   for (std::int64_t offset = 0; offset < step; ++offset) {

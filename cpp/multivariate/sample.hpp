@@ -20,6 +20,9 @@ class Sample {
   // The relative rounding of each column's numbers.
   Vector precisions() const;
 
+  // The absolute rounding of those near the origin.
+  Vector rounding() const { return origin.cwiseAbs().cwiseProduct(precisions()); }
+
   // Converts rows [first, first + n), less the origin.
   void read(std::int64_t first, int n, const Panel& out) const;
 
@@ -37,7 +40,7 @@ class Sample {
   bool marginalize_;
   int threads_;
   std::vector<Run> runs_;
-  std::vector<int> integer_columns_;
+  std::vector<int> converted_columns_;  // of types that the kernels cannot pack
 };
 
 // One block of a sample, without the rows that have no weight or are omitted.

@@ -221,9 +221,10 @@ def region(fit: Fit, a: str, b: str, level: float = 0.95, *, points: int = 96) -
     u, v = axes[0], (axes[1] - correlation * axes[0]) / sqrt(1 - correlation**2)
 
     # Where a function of the two is greatest is a point of the edge. For a parabola, it is near the axis.
-    turns = zip(np.cos(angles).tolist(), np.sin(angles).tolist(), strict=True)
-    parabolas = [cos * u + sin * v - _BEND * (cos * v - sin * u) ** 2 for cos, sin in turns]
-    flat = [_core.profile.Quantity(trace.graph, [((), one.id)], trace.size) for one in parabolas]
+    cos, sin = (trace.apply("setting", index=k) for k in range(2))
+    parabola = cos * u + sin * v - _BEND * (cos * v - sin * u) ** 2
+    upright = _core.profile.Quantity(trace.graph, [((), parabola.id)], trace.size)
+    flat = [upright.with_settings(turn) for turn in np.c_[np.cos(angles), np.sin(angles)].tolist()]
     found, reaches = profiler.summits(Quantities(f"the edge of ({a}, {b})", (points,), flat), shown)
     if "singular" in reaches:
         raise ValueError(

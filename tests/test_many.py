@@ -13,6 +13,7 @@ from many_checks import assert_like_fit
 from scipy import stats
 
 import wilks as wk
+from wilks.many._starts import starts_from
 
 QUIET = {"on_failure": "ignore"}
 
@@ -242,7 +243,7 @@ def test_warm_starts_are_matched_by_label():
     earlier = wk.fit_many(wk.Weibull, y.isel(lat=[2, 0]).transpose("lon", "time", "lat"), axis="time")
     fits = wk.fit_many(wk.Weibull, y, axis="time", start=earlier)
     expected = earlier.params["shape"].reindex(lat=y.lat).transpose("lat", "lon")
-    np.testing.assert_array_equal(earlier.starts_for(fits.batch.groups)["shape"], expected.values.ravel())
+    np.testing.assert_array_equal(starts_from(earlier, fits.batch.groups)["shape"], expected.values.ravel())
 
 
 def test_progress_counts_the_groups():

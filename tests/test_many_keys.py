@@ -11,6 +11,7 @@ import xarray as xr
 from many_checks import assert_like_fit
 
 import wilks as wk
+from wilks.many._starts import starts_from
 
 CODES = np.random.default_rng(0).integers(0, 4, 80)
 Y = np.random.default_rng(1).lognormal(CODES, 0.5)
@@ -139,7 +140,7 @@ def test_warm_starts_are_matched_by_key():
     earlier = wk.fit_many(wk.Weibull, Y[CODES != 1], by=names[CODES != 1])
     fits = wk.fit_many(wk.Weibull, Y, by=names, start=earlier)
     np.testing.assert_array_equal(
-        earlier.starts_for(fits.batch.groups)["scale"], np.insert(earlier.params["scale"], 1, np.nan)
+        starts_from(earlier, fits.batch.groups)["scale"], np.insert(earlier.params["scale"], 1, np.nan)
     )
     assert_like_fit(fits, lambda k: wk.fit(wk.Weibull, Y[names == fits.keys[k]]), 1e-7)
 

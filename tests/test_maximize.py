@@ -110,6 +110,14 @@ def test_a_noisy_function(noise, rel):
     assert_normal_fit(wk.maximize(loglik, START), Y, rel)
 
 
+@pytest.mark.parametrize("teeth", [1e4, 1e5])
+def test_a_function_that_is_smooth_between_small_jumps(teeth):
+    def loglik(mu, sigma):
+        return normal(Y)(mu, sigma).sum() + 1e-9 * (teeth * (mu + sigma) % 1)
+
+    assert_normal_fit(wk.maximize(loglik, START), Y, 1e-5)
+
+
 @pytest.mark.parametrize("exact", [True, False])
 def test_errors_of_strongly_correlated_estimates(exact):
     rng = np.random.default_rng(1)
@@ -180,6 +188,14 @@ def test_a_pole(bounds):
 def test_a_kink_is_no_verified_maximum():
     with pytest.raises(wk.EstimationError, match="kink in loc"):
         wk.maximize(lambda loc: -np.abs(Y[:21] - loc), {"loc": 0})
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_kink_is_found_though_the_search_ends_beside_it(seed):
+    y = np.random.default_rng(seed).normal(3, 2, 51)
+    with pytest.raises(wk.EstimationError, match="kink in loc") as caught:
+        wk.maximize(lambda loc, scale: -np.abs(y - loc) / scale - np.log(scale), {"loc": 0, "scale": 1})
+    assert caught.value.status == "failed"
 
 
 def test_a_parameter_without_effect():

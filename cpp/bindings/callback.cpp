@@ -41,8 +41,8 @@ Callback::Callback(py::object f, py::object gradient, const py::dict& shapes, Ve
         result.attr("shape")));
   }
   term_count_ = result.size() > 1 ? result.size() : 0;
-  const double total = sum(result.data(), result.size());
-  if (!std::isfinite(total) && !(std::isnan(total) && std::isfinite(likelihood::Fence(*this).value(start)))) {
+  start_value_ = sum(result.data(), result.size());
+  if (!std::isfinite(likelihood::Fence(*this).value(start))) {
     const double* bad = std::find_if_not(result.data(), result.data() + result.size() - 1,
                                          [](double term) { return std::isfinite(term); });
     const std::string which = term_count_ > 0 ? format("term {} of f", bad - result.data()) : "f";
@@ -101,6 +101,8 @@ Callback::Doubles Callback::as_terms(py::handle result) const {
 }
 
 double Callback::value(const Vector& parameters) {
+  if (parameters == start) return start_value_;
+  const py::gil_scoped_acquire locked;
   const py::object result = call(f_, parameters);
   if (term_count_ == 0 && PyFloat_Check(result.ptr())) return PyFloat_AS_DOUBLE(result.ptr());
   const Doubles terms = as_terms(result);
@@ -108,12 +110,14 @@ double Callback::value(const Vector& parameters) {
 }
 
 void Callback::terms(const Vector& parameters, Vector& out) {
+  const py::gil_scoped_acquire locked;
   const Doubles terms = as_terms(call(f_, parameters));
   out.setConstant(term_count_, NAN);
   if (terms.size() == term_count_) std::copy_n(terms.data(), term_count_, out.data());
 }
 
 void Callback::gradient(const Vector& parameters, Vector& out) {
+  const py::gil_scoped_acquire locked;
   const py::object result = call(gradient_, parameters);
   out.resize(parameters.size());
   const auto copy = [&](py::handle entries, py::handle name, py::ssize_t first, py::ssize_t size) {
@@ -134,6 +138,7 @@ void Callback::gradient(const Vector& parameters, Vector& out) {
 }
 
 std::string Callback::label(int parameter) const {
+  const py::gil_scoped_acquire locked;
   std::size_t k = 0;
   while (parameter >= arguments_[k].first + arguments_[k].size) ++k;
   const std::vector<py::ssize_t>& shape = arguments_[k].shape;

@@ -1,4 +1,4 @@
-// A Python function as a black box. It is called on the caller's thread, which keeps the GIL throughout.
+// A Python function as a black box. Each call takes the GIL, since inference runs without it.
 #pragma once
 
 #include <pybind11/numpy.h>
@@ -40,6 +40,7 @@ class Callback final : public likelihood::BlackBox {
   py::tuple names_;
   std::vector<Argument> arguments_;
   Eigen::Index term_count_ = 0;
+  double start_value_;
 };
 
 }  // namespace wilks::bindings

@@ -17,8 +17,8 @@ std::unique_ptr<FunctionSubject> make_subject(py::object f, py::object gradient,
                                               const std::optional<std::pair<Vector, Vector>>& bounds) {
   const Vector open = Vector::Constant(start.size(), INFINITY);
   const auto [lower, upper] = bounds.value_or(std::pair<Vector, Vector>(-open, open));
-  Callback callback(std::move(f), std::move(gradient), shapes, start, lower, upper);
-  return std::make_unique<FunctionSubject>(std::make_unique<LockingCallback>(std::move(callback)));
+  return std::make_unique<FunctionSubject>(
+      std::make_unique<Callback>(std::move(f), std::move(gradient), shapes, start, lower, upper));
 }
 
 Matrix scores(FunctionSubject& subject, const Vector& parameters) {

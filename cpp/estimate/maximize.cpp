@@ -36,24 +36,27 @@ void diagnose(const likelihood::BlackBox& box, likelihood::BlackBoxLikelihood& l
       if (shares[i] > 1e-2 * shares.maxCoeff()) out.culprits.push_back({i, x[i] > box.start[i] ? 1 : -1});
     }
   };
-  if (likelihood.is_degenerate(x) || (out.status == Status::unbounded && out.culprits.empty())) {
-    blame(likelihood.momentum(x));
-  } else if (out.status != Status::unbounded && likelihood.rises_beyond(x)) {
+  const bool is_unbounded = out.status == Status::unbounded;
+  if (likelihood.is_degenerate(x) || (is_unbounded && out.culprits.empty()))
+    return blame(likelihood.momentum(x));
+  if (likelihood.rises_beyond(x)) {
     // Near a limit, as under separation, differences lose the curvature before Newton's method sees a drift.
-    blame((x - box.start).array().abs());
-  } else if (out.status == Status::unbounded && closes_in(out) && !likelihood.rises_beyond(x)) {
-    out.status = Status::unidentified;
-    out.remark = "The search closes in on a point where f has no curvature in " +
-                 box.label(out.culprits[0].parameter) +
-                 ", so no maximum can be verified there and no standard error exists. Fix that parameter, or "
-                 "write f in one that acts to first order, such as its square.";
+    if (!is_unbounded) blame((x - box.start).array().abs());
+    return;
   }
-  for (int i = 0; out.status != Status::unbounded && i < likelihood.size(); ++i) {
+  for (int i = 0; i < likelihood.size(); ++i) {
     if (!likelihood.has_kink(x, i)) continue;
     out.status = Status::failed;
     out.remark = "f has a kink in " + box.label(i) +
                  " where the search ended, so no maximum can be verified there and no standard error exists.";
     return;
+  }
+  if (is_unbounded && closes_in(out)) {
+    out.status = Status::unidentified;
+    out.remark = "The search closes in on a point where f has no curvature in " +
+                 box.label(out.culprits[0].parameter) +
+                 ", so no maximum can be verified there and no standard error exists. Fix that parameter, or "
+                 "write f in one that acts to first order, such as its square.";
   }
 }
 
@@ -76,7 +79,11 @@ Estimate maximize(likelihood::BlackBox& box, const Vector& start, const Procedur
   const Estimate first = climb(box, start, procedure, Method::bfgs);
   if (first.is_maximum()) return first;
   const Estimate second = climb(box, start, procedure, Method::newton);
-  const bool is_better = second.is_maximum() ? second.value >= first.value : second.status < first.status;
+  // A kink, once it is found, explains whatever else a search has made of it.
+  const auto rank = [](const Estimate& one) {
+    return std::pair(one.status != Status::failed || one.remark.empty(), one.status);
+  };
+  const bool is_better = second.is_maximum() ? second.value >= first.value : rank(second) < rank(first);
   return is_better ? second : first;
 }
 

@@ -13,6 +13,8 @@ namespace {
 // The bend, in units of the noise, at which a difference of two points is most accurate.
 constexpr double kFineBend = 1e6;
 
+constexpr int kMostNewPairs = 4;
+
 // The relative error that the quick Hessian may leave in a variance.
 constexpr double kQuickTolerance = 1e-6;
 
@@ -28,7 +30,7 @@ BlackBoxLikelihood::BlackBoxLikelihood(BlackBox& box) : box_(box), differences_(
     coordinates_[i].anchor_at(box.start[i], false);
     const double guess =
         std::min(box.start[i] == 0 ? 1 : std::abs(box.start[i]), box.upper[i] - box.lower[i]);
-    scales_.push_back({.step = 3e-4 * guess, .fine_step = 1e-5 * guess, .line = {}});
+    scales_.push_back({.step = 1e-3 * guess, .fine_step = 1e-5 * guess, .line = {}, .pair = {}});
   }
 }
 
@@ -37,7 +39,7 @@ bool BlackBoxLikelihood::move_to(const Vector& x) {
   parameters(x, point_);
   if (differences_.move_to(point_)) {
     done_ = {};
-    for (Scale& scale : scales_) scale.line.reset();
+    for (Scale& scale : scales_) scale.line.reset(), scale.pair.reset();
   }
   return std::isfinite(centre_.value = differences_.value());
 }
@@ -63,8 +65,37 @@ const Line& BlackBoxLikelihood::line(int i) {
   return line;
 }
 
+const BlackBoxLikelihood::Pair& BlackBoxLikelihood::pair(int i) {
+  Scale& scale = scales_[i];
+  if (scale.pair) return *scale.pair;
+  const double step = differences_.representable(i, scale.fine_step);
+  const auto rise = [&](double offset) {
+    (point_ = differences_.x())[i] += offset;
+    return differences_.fence().value(point_) - centre_.value;
+  };
+  return scale.pair.emplace(Pair{step, rise(step), rise(-step)});
+}
+
+// The points of a pair lie so far inside a line that only noise keeps them off its quartic. NaN if they do
+// not, or if the pairs that are missing would cost more than a measurement.
+double BlackBoxLikelihood::scatter_of_pairs() {
+  if (std::ranges::count_if(scales_, [](const Scale& scale) { return !scale.pair; }) > kMostNewPairs)
+    return NAN;
+  double squares = 0;
+  for (int i = 0; i < size(); ++i) {
+    const Line& along = line(i);
+    if (!along.central || scales_[i].fine_bend == 0) return NAN;
+    const auto [step, ahead, behind] = pair(i);
+    const double share = step / along.step[i];
+    if (share > 0.25) return NAN;
+    squares += std::pow(ahead - along.rise(share), 2) + std::pow(behind - along.rise(-share), 2);
+  }
+  return std::sqrt(squares / (4 * size()));  // a rise has the noise of two values
+}
+
 void BlackBoxLikelihood::measure_noise() {
   if (std::exchange(done_.noise, true)) return;
+  if (differences_.is_only_rounded() && differences_.take_as_rounding(scatter_of_pairs())) return;
   const double before = differences_.noise();
   Vector step(size());
   for (int i = 0; i < size(); ++i) {
@@ -80,12 +111,7 @@ void BlackBoxLikelihood::measure_noise() {
 double BlackBoxLikelihood::slope(int i) {
   const Scale& scale = scales_[i];
   if (scale.fine_bend > 0) {
-    const double step = differences_.representable(i, scale.fine_step);
-    const auto rise = [&](double offset) {
-      (point_ = differences_.x())[i] += offset;
-      return differences_.fence().value(point_) - centre_.value;
-    };
-    const double ahead = rise(step), behind = rise(-step);
+    const auto [step, ahead, behind] = pair(i);
     const double change = std::abs(ahead + behind) / differences_.noise() / scale.fine_bend;
     if (change > 0.01 && change < 30) return (ahead - behind) / (2 * step);
   }

@@ -34,6 +34,11 @@ class BlackBoxLikelihood final : public Likelihood {
   bool has_kink(const Vector& x, int i);
 
  private:
+  // The rises from the centre to a fine step on either side.
+  struct Pair {
+    double step, ahead, behind;
+  };
+
   // What is known about the scale of one parameter.
   struct Scale {
     double step;               // of a line
@@ -41,6 +46,7 @@ class BlackBoxLikelihood final : public Likelihood {
     double fine_bend = 0;      // expected over that, in units of the noise; 0 if only a line will do
     double resolution = 0;     // that the noise leaves
     std::optional<Line> line;  // through the centre
+    std::optional<Pair> pair;
   };
 
   // How far the work at the centre has come.
@@ -50,6 +56,8 @@ class BlackBoxLikelihood final : public Likelihood {
 
   bool move_to(const Vector& x);
   const Line& line(int i);
+  const Pair& pair(int i);
+  double scatter_of_pairs();
   void measure_noise();
   void find_gradient();
   double slope(int i);

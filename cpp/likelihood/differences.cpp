@@ -1,6 +1,8 @@
 #include "likelihood/differences.hpp"
 
 #include <array>
+#include <span>
+#include <vector>
 
 namespace wilks::likelihood {
 namespace {
@@ -51,6 +53,10 @@ double Line::truncation() const {
   const double share = coarseness(), most = std::abs(third) + std::abs(fourth);
   return share > 1e3 ? most
                      : std::min(most, std::abs(bend) * share * share * share * (central ? share / 10 : 1));
+}
+
+double Line::rise(double multiple) const {
+  return multiple * (slope + multiple / 2 * (bend + multiple / 3 * (third + multiple / 4 * fourth)));
 }
 
 bool Line::has_slope(double other, double tolerance) const {
@@ -185,6 +191,12 @@ void Differences::measure_noise(const Vector& step) {
     noise_factor_ = std::max(1.0, found / rounding());
 }
 
+bool Differences::take_as_rounding(double scatter) {
+  if (!(scatter <= 2 * rounding())) return false;
+  noise_factor_ = std::max(1.0, scatter / rounding());
+  return true;
+}
+
 Differences::Vector Differences::derivative(const Line& line, const Vector& centre,
                                             void (Fence::*function)(const Vector&, Vector&)) {
   const Stencil& stencil = stencil_of(line);
@@ -196,17 +208,24 @@ Differences::Vector Differences::derivative(const Line& line, const Vector& cent
   return sum;
 }
 
-// Across a kink the second difference shrinks as the step does, and not as its square.
+// Halves a stretch again and again, and keeps the half that bends most, until rounding hides the bend. Across
+// a kink the second difference shrinks as the stretch does, and not as its square.
 bool Differences::has_kink(const Vector& step) {
-  const auto second = [&](double length) { return rise(step, length) + rise(step, -length); };
-  double length = 1, wide = second(length);
-  for (int decade = 0, linear = 0; decade < 8; ++decade) {
-    const double narrow = second(length /= 10);
-    linear = narrow < -1e3 * noise() && wide > 12 * narrow && wide < 8 * narrow ? linear + 1 : 0;
-    if (linear == 2) return true;
-    wide = narrow;
+  constexpr int kMostHalvings = 26, kCompared = 7;
+  std::array<double, 5> rises{rise(step, -1), NAN, 0, NAN, rise(step, 1)};
+  const auto second = [&](int k) { return rises[k - 1] - 2 * rises[k] + rises[k + 1]; };
+  std::vector<double> jumps;  // of the slope
+  for (double middle = 0, length = 0.5; std::ssize(jumps) < kMostHalvings; length /= 2) {
+    rises[1] = rise(step, middle - length), rises[3] = rise(step, middle + length);
+    const int k = std::ranges::min({2, 1, 3}, {}, second);
+    if (!(second(k) < -1e3 * (rounding() + 2.2e-16 * std::abs(rises[k])))) break;
+    jumps.push_back(-second(k) / length);
+    middle += (k - 2) * length;
+    rises = {rises[k - 1], NAN, rises[k], NAN, rises[k + 1]};
   }
-  return false;
+  if (std::ssize(jumps) < kCompared) return false;
+  const auto [least, most] = std::ranges::minmax(std::span(jumps).last(kCompared));
+  return most < 2.5 * least;
 }
 
 }  // namespace wilks::likelihood

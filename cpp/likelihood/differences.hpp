@@ -19,6 +19,9 @@ struct Line {
   double truncation() const;
   double error() const { return noise + truncation(); }  // of the bend
 
+  // From the centre to a multiple of the step, on the quartic through the points.
+  double rise(double multiple) const;
+
   // Whether derivatives from elsewhere match, to a relative tolerance or as far as the line can tell.
   bool has_slope(double other, double tolerance) const;
   bool has_bend(double other, double tolerance) const;
@@ -38,10 +41,14 @@ class Differences {
 
   // The error of a value: its rounding times a factor that has been measured.
   double noise() const { return noise_factor_ * rounding(); }
+  bool is_only_rounded() const { return noise_factor_ <= 4; }
   bool is_noisy() const { return noise_factor_ > 100; }
 
   // Measures that factor along a step over which a smooth function is nearly a parabola.
   void measure_noise(const Vector& step);
+
+  // Takes it from the scatter of values that are at hand, unless that is more than rounding explains.
+  bool take_as_rounding(double scatter);
 
   // No step needs to be longer.
   double reach() const { return std::max(1.0, x_.cwiseAbs().maxCoeff()); }
@@ -59,7 +66,7 @@ class Differences {
   // Of a vector function, whose value at the centre is given, on the points of a line.
   Vector derivative(const Line& line, const Vector& centre, void (Fence::*function)(const Vector&, Vector&));
 
-  // Whether the slope jumps along the step, within a small share of it from the centre.
+  // Whether the slope jumps somewhere within a step of the centre.
   bool has_kink(const Vector& step);
 
  private:

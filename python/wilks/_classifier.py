@@ -9,14 +9,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ._columns import Array, check_indexes, read_column
+from ._core import many
 from ._errors import DataError, EstimationError
 from ._extras import needs
 from ._fit import fit
 from ._fit_many import fit_many
+from ._labels import encode
 from ._model import Model
 from ._problem import as_model
-from ._slots import Param
 from .families import Normal
+from .many._run import fit_stretches
 from .multivariate import Multinomial, MultivariateNormal, MultivariateT, is_multivariate
 
 with needs("sklearn", "BayesClassifier"):
@@ -27,7 +29,7 @@ with needs("sklearn", "BayesClassifier"):
 # Entries that are handled at once, which stay in the cache.
 _TILE = 1 << 15
 # From so many on, the rows of a feature outweigh what it costs to treat that feature apart.
-_MANY_ROWS = 2000
+_MANY_ROWS = 5000
 # A column whose variance, beside earlier ones, is a smaller share of its own depends on them.
 _COLLINEAR = 1e-10
 
@@ -100,10 +102,9 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Fits each class to its rows of `X`. Sample weights are frequencies."""
         check_indexes([("X", X), ("sample_weight", sample_weight)])
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
-        check_classification_targets(y)
         if not 0 <= self.smoothing < 1:
             raise ValueError(f"smoothing must be at least 0 and below 1, not {self.smoothing!r}")
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.classes_, labels = _classes(y)
         weights = _checked_weights(sample_weight, len(X))
         totals = np.bincount(labels, weights, len(self.classes_))
         self.priors_ = self._checked_priors(totals)
@@ -124,40 +125,45 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _fit_features(self, columns: Array, weights: Array | None, parts: list[slice]) -> None:
         varies = columns.min(axis=1) < columns.max(axis=1)
         self.features_ = np.flatnonzero(varies)
-        groups = [
-            (model, positions, columns if len(positions) == len(columns) else columns[positions])
-            for model, positions in _alike(self.model, varies)
-        ]
-
-        def fit_class(k: int, part: slice) -> list[_Factor]:
-            factors = []
-            for model, positions, y in groups:
-                together, rest = self._fit_together(model, positions, y, weights, part)
-                factors += together
-                for j in rest:
+        self._factors: list[list[_Factor] | None] = _each_class(lambda k, part: [], parts)
+        for model, positions in _alike(self.model, varies):
+            y = columns if len(positions) == len(columns) else columns[positions]
+            params, status = _fit_each(model, y, weights, parts)
+            for k, (factors, part) in enumerate(zip(self._factors, parts, strict=True)):
+                if factors is None:
+                    continue
+                own = {name: values[k] for name, values in params.items()}
+                is_regular = self._smooth(model, own, status[k], y, weights, part)
+                if is_regular.any():
+                    dist = model.at(model.law, {name: values[is_regular] for name, values in own.items()})
+                    factors.append(_Factor(positions[is_regular], dist))
+                for j in positions[~is_regular]:
                     dist = self._fit_class(model, columns[j], weights, k, part, f"feature {j} of ")
                     factors.append(_Factor(np.array([j]), dist))
-            return factors
 
-        self._factors = _each_class(fit_class, parts)
-
-    def _fit_together(
-        self, model: Model, positions: Array, y: Array, weights: Array | None, part: slice
-    ) -> tuple[list[_Factor], Array]:
-        """As `_estimate`, for the features that then have a regular maximum. Also returns the others."""
-        params, status = _fit_each(model, y[:, part], None if weights is None else weights[part])
+    def _smooth(
+        self,
+        model: Model,
+        params: dict[str, Array],
+        status: Array,
+        y: Array,
+        weights: Array | None,
+        part: slice,
+    ) -> Array:
+        """Mends a class's `params` as `_estimate` would. Returns which features then share a distribution."""
         if not params.keys() <= model.slots.keys():  # a mixture's fractions are no slots
-            return [], positions
-        is_regular = status == "converged"
+            return np.zeros(len(y), bool)
+        is_regular: Array = status == "converged"
+        if not self.smoothing or is_regular.all():
+            return is_regular
         needs_all = ~is_regular & (status != "invalid") & ((status != "boundary") | _is_discrete(model))
-        if self.smoothing and needs_all.any():
+        if needs_all.any():
             joined = self._joined(weights, y.shape[1], part)
-            smoothed, status = _fit_each(model, y[needs_all], joined)
-            for name, values in smoothed.items():
+            smoothed = fit_many(model, y[needs_all], weights=joined, on_failure="ignore", progress=False)
+            for name, values in smoothed.params.items():
                 params[name][needs_all] = values
-            is_regular[needs_all] = status == "converged"
-        dist = model.at(model.law, {name: values[is_regular] for name, values in params.items()})
-        return [_Factor(positions[is_regular], dist)] * bool(is_regular.any()), positions[~is_regular]
+            is_regular[needs_all] = smoothed.status == "converged"
+        return is_regular
 
     def _fit_rows(self, columns: Array, weights: Array | None, parts: list[slice]) -> None:
         model = self.model() if isinstance(self.model, type) else self.model
@@ -284,36 +290,30 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.classes_[merit.argmax(axis=1)])
 
 
+def _classes(y: Array) -> tuple[Array, Array]:
+    """The sorted labels, and the position of each row's among them."""
+    labels, examples = many.rank_keys(encode(y, 1, as_keys=True).ordinals(), 1)
+    # Whole numbers are classes, though scikit-learn warns if most of them are distinct.
+    if y.dtype.kind not in "biu" or 2 * len(examples) > len(y):
+        check_classification_targets(y)
+    return y[examples], labels
+
+
 def _each_class(
     fit_class: Callable[[int, slice], list[_Factor]], parts: list[slice]
 ) -> list[list[_Factor] | None]:
     return [fit_class(k, part) if part.stop > part.start else None for k, part in enumerate(parts)]
 
 
-def _fit_each(model: Model, y: Array, weights: Array | None) -> tuple[dict[str, Array], Array]:
-    """The estimates and the verdict for each row of `y`."""
-    params: dict[str, Array] = {}
-    status, rest = np.full(len(y), "converged", "U12"), np.ones(len(y), bool)
-    if type(model) is Normal and y.shape[1] < _MANY_ROWS and all(map(_is_free, model.slots.values())):
-        # On so few rows, a verdict and errors cost several times the moments, which mostly need neither.
-        shares = np.full(y.shape[1], 1 / y.shape[1]) if weights is None else weights / weights.sum()
-        with np.errstate(all="ignore"):
-            mu = np.einsum("ij,j->i", y, shares)
-            squares = y - mu[:, None]
-            sigma = np.sqrt(np.einsum("ij,j->i", np.square(squares, out=squares), shares))
-            rest = ~((sigma > np.maximum(1e-4 * np.abs(mu), 1e-100)) & (sigma < 1e100))
-        params = {"mu": mu, "sigma": sigma}
-    if rest.any():
-        own = y if rest.all() else y[rest]
-        fits = fit_many(model, own, weights=weights, on_failure="ignore", progress=False)
-        status[rest] = fits.status
-        for name, values in fits.params.items():
-            params.setdefault(name, np.empty(len(y)))[rest] = values
-    return params, status
-
-
-def _is_free(slot: Any) -> bool:
-    return isinstance(slot, Param) and slot == Param()
+def _fit_each(
+    model: Model, y: Array, weights: Array | None, parts: list[slice]
+) -> tuple[dict[str, Array], Array]:
+    """The estimates and the verdicts, with a row for each class and a column for each row of `y`."""
+    starts = np.add.outer(np.arange(0, y.size, y.shape[1]), [part.start for part in parts])
+    repeated = None if weights is None else np.tile(weights, len(y))
+    fits = fit_stretches(model, y.ravel(), repeated, np.append(starts, y.size))
+    params = {name: values.reshape(starts.shape).T.copy() for name, values in fits.params.items()}
+    return params, fits.status.reshape(starts.shape).T
 
 
 def _alike(models: Any, wanted: Array) -> list[tuple[Model, Array]]:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import sys
 from contextlib import suppress
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -12,8 +10,7 @@ import numpy as np
 from .._censored import Censored, is_scipy_censored
 from .._columns import Array, check_indexes, look_up, read_column, refuse_lazy, source_of
 from .._errors import DataError
-
-_NO_CLUSTER = -1
+from .._labels import encode, is_vector
 
 
 def read_clusters(cluster: Any, problem: Any) -> tuple[str, Array]:
@@ -88,43 +85,15 @@ def _is_as_fitted(now: Array, problem: Any) -> bool:
 
 def _keys(labels: Any, label: str) -> Array:
     """Equal for equal labels, less than their number, and negative for a null."""
-    if hasattr(labels, "factorize"):  # pandas
-        return np.asarray(labels.factorize()[0], np.int64)
-    if isinstance(labels, list | tuple):
-        return _keys_by_hash(labels, label)
-    if hasattr(labels, "null_count") and hasattr(labels, "__len__") and not hasattr(labels, "columns"):
-        # Arrow and Polars. As an array, a null would turn whole numbers into floats, or become a number.
-        is_arrow = hasattr(labels, "to_pylist")
-        if labels.null_count if is_arrow else labels.null_count():
-            return _keys_by_hash(labels.to_pylist() if is_arrow else labels.to_list(), label)
-    array = np.asanyarray(labels)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if array.ndim != 1:
-        raise DataError(
-            f"{label} has shape {array.shape}, but one label for each row is needed; "
-            "combine several columns into one"
-        )
-    plain = np.asarray(array)
-    keys = _keys_of_numbers(plain) if plain.dtype.kind in "biufmM" else _keys_by_hash(plain.tolist(), label)
-    keys[np.ma.getmask(array)] = _NO_CLUSTER
-    return keys
-
-
-def _keys_of_numbers(labels: Array) -> Array:
-    if labels.dtype.kind in "biu" and len(labels) and int(labels.max()) - int(labels.min()) < len(labels):
-        whole = labels.astype(np.int64)
-        return np.asarray(whole - whole[labels.argmin()])
-    return np.where(labels != labels, _NO_CLUSTER, np.unique(labels, return_inverse=True)[1])
-
-
-def _keys_by_hash(labels: Any, label: str) -> Array:
-    first_rows: dict[Any, int] = {}
+    if not is_vector(labels):
+        table = np.asanyarray(labels)
+        if table.shape[1:] != (1,):
+            raise DataError(
+                f"{label} has shape {table.shape}, but one label for each row is needed; "
+                "combine several columns into one"
+            )
+        labels = table[:, 0]
     try:
-        keys = np.fromiter(map(first_rows.setdefault, labels, count()), np.int64, len(labels))
+        return encode(labels, 1, as_keys=False).numbered()
     except TypeError as error:
         raise DataError(f"{label} must hold one label, such as a number or text, a row: {error}") from None
-    missing = getattr(sys.modules.get("pandas"), "NA", None)
-    nulls = [row for one, row in first_rows.items() if one is None or one is missing or one != one]
-    keys[np.isin(keys, nulls)] = _NO_CLUSTER
-    return keys

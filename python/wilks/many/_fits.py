@@ -15,7 +15,7 @@ from .._columns import Array
 from .._errors import DataError, EstimationError
 from .._extras import needs
 from .._result import Fit
-from .._shapes import entry_names
+from .._shapes import Shapes, entry_names
 from .._verdicts import STATUSES
 from . import _inference, _nested
 from ._batch import Batch
@@ -33,6 +33,21 @@ class Results(NamedTuple):
     loglik: Array
     observations: Array
     status: Array
+
+    def has(self, status: str) -> Array:
+        """Which groups have this status."""
+        return self.status == STATUSES.index(status)  # type: ignore[no-any-return]
+
+    def have_estimate(self) -> Array:
+        return self.status <= STATUSES.index("boundary")
+
+
+def by_parameter(shapes: Shapes, rows: Array) -> Iterator[tuple[str, Array]]:
+    """Splits a matrix that has a row for each estimate. Each part has the groups first."""
+    first = 0
+    for name, shape in shapes.items():
+        yield name, rows[first : first + prod(shape)].T.reshape(rows.shape[1], *shape)
+        first += prod(shape)
 
 
 class Fits:
@@ -60,26 +75,18 @@ class Fits:
         values.flags.writeable = False
         return self.batch.groups.labelled(values, name)
 
-    def _parts(self, rows: Array) -> Iterator[tuple[str, Array]]:
-        """Each parameter's rows, with the groups first."""
-        first = 0
-        for name, shape in self.batch.shapes.items():
-            yield name, rows[first : first + prod(shape)].T.reshape(len(self), *shape)
-            first += prod(shape)
-
-    def named(self, rows: Array) -> dict[str, Any]:
-        """Results by parameter, from a matrix with a row for each estimate and a column for each group."""
-        return {name: self._shaped(part, name) for name, part in self._parts(rows)}
+    def _named(self, rows: Array) -> dict[str, Any]:
+        return {name: self._shaped(part, name) for name, part in by_parameter(self.batch.shapes, rows)}
 
     @property
     def params(self) -> dict[str, Any]:
         """The estimates of the free parameters, by name."""
-        return self.named(self.results.estimates)
+        return self._named(self.results.estimates)
 
     @property
     def se(self) -> dict[str, Any]:
         """Their standard errors from the observed information; NaN on an edge or at a kink."""
-        return self.named(self.results.errors)
+        return self._named(self.results.errors)
 
     @property
     def loglik(self) -> Any:
@@ -94,7 +101,7 @@ class Fits:
     @property
     def ok(self) -> Any:
         """Which groups have an estimate: those that are ``"converged"`` or ``"boundary"``."""
-        return self._shaped(self.results.status <= STATUSES.index("boundary"), "ok")
+        return self._shaped(self.results.have_estimate(), "ok")
 
     @cached_property
     def nobs(self) -> Any:
@@ -125,7 +132,7 @@ class Fits:
     def __len__(self) -> int:
         return len(self.results.status)
 
-    def position(self, index: int | tuple[int, ...]) -> int:
+    def _position(self, index: int | tuple[int, ...]) -> int:
         """A group's number in row-major order."""
         shape = self.shape if isinstance(index, tuple) else (len(self),)
         try:
@@ -138,10 +145,14 @@ class Fits:
 
     def __getitem__(self, index: int | tuple[int, ...]) -> Fit:
         """The `Fit` of a group, by its position. For one without an estimate, raises what `fit` raises."""
-        group = self.position(index)
-        estimates = {name: part[group] for name, part in self._parts(self.results.estimates)}
+        group = self._position(index)
+        estimates = {
+            name: part[group] for name, part in by_parameter(self.batch.shapes, self.results.estimates)
+        }
         try:
-            fit = self.batch.fit_of(group, estimates if self.results.status[group] == 0 else None)
+            fit = self.batch.fit_of(
+                group, estimates if STATUSES[self.results.status[group]] == "converged" else None
+            )
         except (DataError, EstimationError) as error:
             error.args = (f"group {self.batch.groups.describe(group)}: {error}", *error.args[1:])
             raise
@@ -153,16 +164,6 @@ class Fits:
 
     def __iter__(self) -> Iterator[Fit]:
         return map(self.__getitem__, range(len(self)))
-
-    def starts_for(self, groups: Any) -> dict[str, Array]:
-        """The parameters of the groups that converged, in the order of other groups. NaN for the rest."""
-        found = groups.positions_in(self.batch.groups)
-        if not len(self):
-            return {}
-        is_usable = (found >= 0) & (self.results.status[found] == STATUSES.index("converged"))
-        hidden = zip(self.batch.hidden_names, self.results.hidden, strict=True)
-        values = dict(self._parts(self.results.estimates)) | dict(hidden)
-        return {name: np.where(is_usable, part[found].T, np.nan).T for name, part in values.items()}
 
     def to_frame(self) -> Any:
         """A pandas table with a row for each group, indexed by the keys.
@@ -190,7 +191,7 @@ class Fits:
 
     def counts(self) -> dict[str, int]:
         """How many groups have each status that occurs."""
-        counts = {name: int(np.count_nonzero(self.results.status == k)) for k, name in enumerate(STATUSES)}
+        counts = {name: int(np.count_nonzero(self.results.has(name))) for name in STATUSES}
         return {name: count for name, count in counts.items() if count}
 
     def __repr__(self) -> str:

@@ -78,6 +78,8 @@ class Given(NamedTuple):
         return self._replace(data=coordinates) if self.data is None and coordinates else self
 
     def with_slots(self, slots: dict[str, Any]) -> Given:
+        if all(slot is self.model.slots[name] for name, slot in slots.items()):
+            return self
         model = copy(self.model)
         model.slots = self.model.slots | slots
         return self._replace(model=model)

@@ -15,8 +15,9 @@ import numpy as np
 from .._columns import Array, Indexed, as_numbers, check_indexes, column_names
 from .._core import many
 from .._errors import DataError
+from .._labels import joint_ordinals
 from ..regression._matrix import is_table
-from ._keys import encode, joint_ordinals, key_columns, small_codes
+from ._keys import encode_keys, key_columns, matches
 
 # The values and their mask, as the core takes them.
 Field: TypeAlias = tuple[Array, Array | None]
@@ -37,7 +38,7 @@ class Ragged:
     @classmethod
     def by(cls, by: Any, data: Any, threads: int) -> Ragged:
         columns, sources = key_columns(by, data)
-        coded = [encode(column, name, threads) for name, column in columns.items()]
+        coded = [encode_keys(column, name, threads) for name, column in columns.items()]
         if len(lengths := {len(key.values) for key in coded}) != 1:
             raise DataError(f"by needs columns of one length, not of {sorted(lengths)}")
         if lengths == {0}:
@@ -288,21 +289,6 @@ def numbers_of(source: Any, label: str) -> Array:
     if isinstance(source, np.ma.MaskedArray) and source.dtype.kind in "biuf":
         return source
     return as_numbers(source, label, any_format=True)
-
-
-def matches(keys: list[Array], others: list[Array]) -> Array:
-    """For each row of keys, the position of an equal one among the others, or -1."""
-    count = len(keys[0])
-    if not count or not len(others[0]):
-        return np.full(count, -1)
-    both = [
-        np.concatenate([own, other], dtype=None if own.dtype.kind == other.dtype.kind else object)
-        for own, other in zip(keys, others, strict=True)
-    ]
-    codes, size = small_codes(joint_ordinals([encode(column, "start", 1) for column in both], 1), 1)
-    positions = np.full(size, -1)
-    positions[codes[count:]] = np.arange(len(codes) - count)
-    return positions[codes[:count]]
 
 
 def _broadcast(values: Array, shape: tuple[int, ...]) -> Array:

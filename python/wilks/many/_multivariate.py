@@ -20,6 +20,7 @@ from ..multivariate._rows import read_columns
 from ._batch import Form, Options
 from ._fits import Fits
 from ._groups import Grid, Groups, Ragged, is_xarray, numbers_of
+from ._starts import starts_from
 
 
 class Sample(NamedTuple):
@@ -45,7 +46,7 @@ def multivariate_batch(
         return MultivariateBatch(slots, sample, start, None, options)
     if dict(start.batch.shapes) != slots.shapes:
         raise ValueError(f"start has the parameters {dict(start.batch.shapes)!r:.200}, not {slots.shapes}")
-    parts = [one.reshape(len(one), -1) for one in start.starts_for(sample.groups).values() if one.size]
+    parts = [one.reshape(len(one), -1) for one in starts_from(start, sample.groups).values() if one.size]
     warm = np.ascontiguousarray(np.hstack(parts)) if parts else None
     return MultivariateBatch(slots, sample, None, warm, options)
 

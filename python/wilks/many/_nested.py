@@ -54,13 +54,14 @@ def tested_against(large: Fits, small: Fits, boundary: bool | None) -> Hypothesi
     _check_same_groups(small, large)
     gains = large.results.loglik - small.results.loglik
     is_valid = gains >= -search_margin(large.results.loglik)  # else `large` is a local maximum
-    is_regular = small.results.status == 0
+    is_regular = small.results.has("converged")
     extra = _coefficients(large) - _coefficients(small)
     if np.isnan(gains).all():
         raise ValueError("no group has an estimate under both models")
 
     # How the models lie in each other is the same in all groups, so one of the most ordinary shows it.
-    typical = int(np.lexsort((large.results.status == 0, extra, is_regular, is_valid, ~np.isnan(gains)))[-1])
+    merits = large.results.has("converged"), extra, is_regular, is_valid, ~np.isnan(gains)
+    typical = int(np.lexsort(merits)[-1])
     one = lr_test(small[typical], large[typical], boundary=boundary)
     if not isclose(one.statistic, 2 * gains[typical], rel_tol=1e-6, abs_tol=1e-5):
         raise ValueError("with priors, test one group at a time, as lr_test(small[i], large[i])")

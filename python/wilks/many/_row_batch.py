@@ -73,11 +73,11 @@ class RowBatch:
 
     def _natural_start(self) -> Array | None:
         """With the coefficients of predictors, since each group has coordinates of its own."""
+        if not self.problem.covariates:
+            return self.problem.start(self.start or None)
         rest = dict(self.start)
         given = {slot: one.given_start(rest) for slot, one in self.problem.covariates.items()}
         values = self.problem.with_covariates({}).start(rest or None)
-        if not given:
-            return values
         free = self.problem.blueprint.free
         return np.hstack(
             [given.get(name, np.nan if values is None else values[k]) for k, name in enumerate(free)]

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from .._columns import Array, as_numbers
-from ._fits import Fits
+from ._fits import Fits, by_parameter
 from ._groups import Grid, Groups, is_xarray
 
 
 def split_start(start: Any, groups: Groups) -> tuple[dict[str, Any], dict[str, Array]]:
     """The values that all groups share, and those that are given for each."""
     if isinstance(start, Fits):
-        return {}, start.starts_for(groups)
+        return {}, starts_from(start, groups)
     if start is not None and not isinstance(start, Mapping):
         raise TypeError(f"start must be earlier Fits, or map names to values, not {type(start).__name__}")
     shared, own = {}, {}
@@ -25,6 +25,18 @@ def split_start(start: Any, groups: Groups) -> tuple[dict[str, Any], dict[str, A
         else:
             own[name] = as_numbers(over_groups(name, value, groups), f"the start of {name}").ravel()
     return shared, own
+
+
+def starts_from(fits: Fits, groups: Groups) -> dict[str, Array]:
+    """The parameters of the fits that converged, in the order of other groups. NaN for the rest."""
+    batch, results = fits.batch, fits.results
+    found = groups.positions_in(batch.groups)
+    if not len(fits):
+        return {}
+    is_usable = (found >= 0) & results.has("converged")[found]
+    hidden = zip(batch.hidden_names, results.hidden, strict=True)
+    values = dict(by_parameter(batch.shapes, results.estimates)) | dict(hidden)
+    return {name: np.where(is_usable, part[found].T, np.nan).T for name, part in values.items()}
 
 
 def over_groups(name: str, start: Any, groups: Groups) -> Any:

@@ -50,7 +50,7 @@ class PartitionedFits(Fits):
 
     batch: PartitionedBatch
 
-    def map(self, function: Callable[[Fits], Any]) -> Any:
+    def _map(self, function: Callable[[Fits], Any]) -> Any:
         joined = each_leaf(np.asarray, self._computed(self.batch.map(function)))
         return each_leaf(self._labelled, joined)
 
@@ -64,11 +64,11 @@ class PartitionedFits(Fits):
         return compute(tree)[0]  # type: ignore[no-untyped-call]
 
     def confint(self, *args: Any, **options: Any) -> Any:
-        return self.intervals(methodcaller("confint", *args, **options))
+        return self._intervals(methodcaller("confint", *args, **options))
 
-    def intervals(self, function: Callable[[Fits], Any]) -> Any:
-        """Like `map`, for an Interval or a dict of them. Their reaches travel as numbers."""
-        found = self.map(partial(_then, partial(_under, self.on_failure, function), _as_numbers))
+    def _intervals(self, function: Callable[[Fits], Any]) -> Any:
+        """Like `_map`, for an Interval or a dict of them. Their reaches travel as numbers."""
+        found = self._map(partial(_then, partial(_under, self.on_failure, function), _as_numbers))
         return (
             {name: _as_interval(one) for name, one in found.items()}
             if isinstance(found, dict)
@@ -93,7 +93,7 @@ class PartitionedDerived:
 
     @cached_property
     def _estimates(self) -> Any:
-        return self._fits.map(partial(_then, self._derive, attrgetter("value", "se")))
+        return self._fits._map(partial(_then, self._derive, attrgetter("value", "se")))
 
     @property
     def value(self) -> Any:
@@ -104,7 +104,7 @@ class PartitionedDerived:
         return self._estimates[1]
 
     def confint(self, *args: Any, **options: Any) -> Any:
-        return self._fits.intervals(partial(_then, self._derive, methodcaller("confint", *args, **options)))
+        return self._fits._intervals(partial(_then, self._derive, methodcaller("confint", *args, **options)))
 
 
 def _then(first: Callable[[Fits], Any], second: Callable[[Any], Any], fits: Fits) -> Any:
@@ -165,7 +165,7 @@ class LazyFits(PartitionedFits):
     def to_frame(self) -> Any:
         return self._in_memory.to_frame()
 
-    def map(self, function: Callable[[Fits], Any]) -> Any:
+    def _map(self, function: Callable[[Fits], Any]) -> Any:
         return each_leaf(self._labelled, self.batch.map(function))
 
     def _by_name(self, field: Any) -> dict[str, Any]:
@@ -189,7 +189,7 @@ class LazyFits(PartitionedFits):
 
     @property
     def ok(self) -> Any:
-        return self._labelled(self._fields.status <= STATUSES.index("boundary"), "ok")
+        return self._labelled(self._fields.have_estimate(), "ok")
 
     @cached_property
     def nobs(self) -> Any:
@@ -200,7 +200,7 @@ class LazyFits(PartitionedFits):
 
     def __getitem__(self, index: int | tuple[int, ...]) -> Fit:
         """The `Fit` of a group, whose rows alone are computed."""
-        return self.batch.fit_of(self.position(index), None)
+        return self.batch.fit_of(self._position(index), None)
 
     def __repr__(self) -> str:
         grid = " x ".join(map(str, self.shape))

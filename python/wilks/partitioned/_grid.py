@@ -136,7 +136,7 @@ class GridBatch(PartitionedBatch):
         lines = map(line, self._arrays)
         fits = self._job(*da.compute(*lines))  # type: ignore[no-untyped-call]
         estimates = dict(zip(self.shapes, fits.results.estimates[:, 0], strict=True))
-        return fits.batch.fit_of(0, estimates if fits.results.status[0] == 0 else None)
+        return fits.batch.fit_of(0, estimates if fits.results.has("converged")[0] else None)
 
 
 def _fit_chunk(

@@ -137,7 +137,9 @@ def test_a_constraint_that_makes_the_covariance_singular():
 
 
 @pytest.mark.parametrize("method", ["auto", "newton", "lbfgs"])
-@pytest.mark.parametrize("counts", [[10, 20, 30, 40], [3, 0, 5, 1], [2e6, 5e6, 1e4, 7]])
+@pytest.mark.parametrize(
+    "counts", [[10, 20, 30, 40], [3, 0, 5, 1], [0, 10, 3, 6], [20, 0, 0, 5], [2e6, 5e6, 1e4, 7]]
+)
 def test_multinomial_cells_by_a_lagrange_constraint(counts, method):
     n = sum(counts)
     fit = wk.maximize(

@@ -102,6 +102,8 @@ def test_failures_and_refusals():
             wk.fit_many(wk.Gumbel(wk.Linear(formula)), CHUNKED, axis=0, data={"heat": HEAT})
     with pytest.raises(wk.DataError, match="one Dask data frame"):
         wk.fit_many(wk.Gamma, FRAME["life"], by=LAZY["g"])
+    with pytest.raises(wk.DataError, match="a formula"):
+        wk.fit_many(wk.Gamma(scale=wk.Linear({"x": "life"})), "life", by="g", data=LAZY)
 
 
 def test_warm_starts():

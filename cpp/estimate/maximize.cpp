@@ -9,6 +9,8 @@ namespace {
 
 using optimize::Method;
 
+constexpr char kKink[] = "f has a kink in ";
+
 // Whether the last steps gained next to nothing and grew shorter. On the way to infinity they keep their
 // length.
 bool closes_in(const Estimate& out) {
@@ -47,7 +49,7 @@ void diagnose(const likelihood::BlackBox& box, likelihood::BlackBoxLikelihood& l
   for (int i = 0; i < likelihood.size(); ++i) {
     if (!likelihood.has_kink(x, i)) continue;
     out.status = Status::failed;
-    out.remark = "f has a kink in " + box.label(i) +
+    out.remark = kKink + box.label(i) +
                  " where the search ended, so no maximum can be verified there and no standard error exists.";
     return;
   }
@@ -80,9 +82,7 @@ Estimate maximize(likelihood::BlackBox& box, const Vector& start, const Procedur
   if (first.is_maximum()) return first;
   const Estimate second = climb(box, start, procedure, Method::newton);
   // A kink, once it is found, explains whatever else a search has made of it.
-  const auto rank = [](const Estimate& one) {
-    return std::pair(one.status != Status::failed || one.remark.empty(), one.status);
-  };
+  const auto rank = [](const Estimate& one) { return std::pair(!one.remark.starts_with(kKink), one.status); };
   const bool is_better = second.is_maximum() ? second.value >= first.value : rank(second) < rank(first);
   return is_better ? second : first;
 }

@@ -100,9 +100,13 @@ class Frame {
       bends_(i, i) = lines_[i].bend;
       for (int j = 0; j < i; ++j) {
         const Vector middle = (lines_[i].step + lines_[j].step) / 2;
-        double bend = differences_.sample(middle).bend;
-        if (std::isnan(bend)) bend = 4 * differences_.sample(middle / 2).bend;
-        bends_(i, j) = bends_(j, i) = 2 * bend - (lines_[i].bend + lines_[j].bend) / 2;
+        Line between = differences_.sample(middle);
+        double gain = 2;
+        if (std::isnan(between.bend)) between = differences_.sample(middle / 2), gain = 8;
+        const double mixed = gain * between.bend - (lines_[i].bend + lines_[j].bend) / 2;
+        // Beside a bound, that line has only one side, and a larger error than the two that it joins.
+        const bool is_lost = !between.central && std::abs(mixed) < kLost * gain * between.error();
+        bends_(i, j) = bends_(j, i) = is_lost ? 0 : mixed;
       }
     }
   }

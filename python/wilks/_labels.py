@@ -78,7 +78,7 @@ def _numpy(column: Any, as_keys: bool) -> Coded:
             return _objects(column, as_keys)
     if isinstance(column, np.ma.MaskedArray) and column.mask.any():
         if column.dtype.kind in "fmM":  # which have a null of their own
-            null = np.array(np.nan if column.dtype.kind == "f" else "NaT", column.dtype)
+            null: Any = np.array(np.nan if column.dtype.kind == "f" else "NaT", column.dtype)
             return _numpy(column.filled(null), as_keys)
         if column.dtype.kind == "O":
             return _objects(column.tolist(), as_keys)
@@ -101,7 +101,7 @@ def _objects(items: Sequence[Any], as_keys: bool) -> Coded:
     if as_keys:
         levels.sort()
     codes = np.full(len(items), len(levels))
-    codes[list(map(first_rows.get, levels))] = np.arange(len(levels))
+    codes[[first_rows[one] for one in levels]] = np.arange(len(levels))
     return Coded(codes[rows], np.fromiter(levels, object, len(levels)))
 
 

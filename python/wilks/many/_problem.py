@@ -18,7 +18,7 @@ from ..regression import Linear
 from ..regression._covariates import Covariates
 from ..regression._matrix import check_hessian
 from ._designs import of_rows
-from ._given import Given, column_in
+from ._given import Given
 from ._groups import Grid, Groups, Ragged, numbers_of
 
 
@@ -39,8 +39,9 @@ class GroupedProblem(Problem):
         sources: list[tuple[str, Any]] = []
 
         def noted(role: str, source: Any) -> Any:
-            sources.append((label_of(source, role), column_in(given.data, role, source)))
-            return sources[-1][1]
+            column = given.data[source] if isinstance(source, str) else source
+            sources.append((label_of(source, role), column))
+            return column
 
         self.given = given.replaced(noted)  # with only the columns that were read
         groups.check_indexes(sources)

@@ -134,6 +134,8 @@ class _Learner(PartitionedProblem):
 
 def _with_learnt_formulas(given: Given, nan_policy: str) -> Given:
     slots = {name: copy(slot) for name, slot in given.model.slots.items() if isinstance(slot, Linear)}
+    if any(slot.formula is None for slot in slots.values()):
+        raise DataError("with by= on a Dask data frame, give each wk.Linear a formula of its columns")
     if slots:
         for name, covariates in _Learner(*given, nan_policy).covariates.items():
             slots[name].formula = covariates.read.pinned()  # type: ignore[attr-defined]

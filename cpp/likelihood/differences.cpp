@@ -160,30 +160,33 @@ Line Differences::adapt(const Vector& step, double longest) {
 }
 
 // The deviation of values from a smooth curve, by sixth differences. NaN if there is no room, or no change.
-double Differences::scatter(const Vector& step) {
+Differences::Scatter Differences::scatter(const Vector& step) {
   constexpr int kPoints = 10, kOrder = 6, kVarianceGain = 924;
   const Vector exact = representable(step);
   const double side = fence_.contains(point_ = x_ + kPoints * exact) ? 1 : -1;
   Eigen::Array<double, kPoints, 1> values;
   for (int k = kPoints; k-- > 0;) {
-    if (!std::isfinite(values[k] = rise(exact, side * (k + 1)))) return NAN;
+    if (!std::isfinite(values[k] = rise(exact, side * (k + 1)))) return {};
   }
-  if ((values == values[0]).all()) return NAN;
+  if ((values == values[0]).all()) return {};
   for (int order = 1; order <= kOrder; ++order) {
     for (int k = 0; k < kPoints - order; ++k) values[k] = values[k + 1] - values[k];
   }
-  return std::sqrt(values.head<kPoints - kOrder>().square().mean() / kVarianceGain);
+  const auto sixth = values.head<kPoints - kOrder>();
+  return {std::sqrt(sixth.square().mean() / kVarianceGain), (sixth > 0).all() || (sixth < 0).all()};
 }
 
 // Scatter is noise if it stays when the spacing shrinks. That of a smooth function collapses. NaN if unknown.
 double Differences::noise_along(const Vector& step) {
-  const double wide = scatter(step / 2);
+  const double wide = scatter(step / 2).size;
   if (!(wide > 4 * rounding())) return wide;
   // Scatter this large is the shape of a function under a step that is far too long.
   if (wide > 1e-2 + 1e-7 * std::abs(value_)) return NAN;
-  const double narrow = scatter(step / 32);
+  const auto [narrow, keeps_sign] = scatter(step / 32);
   if (narrow <= 4 * rounding() && narrow < wide / 10) return narrow;
-  return narrow < wide / 10 ? NAN : std::fmax(wide, narrow);
+  // A logarithm beside its pole looks alike at any spacing, but its differences do not alternate as noise's
+  // do.
+  return narrow < wide / 10 || keeps_sign ? NAN : std::fmax(wide, narrow);
 }
 
 void Differences::measure_noise(const Vector& step) {

@@ -70,10 +70,15 @@ class Differences {
   bool has_kink(const Vector& step);
 
  private:
+  struct Scatter {
+    double size = NAN;
+    bool keeps_sign = false;
+  };
+
   double rounding() const { return 2.2e-16 * (std::abs(value_) + observations_); }
   double rise(const Vector& step, double multiple);
   bool try_stencil(Line& line);
-  double scatter(const Vector& step);
+  Scatter scatter(const Vector& step);
   double noise_along(const Vector& step);
   double growth(const Line& line) const;
 

@@ -37,3 +37,12 @@ def test_a_quotient_is_exact_where_it_meets_a_jump(level):
 
     y = np.array([49.0, 98, 10, 147, 60])  # 49 * (1 / 49) is less than 1
     assert wk.likelihood(Steps, y).value([1.0]) == level(y / 49).sum()
+
+
+def test_a_floor_sees_the_roundings_of_numpy():
+    @wk.family(slope=wk.real)
+    def Steps(y, slope):
+        return slope * np.floor(0.7 * y + 0.1 * (y + 3))
+
+    y = np.arange(-2000.0, 2000) / 8
+    assert wk.likelihood(Steps, y).value([1.0]) == np.floor(0.7 * y + 0.1 * (y + 3)).sum()

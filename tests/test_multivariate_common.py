@@ -170,3 +170,17 @@ def test_named_methods_reach_the_same_maximum(name, method):
     assert named.history[0].loglik < automatic.loglik - 0.1
     assert named.estimate.newton_steps == (named.iterations if method == "newton" else 0)
     assert_same_fit(named, automatic)
+
+
+@pytest.mark.parametrize("dtype", ["f4", ">f4", "f2", ">f2"])
+def test_the_rounding_of_short_numbers_is_allowed_for(dtype):
+    rng = np.random.default_rng(0)
+    shares = rng.dirichlet([3, 4, 5], 200)
+    expected = wk.fit(wk.Dirichlet, shares).params["alpha"]
+    np.testing.assert_allclose(
+        wk.fit(wk.Dirichlet, shares.astype(dtype)).params["alpha"], expected, rtol=0.02
+    )
+    offset = 10 if dtype.endswith("2") else 1000
+    x = rng.normal(offset, 1, (200, 2))
+    with pytest.raises(wk.EstimationError, match="collinear"):
+        wk.fit(wk.MultivariateNormal, np.c_[x, x.sum(axis=1)].astype(dtype))

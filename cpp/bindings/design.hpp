@@ -6,8 +6,6 @@
 
 namespace wilks::bindings {
 
-void bind_design(py::module_& module);
-
 // The designs of a tuple, which must outlive them, for the rows of a table.
 std::vector<const design::Design*> as_designs(const py::tuple& designs, const engine::Table& table);
 

@@ -123,7 +123,6 @@ class NaturalLikelihood {
 
 void bind_likelihood(py::module_& module) {
   bind_specification(module);
-  bind_design(module);
   py::class_<RowModel, std::shared_ptr<RowModel>>(module, "NaturalModel")
       .def(py::init([](const Specification& specification) {
         const Unlocked unlocked;

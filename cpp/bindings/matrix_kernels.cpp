@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "bindings/multivariate.hpp"
+#include "bindings/bindings.hpp"
 #include "kernels/kernels.hpp"
 
 namespace wilks::bindings {

@@ -1,11 +1,12 @@
 #include "bindings/bindings.hpp"
-#include "bindings/multivariate.hpp"
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled core of wilks. Private: its interface changes freely.";
   wilks::bindings::bind_kernels(module);
+  wilks::bindings::bind_matrix_kernels(module);
   wilks::bindings::bind_graph(module);
   wilks::bindings::bind_function(module);
+  wilks::bindings::bind_design(module);
   wilks::bindings::bind_likelihood(module);
   wilks::bindings::bind_constraints(module);
   wilks::bindings::bind_estimate(module);
@@ -13,6 +14,7 @@ PYBIND11_MODULE(_core, module) {
   wilks::bindings::bind_maximize(module);
   wilks::bindings::bind_multivariate(module);
   wilks::bindings::bind_service(module.def_submodule("service"));
+  wilks::bindings::bind_saving(module.attr("service"));
   wilks::bindings::bind_profile(module.def_submodule("profile"));
   wilks::bindings::bind_covariance(module.def_submodule("covariance"));
   wilks::bindings::bind_hypotheses(module.def_submodule("hypotheses"));

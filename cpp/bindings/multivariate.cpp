@@ -1,4 +1,4 @@
-#include "bindings/multivariate.hpp"
+#include "bindings/bindings.hpp"
 
 #include <pybind11/eigen/matrix.h>
 #include <pybind11/stl.h>
@@ -106,7 +106,6 @@ const char* flaw_name(const Result& result) {
 }  // namespace
 
 void bind_multivariate(py::module_& module) {
-  bind_matrix_kernels(module);
   py::class_<Sample>(module, "MultivariateSample")
       .def(py::init(&as_sample), py::keep_alive<1, 2>())
       .def_property_readonly("share_tolerance", &share_tolerance);

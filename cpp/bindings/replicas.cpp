@@ -2,9 +2,9 @@
 #include <pybind11/eigen/matrix.h>
 #include <pybind11/stl.h>
 
+#include "bindings/bindings.hpp"
 #include "bindings/many.hpp"
 #include "bindings/maximize.hpp"
-#include "bindings/multivariate.hpp"
 #include "bindings/table.hpp"
 #include "inference/sample_resampling.hpp"
 #include "many/sample_batch.hpp"

@@ -1,5 +1,5 @@
 // What saving needs to see of the core, and an estimate that is filled from what was saved.
-#include "bindings/saving.hpp"
+#include "bindings/bindings.hpp"
 
 #include <pybind11/eigen/matrix.h>
 #include <pybind11/stl.h>
@@ -17,7 +17,7 @@ py::list nodes(const graph::Graph& graph, const std::vector<graph::Id>& roots) {
   if (std::ranges::any_of(roots, [&](graph::Id id) { return id < 0 || id >= graph.size(); }))
     throw py::index_error("no such node");
   py::list result;
-  for (graph::Id id : reachable(graph, roots, [](graph::Id, int) { return true; })) {
+  for (graph::Id id : reachable(graph, roots)) {
     const graph::Node& node = graph[id];
     const std::vector<graph::Id> args(node.args.begin(), node.args.begin() + node.arity());
     result.append(py::make_tuple(id, info(node.op).name, args, node.index, node.flag, node.value));
@@ -41,7 +41,7 @@ void set_culprits(StoredEstimate& estimate, const std::vector<std::pair<int, int
 
 }  // namespace
 
-void bind_saving(py::module_& module) {
+void bind_saving(py::module_ module) {
   py::dict operations;
   static constexpr const char* kKinds[] = {"leaf", "map", "jet", "reduction", "binder"};
   for (const graph::OpInfo& op : graph::kOps)

@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "bindings/saving.hpp"
+#include "bindings/bindings.hpp"
 #include "bindings/unlocked.hpp"
 #include "engine/threads.hpp"
 
@@ -103,7 +103,6 @@ void bind_service(py::module_ module) {
   module.def("set_default_show", [](py::function make) { make_default_show = make.release(); });
   module.def("set_default_threads", &engine::set_default_threads);
   module.def("thread_count", &engine::thread_count);
-  bind_saving(module);
 }
 
 }  // namespace wilks::bindings

@@ -108,8 +108,15 @@ void Schedule::fuse(const Graph& graph, const std::vector<Id>& outputs) {
     for (Id input : task.inputs)
       uses[input] = {uses[input].count + 1, std::min(uses[input].first_pass, pass)};
   }
+  // A fused multiply-add rounds otherwise than NumPy does, which under a floor is another whole number.
+  std::unordered_set<Id> floored;
+  for (auto task = tasks_.rbegin(); task != tasks_.rend(); ++task) {
+    if (graph[task->results[0]].op == Op::floor || floored.contains(task->results[0]))
+      floored.insert(task->inputs.begin(), task->inputs.end());
+  }
   for (Task& task : tasks_) {
     watch::tick();
+    if (graph[task.results[0]].op == Op::add && floored.contains(task.results[0])) continue;
     for (int k = 0; k < std::ssize(task.inputs) && !task.inner; ++k) {
       if (!absorbs(graph, task, k, uses[task.inputs[k]])) continue;
       const Node& inner = graph[task.inputs[k]];

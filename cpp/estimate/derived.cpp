@@ -21,7 +21,7 @@ constexpr double kDifferenceStep = 1e-5;
 constexpr double kCancelled = 1e-13;
 
 std::vector<Id> parameters_of(const graph::Graph& graph, Id root) {
-  std::vector<Id> found = graph::reachable(graph, std::span(&root, 1), [](Id, int) { return true; });
+  std::vector<Id> found = graph::reachable(graph, std::span(&root, 1));
   std::erase_if(found, [&](Id id) { return graph[id].op != graph::Op::parameter; });
   return found;
 }
@@ -50,7 +50,7 @@ double product(double a, double b) { return a == 0 || b == 0 ? 0 : a * b; }
 
 void Formulas::append(const graph::Graph& other, std::span<const Id> its_values) {
   std::unordered_map<Id, Id> copies;
-  for (Id id : graph::reachable(other, its_values, [](Id, int) { return true; })) {
+  for (Id id : graph::reachable(other, its_values)) {
     graph::Term term = other[id];
     for (int k = 0; k < term.arity(); ++k) term.args[k] = copies[term.args[k]];
     copies[id] = graph.intern(term);

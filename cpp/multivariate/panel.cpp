@@ -29,21 +29,6 @@ const Operations& operations() {
   return all;
 }
 
-double sum(const double* a, int n) {
-  static const kernels::Reduce kernel = kernels::find_reduce("sum");
-  return kernel(a, nullptr, nullptr, n);
-}
-
-double dot(const double* a, const double* b, int n) {
-  static const kernels::Reduce kernel = kernels::find_reduce("dot");
-  return kernel(a, b, nullptr, n);
-}
-
-double least(const double* a, int n) {
-  static const kernels::Reduce kernel = kernels::find_reduce("min");
-  return kernel(a, nullptr, nullptr, n);
-}
-
 void stirling_error(double* out, const double* x, int n) {
   double* const outputs[kernels::kJetOutputs] = {out};
   stirling_jet()(outputs, &x, 0, 0, n);

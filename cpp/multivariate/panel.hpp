@@ -70,10 +70,7 @@ struct Operations {
 
 const Operations& operations();
 
-// Reductions of n >= 1 rows.
-double sum(const double* a, int n);
-double dot(const double* a, const double* b, int n);
-double least(const double* a, int n);
+using kernels::dot, kernels::least, kernels::sum;
 
 // The error of Stirling's formula for log Gamma(x): on rows, and for a number with its first two derivatives.
 void stirling_error(double* out, const double* x, int n);

@@ -48,8 +48,8 @@ Sample::Sample(engine::Table table, bool marginalize, int threads)
 
 Vector Sample::precisions() const {
   return Vector::NullaryExpr(dimension(), [&](Eigen::Index j) {
-    return table_.columns[j].type == Type::f32 ? std::numeric_limits<float>::epsilon()
-                                               : std::numeric_limits<double>::epsilon();
+    const Type type = std::min(table_.columns[j].type, in_other_byte_order(table_.columns[j].type));
+    return type == Type::f16 ? 0x1p-10 : type == Type::f32 ? 0x1p-23 : 0x1p-52;
   });
 }
 

@@ -79,7 +79,7 @@ def as_numbers(values: Any, label: str, any_format: bool = False) -> Array:
         return array
     if array.dtype.kind in "iuf":
         with np.errstate(over="ignore"):
-            return array.astype(float)
+            return array.astype(np.float32 if array.dtype.char == "f" else float)  # keeping its rounding
     if array.dtype.kind in "mM":
         raise DataError(
             f"{label} holds dates or durations, whose unit is ambiguous; "

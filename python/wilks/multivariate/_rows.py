@@ -112,7 +112,7 @@ def read_columns(y: Any, data: Any, vector_is_row: bool) -> list[Column]:
     refuse_lazy(y, "y")
     columns = _named_columns(y, data)
     if columns is None:
-        matrix = as_numbers(y, "y")
+        matrix = as_numbers(y, "y", any_format=True)
         if matrix.ndim == 1 and vector_is_row:
             matrix = matrix[None]
         if matrix.ndim != 2:

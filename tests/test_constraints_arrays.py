@@ -188,3 +188,21 @@ def test_hock_schittkowski_71():
     )
     assert_allclose(fit.params["x"], peer.x, rtol=1e-6)
     assert (fit.status, fit.parameter_count) == ("boundary", 1)
+
+
+@pytest.mark.parametrize("method", ["auto", "newton", "lbfgs"])
+def test_a_step_is_judged_on_the_bound_that_it_reaches(method):
+    """A bit short of zero, the log-likelihood of a rare cell is still finite."""
+    rng = np.random.default_rng(0)
+    for _ in range(12):
+        counts = np.round([2e6, 5e6, 1e4, 7] * rng.uniform(0.5, 2, 4))
+        fit = wk.maximize(
+            lambda p, counts=counts: special.xlogy(counts, p).sum(),
+            {"p": np.full(4, 0.5)},
+            bounds={"p": (0, None)},
+            constraints=[wk.Equal(lambda p: p.sum() - 1)],
+            method=method,
+        )
+        shares = counts / counts.sum()
+        errors = np.sqrt(shares * (1 - shares) / counts.sum())
+        assert (np.abs(fit.params["p"] - shares) < 1e-3 * errors).all()

@@ -128,6 +128,9 @@ double Newton::limit_step() {
 
 bool Newton::try_length(double length, Evaluation& at) {
   trial_x_ = search_->x + length * search_->step;
+  // The search ends exactly on a bound that it reaches, where the value may differ from that a bit short.
+  if (int i = -1; length == room(*objective_, *search_, i) && i >= 0)
+    trial_x_[i] = search_->step[i] > 0 ? objective_->axis(i).upper : objective_->axis(i).lower;
   objective_->evaluate(trial_x_, Order::hessian, at);
   ++search_->passes;
   return at.is_finite(Order::hessian);

@@ -41,6 +41,11 @@ def is_lazy(source: Any) -> bool:
     return not hasattr(type(source), "dims") or bool(source.chunks)
 
 
+def is_pandas(source: Any) -> bool:
+    """A data frame or a series, which has an index. Dask's frames count too."""
+    return hasattr(source, "iloc")
+
+
 def is_dask_frame(source: Any) -> bool:
     """A data frame or a series, unlike an array."""
     return hasattr(type(source), "map_partitions")
@@ -169,7 +174,7 @@ def check_indexes(sources: list[tuple[str, Any]]) -> None:
     indexed = [
         (label, source.index)
         for label, source in sources
-        if hasattr(source, "iloc") or (isinstance(source, Indexed) and source.index is not None)
+        if is_pandas(source) or (isinstance(source, Indexed) and source.index is not None)
     ]
     for label, index in indexed[1:]:
         if len(index) == len(indexed[0][1]) and not index.equals(indexed[0][1]):

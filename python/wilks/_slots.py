@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ._columns import Indexed, as_numbers, is_lazy
+from ._columns import Indexed, as_numbers, is_lazy, is_pandas
 from ._curves import Curve, Predictor
 from ._domains import Domain
 from ._expr import Expr
@@ -111,7 +111,7 @@ def checked_slot(name: str, domain: Domain, slot: Slot) -> Slot:
     if callable(slot) and not isinstance(slot, type):
         return Curve(slot, name)
     values = as_numbers(slot, name)
-    if hasattr(slot, "iloc") or isinstance(slot, Indexed):
+    if is_pandas(slot) or isinstance(slot, Indexed):
         indexed = values.view(Indexed)
         indexed.index = getattr(slot, "index", None)
         indexed.dimensions = slot.dimensions if isinstance(slot, Indexed) else None

@@ -85,7 +85,7 @@ class EstimateTrace(Trace):
     def estimate(self, name: str) -> Value:
         first, shape = self._firsts[name], self.shapes[name]
         if not shape:
-            return super().apply("parameter", index=first)
+            return self.apply("parameter", index=first)
         # Element k holds ~k until it is used, so that the graph has no node for the others.
         elements = map(Expr, repeat(self), range(~first, ~(first + prod(shape)), -1))
         return _wrapped(np.fromiter(elements, object, prod(shape)).reshape(shape))

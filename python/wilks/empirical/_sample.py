@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._columns import Array, Column, as_numbers, check_indexes, check_lengths, read_column, source_of
+from .._columns import (
+    Array,
+    Column,
+    as_numbers,
+    check_indexes,
+    check_lengths,
+    is_pandas,
+    read_column,
+    source_of,
+)
 from .._errors import DataError
 from ..multivariate._rows import Rows, read_columns
 
@@ -43,7 +52,7 @@ def read_sample(y: Any, data: Any, weights: Any, arguments: list[str] | None, na
     if nan_policy not in ("raise", "omit"):
         raise ValueError(f"nan_policy must be 'raise' or 'omit', not {nan_policy!r}")
     names = _names(y)
-    if not names and not isinstance(y, str) and not hasattr(y, "iloc"):
+    if not names and not isinstance(y, str) and not is_pandas(y):
         y = as_numbers(y, "y")
     is_vector = isinstance(y, str) or (not names and np.ndim(y) < 2)
     table = data if isinstance(y, list | tuple) else y

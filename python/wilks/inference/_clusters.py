@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._censored import Censored, is_scipy_censored
-from .._columns import Array, check_indexes, look_up, read_column, refuse_lazy, source_of
+from .._columns import Array, check_indexes, is_pandas, look_up, read_column, refuse_lazy, source_of
 from .._errors import DataError
 from .._labels import encode, is_vector
 
@@ -39,7 +39,7 @@ def read_clusters(cluster: Any, problem: Any) -> tuple[str, Array]:
             )
     refuse_lazy(cluster, label)
     check_indexes([_response_source(y, data), (label, indexed)])
-    if pickled_index and hasattr(indexed, "iloc") and _digest(indexed) != pickled_index:
+    if pickled_index and is_pandas(indexed) and _digest(indexed) != pickled_index:
         raise DataError(
             "cluster has another index than the data of this fit had, so their rows may not belong together; "
             "align it with reindex, or pass .to_numpy() to match them by position"
@@ -54,7 +54,7 @@ def index_digest(problem: Any) -> str | None:
     data, y = _data_and_response(problem)
     with suppress(KeyError):  # the column has been dropped since
         _, source = _response_source(y, data)
-        return _digest(source) if hasattr(source, "iloc") else None
+        return _digest(source) if is_pandas(source) else None
     return None
 
 
@@ -75,7 +75,7 @@ def _data_and_response(problem: Any) -> tuple[Any, Any]:
 
 
 def _response_source(y: Any, data: Any) -> tuple[str, Any]:
-    return source_of(y, data) if isinstance(y, str) else ("y", y if hasattr(y, "iloc") else data)
+    return source_of(y, data) if isinstance(y, str) else ("y", y if is_pandas(y) else data)
 
 
 def _is_as_fitted(now: Array, problem: Any) -> bool:

@@ -102,7 +102,7 @@ def _of_rows(source: RowSource) -> Observations:
     blueprint, rows = problem.blueprint, FittedRows(problem)
     scheme = blueprint.structure.scheme
     lower, upper = rows.interval()
-    columns = {"values": lower, "censoring limits": upper}
+    columns: dict[str, Any] = {"values": lower, "censoring limits": upper}
     for name, end, far in zip(("lower", "upper"), rows.window(), (-inf, inf), strict=True):
         columns[f"{name} ends of truncation"] = far if end is None else end
     given = {name: one for name, one in blueprint.fillings.items() if isinstance(one, Known)}

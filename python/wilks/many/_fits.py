@@ -17,7 +17,7 @@ from .._extras import needs
 from .._result import Fit
 from .._shapes import Shapes, entry_names
 from .._verdicts import STATUSES
-from . import _inference, _nested
+from . import _inference
 from ._batch import Batch
 from ._groups import Grid
 
@@ -68,7 +68,6 @@ class Fits:
 
     confint = _inference.confint
     derive = _inference.derive
-    tested_against = _nested.tested_against
 
     def _shaped(self, values: Array, name: str) -> Any:
         values = values.view()

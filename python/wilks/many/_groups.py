@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._columns import Array, Indexed, as_numbers, check_indexes, column_names
+from .._columns import Array, Indexed, as_numbers, check_indexes, column_names, is_pandas
 from .._core import many
 from .._errors import DataError
 from .._labels import joint_ordinals
@@ -132,7 +132,7 @@ class Grid:
             indexes = {dim: response.indexes[dim] for dim in dims if dim in response.indexes}
             return cls(shape, axis, dims, indexes, coords)
         indexes = {}
-        if hasattr(response, "iloc") and len(shape) == 2:
+        if is_pandas(response) and len(shape) == 2:
             index = response.axes[1 - axis]
             indexes = {index.name or "key": index}
         elif is_table(response) and axis == 0:
@@ -150,7 +150,7 @@ class Grid:
         """pandas objects must agree along each dimension. The rows of a design lie along the axis."""
         along, across = [], []
         for label, source in sources:
-            if hasattr(source, "iloc") and source.ndim == 2 and not label.startswith("the design of"):
+            if is_pandas(source) and source.ndim == 2 and not label.startswith("the design of"):
                 empty = source.iloc[:, :0], source.iloc[:0].T  # which have each index, and copy nothing
                 along.append((label, empty[self.axis % 2]))
                 across.append((label, empty[1 - self.axis % 2]))

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._columns import Array
-from .._lr_test import lr_test
 from .._shapes import entry_names
 from ..inference._likelihood_ratio import search_margin, tie_margin
 from ..inference._outcome import chi_square_tail
+from ..inference.nested import test_nested
 
 if TYPE_CHECKING:
     from ._fits import Fits
@@ -47,7 +47,7 @@ class HypothesisTests:
         )
 
 
-def tested_against(large: Fits, small: Fits, boundary: bool | None) -> HypothesisTests:
+def test_groups(small: Fits, large: Fits, boundary: bool | None) -> HypothesisTests:
     """What `lr_test` returns for two `Fits`."""
     if hasattr(large, "compute"):
         raise TypeError("lr_test needs the fits in memory: call compute() on both")
@@ -62,7 +62,7 @@ def tested_against(large: Fits, small: Fits, boundary: bool | None) -> Hypothesi
     # How the models lie in each other is the same in all groups, so one of the most ordinary shows it.
     merits = large.results.has("converged"), extra, is_regular, is_valid, ~np.isnan(gains)
     typical = int(np.lexsort(merits)[-1])
-    one = lr_test(small[typical], large[typical], boundary=boundary)
+    one = test_nested(small[typical], large[typical], boundary=boundary)
     if not isclose(one.statistic, 2 * gains[typical], rel_tol=1e-6, abs_tol=1e-5):
         raise ValueError("with priors, test one group at a time, as lr_test(small[i], large[i])")
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._censored import Censored
-from .._columns import Array, Column, as_numbers, label_of, look_up
+from .._columns import Array, Column, as_numbers, is_pandas, label_of, look_up
 from .._errors import DataError
 from .._fillings import Regressed
 from .._problem import Problem, kinds_of_intervals
@@ -159,7 +159,7 @@ class GridProblem(GroupedProblem):
             source = sources[name]
             if is_shared and np.shape(source) == (values.size,):
                 variables[name] = source  # with its categories, if it has any
-            elif hasattr(source, "iloc") and source.ndim == 1:
+            elif is_pandas(source) and source.ndim == 1:
                 variables[name] = source.array.take(
                     self.groups.flatten(self.groups.fold(np.arange(len(source))))
                 )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._columns import Array, Column, as_numbers, check_lengths, read_column, refuse_lazy
+from .._columns import Array, Column, as_numbers, check_lengths, is_pandas, read_column, refuse_lazy
 from .._errors import DataError
 
 
@@ -132,7 +132,7 @@ def _named_columns(y: Any, data: Any) -> list[Column] | None:
         return None
     if isinstance(y, list) and y and isinstance(y[0], Column):  # those of a group
         return y
-    if hasattr(y, "iloc") and y.ndim == 2:  # pandas allows any labels, and the same one twice
+    if is_pandas(y) and y.ndim == 2:  # pandas allows any labels, and the same one twice
         return [_labelled(name, values) for name, values in y.items()]
     names = y if isinstance(y, Mapping) else getattr(getattr(y, "dtype", None), "names", None)
     if names := names or getattr(y, "column_names", None) or getattr(y, "columns", None):

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from .. import _core
-from .._columns import Array, Column, label_of, read_column
+from .._columns import Array, Column, is_pandas, label_of, read_column
 from .._errors import DataError
 from ..multivariate._problem import Problem
 from ..multivariate._rows import Rows, Rule
@@ -40,9 +40,7 @@ class PartitionedProblem(Problem):
         for role, source in given + extra:
             place = sources.place(source)
             if source is y:
-                labels = [
-                    f"column {name!r}" for name in (y.columns if hasattr(y, "iloc") else range(y.shape[1]))
-                ]
+                labels = [f"column {name!r}" for name in (y.columns if is_pandas(y) else range(y.shape[1]))]
                 readers += [(label, partial(_column_of, place, j, label)) for j, label in enumerate(labels)]
             else:
                 readers.append((label := label_of(source, role), partial(read_values, place, label)))
@@ -97,7 +95,7 @@ class PartitionedRows(Rows):
 
 def _column_of(place: Place, j: int, label: str, piece: Piece) -> Array:
     table = place(piece)
-    return read_column(table.iloc[:, j] if hasattr(table, "iloc") else table[:, j], None, label).values
+    return read_column(table.iloc[:, j] if is_pandas(table) else table[:, j], None, label).values
 
 
 def _local_rows(layout: Layout, labels: list[str], nan_policy: str, piece: Piece) -> Rows:

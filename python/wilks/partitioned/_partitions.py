@@ -14,7 +14,7 @@ from uuid import uuid4
 from dask.base import get_scheduler
 from dask.task_spec import Task, TaskRef
 
-from .._columns import check_indexes, is_lazy
+from .._columns import check_indexes, is_lazy, is_pandas
 from .._errors import DataError
 
 T = TypeVar("T")
@@ -146,7 +146,7 @@ def _identity(value: T) -> T:
 def rows_of(source: Any, first: int, last: int) -> Any:
     if hasattr(source, "tocsr"):
         return source.tocsr()[first:last]
-    return source.iloc[first:last] if hasattr(source, "iloc") else source[first:last]
+    return source.iloc[first:last] if is_pandas(source) else source[first:last]
 
 
 def _cut(

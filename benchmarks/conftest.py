@@ -16,6 +16,7 @@ def test_weibull(race, rows):
 import secrets
 import zlib
 from collections.abc import Callable
+from itertools import count
 from statistics import median
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from measure import timed, timed_with_peak
 
 SECONDS_EACH = 0.5
 MAX_ROUNDS = 3000
+TURNS = 5  # that each side takes, since a shared machine changes its speed from one second to the next
 ROUNDING = 1e-11  # relative to the log-likelihood
 
 
@@ -58,15 +60,21 @@ def rounds_for(seconds):
     return max(1, min(MAX_ROUNDS, int(SECONDS_EACH / seconds)))
 
 
-def median_time(peer):
-    if peer.warm_up:
-        peer.call()
-    seconds, result, memory = timed_with_peak(peer.call)
-    times = [seconds]
-    while len(times) < MAX_ROUNDS and seconds < SECONDS_EACH:
-        times.append(timed(peer.call)[0])
-        seconds += times[-1]
-    return median(times) / peer.share, result, memory
+class Rival:
+    """A peer's first timed call, and its times since."""
+
+    def __init__(self, peer):
+        if peer.warm_up:
+            peer.call()
+        self.peer = peer
+        self.spent, self.result, self.memory = timed_with_peak(peer.call)
+        self.times = [self.spent]
+
+    def run_to(self, share):
+        """Until it has used this share of its rounds or its time."""
+        while len(self.times) < share * MAX_ROUNDS and self.spent < share * SECONDS_EACH:
+            self.times.append(timed(self.peer.call)[0])
+            self.spent += self.times[-1]
 
 
 class Race:
@@ -88,14 +96,24 @@ class Race:
         whole_call()
         *_, our_memory = timed_with_peak(whole_call)
         estimate, _ = timed(whole_call)
-        result = self.benchmark.pedantic(whole_call, rounds=max(3, rounds_for(estimate)))
+        rivals, rounds, done = [Rival(peer) for peer in peers], max(3, rounds_for(estimate)), count()
+
+        def take_turns():
+            share = next(done) * TURNS // rounds / TURNS
+            for rival in rivals:
+                rival.run_to(share)
+
+        result = self.benchmark.pedantic(whole_call, setup=take_turns, rounds=rounds)
         our_time = estimate if self.benchmark.disabled else self.benchmark.stats["median"]
         our_loglik = float(loglik(result)) if any(peer.loglik for peer in peers) else None
         worse_than = {}
-        for peer in peers:
-            peer_time, peer_result, peer_memory = median_time(peer)
-            lead = peer.loglik and our_loglik - float(peer.loglik(peer_result))
-            self.outcomes.append(Outcome(self.case, peer, our_time, peer_time, lead, our_memory, peer_memory))
+        for rival in rivals:
+            rival.run_to(1)
+            peer, peer_time = rival.peer, median(rival.times) / rival.peer.share
+            lead = peer.loglik and our_loglik - float(peer.loglik(rival.result))
+            self.outcomes.append(
+                Outcome(self.case, peer, our_time, peer_time, lead, our_memory, rival.memory)
+            )
             self.benchmark.extra_info[peer.name] = {"median": peer_time, "loglik_lead": lead}
             if peer.loglik and not lead >= -ROUNDING * max(1, abs(our_loglik)):
                 worse_than[peer.name] = lead

@@ -8,8 +8,8 @@ from kernel_runner import INSTRUCTION_SETS, run_kernels
 
 from wilks import _core
 
-ROWS = (0, 1, 7, 8, 41, 255, 256)
-COLUMNS = (1, 2, 3, 4, 5, 8, 11, 20)
+ROWS = (0, 1, 7, 8, 9, 41, 255, 256)
+COLUMNS = (1, 2, 3, 4, 5, 7, 8, 11, 20)
 
 
 def whole_numbers(*shape):

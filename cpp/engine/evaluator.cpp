@@ -15,6 +15,13 @@ using Kind = Step::Kind;
 
 double neutral(Kind kind) { return kind == Kind::sum ? 0 : kind == Kind::min ? INFINITY : -INFINITY; }
 
+// Whether it is over before another thread could have joined in.
+bool is_brief(const Pass& pass, const Table& table) {
+  constexpr std::int64_t kMostSteps = 256;  // on a block each: some ten microseconds
+  return !pass.reads_predictors && std::ssize(pass.steps) * table.blocks() <= kMostSteps &&
+         std::ranges::count(pass.steps, Kind::call, &Step::kind) == 0;
+}
+
 }  // namespace
 
 double combine(Kind kind, const double* values, std::int64_t count, std::size_t stride) {
@@ -111,7 +118,8 @@ void Evaluator::run_pass(const Pass& pass, const RowSink* sink) {
   if (count == 1) {
     run_chunk(pass, chunks, 0, seat(0), chunk_totals_.data(), sink);
   } else {
-    parallel_for(count, sink && sink->in_order ? 1 : threads_, [&](std::int64_t chunk, int index) {
+    const bool is_alone = sink ? sink->in_order : is_brief(pass, *table_);
+    parallel_for(count, is_alone ? 1 : threads_, [&](std::int64_t chunk, int index) {
       run_chunk(pass, chunks, chunk, seat(index), chunk_totals_.data() + chunk * stride, sink);
     });
   }

@@ -63,7 +63,11 @@ void Column::read(std::int64_t first, int n, double* out) const {
     read(first, 1, out);
     std::fill_n(out + 1, n - 1, out[0]);
   } else if (type == Type::f32 && is_array_of<float>(*this)) {
-    kernels::widen(out, reinterpret_cast<const float*>(start), n);
+    kernels::wideners().f32(out, reinterpret_cast<const float*>(start), n);
+  } else if (type == Type::i32 && is_array_of<std::int32_t>(*this)) {
+    kernels::wideners().i32(out, reinterpret_cast<const std::int32_t*>(start), n);
+  } else if (type == Type::i64 && is_array_of<std::int64_t>(*this)) {
+    kernels::wideners().i64(out, reinterpret_cast<const std::int64_t*>(start), n);
   } else if (type == Type::f64 && stride == sizeof(double)) {
     std::memcpy(out, start, n * sizeof(double));
   } else if (type < Type::remote) {

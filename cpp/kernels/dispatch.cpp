@@ -108,7 +108,7 @@ double greatest(const double* a, int n) {
 
 const MatrixKernels& matrix_kernels() { return active_table().matrices; }
 
-void widen(double* out, const float* in, int n) { active_table().widen(out, in, n); }
+const Wideners& wideners() { return active_table().wideners; }
 
 const char* instruction_set() { return active_set().name; }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 namespace wilks::kernels {
@@ -98,7 +99,12 @@ double least(const double* a, int n);
 double greatest(const double* a, int n);
 
 // out[i] = in[i] for exactly n rows.
-void widen(double* out, const float* in, int n);
+struct Wideners {
+  void (*f32)(double* out, const float* in, int n);
+  void (*i32)(double* out, const std::int32_t* in, int n);
+  void (*i64)(double* out, const std::int64_t* in, int n);
+};
+const Wideners& wideners();
 
 // "avx512", "avx2" or "baseline": the best that the processor has, unless WILKS_ISA names another.
 const char* instruction_set();

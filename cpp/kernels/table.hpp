@@ -12,7 +12,7 @@ struct Table {
   std::array<std::span<const MapKernel>, 2> maps;
   std::span<const JetKernel> jets;
   std::span<const ReduceKernel> reductions;
-  void (*widen)(double* out, const float* in, int n);
+  Wideners wideners;
   MatrixKernels matrices;
 };
 

@@ -36,14 +36,18 @@ class LazyDataError(DataError):
 
 def is_lazy(source: Any) -> bool:
     """Whether it is a Dask collection. xarray's types have the method even when they hold no graph."""
-    if not hasattr(type(source), "__dask_graph__"):
+    if "dask" not in sys.modules or not hasattr(type(source), "__dask_graph__"):
         return False
     return not hasattr(type(source), "dims") or bool(source.chunks)
 
 
+def library_of(source: Any) -> str:
+    return type(source).__module__.partition(".")[0]
+
+
 def is_pandas(source: Any) -> bool:
     """A data frame or a series, which has an index. Dask's frames count too."""
-    return hasattr(source, "iloc")
+    return hasattr(type(source), "iloc")
 
 
 def is_dask_frame(source: Any) -> bool:
@@ -77,7 +81,9 @@ def as_numbers(values: Any, label: str, any_format: bool = False) -> Array:
     if arrow and isinstance(values, arrow.ChunkedArray) and isinstance(values.type, arrow.DictionaryType):
         values = values.cast(values.type.value_type)  # converted directly, its nulls would become numbers
     try:
-        array = np.asarray(values)
+        # NumPy would first ask for two other interfaces, which Polars is slow to deny.
+        is_series = library_of(values) == "polars" and type(values).__name__ == "Series"
+        array: Array = values.__array__() if is_series else np.asarray(values)
     except ValueError as error:
         raise DataError(f"{label} is not an array of numbers: {error}") from None
     if array.dtype in _READABLE or (any_format and array.dtype.kind in "iuf"):
@@ -154,10 +160,13 @@ def look_up(name: str, data: Any, role: str) -> Any:
 
 
 def column_names(data: Any) -> Any:
-    if hasattr(data, "collect_schema") and hasattr(data, "collect"):
+    kind = type(data)  # a table is slow to deny an attribute, and may answer with a column of that name
+    if hasattr(kind, "collect_schema") and hasattr(kind, "collect"):
         raise DataError("data is a lazy table; pass data.collect()")
-    if hasattr(data, "column_names"):  # the columns of an Arrow table are its data
+    if hasattr(kind, "column_names"):  # the columns of an Arrow table are its data
         return data.column_names
+    if hasattr(kind, "columns"):
+        return data.columns
     names = getattr(getattr(data, "dtype", None), "names", None) or getattr(data, "columns", data)
     if names is data and not hasattr(data, "keys"):
         raise DataError(f"data must be a table or a dict of columns, not {type(data).__name__}")

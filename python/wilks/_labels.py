@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._columns import Array
+from ._columns import Array, library_of
 from ._core import many
 from ._extras import needs
 
@@ -47,10 +47,6 @@ class Coded(NamedTuple):
         null = {"f": np.nan, "m": "NaT", "M": "NaT"}.get(self.levels.dtype.kind)
         levels = self.levels.astype(object) if null is None else self.levels
         return np.concatenate([levels, np.array([null], levels.dtype)])[values]
-
-
-def library_of(source: Any) -> str:
-    return type(source).__module__.partition(".")[0]
 
 
 def is_vector(source: Any) -> bool:

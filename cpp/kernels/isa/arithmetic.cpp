@@ -60,12 +60,15 @@ constexpr MapKernel kMaps[] = {
 
 std::span<const MapKernel> arithmetic_maps() { return kMaps; }
 
-void widen_rows(double* out, const float* in, int n) {
+template <class Number>
+static void widen_rows(double* __restrict out, const Number* __restrict in, int n) {
   std::ptrdiff_t row = 0;
   for (; row + kPadding <= n; row += kPadding) {
     for (int k = 0; k < kPadding; ++k) out[row + k] = in[row + k];  // a fixed count, which -O2 vectorises
   }
   for (; row < n; ++row) out[row] = in[row];
 }
+
+Wideners wideners() { return {widen_rows<float>, widen_rows<std::int32_t>, widen_rows<std::int64_t>}; }
 
 }  // namespace wilks::kernels::WILKS_ISA

@@ -11,6 +11,6 @@ std::span<const MapKernel> arithmetic_maps();
 std::span<const MapKernel> function_maps();
 std::span<const ReduceKernel> reductions();
 MatrixKernels matrices();
-void widen_rows(double* out, const float* in, int n);
+Wideners wideners();
 
 }  // namespace wilks::kernels::WILKS_ISA

@@ -98,16 +98,46 @@ void pack_squares(double* const* out, StridedMatrix from, const double* centres,
   }
 }
 
+// For rows that are shorter than a vector and follow each other, so that a vector reads on into the next.
+template <class Number>
+void pack_short_rows(double* const* out, StridedMatrix from, const double* centres, ptrdiff_t n) {
+  for (ptrdiff_t row = 0; row < n; row += kLanes) {
+    const char* corner = from.data + row * from.row_stride;
+    Vec square[kLanes];
+    WILKS_UNROLL for (int k = 0; k < kLanes; ++k) {
+      __builtin_prefetch(corner + (k + kMaxMatrixRows) * from.row_stride, 0, 2);  // the next block
+      square[k] = read_vector<Number>(corner + k * from.row_stride);
+    }
+    transpose(square);
+    WILKS_UNROLL for (int k = 0; k < kLanes - 1; ++k) {
+      if (k < from.columns) store(out[k] + row, square[k] - (centres ? centres[k] : 0.0));
+    }
+  }
+}
+
+// Packs the first rows of a matrix in C order by whole vectors, and returns their number.
+template <class Number>
+ptrdiff_t pack_by_rows(double* const* out, StridedMatrix from, const double* centres, ptrdiff_t n) {
+  if (from.column_stride != sizeof(Number) || from.columns < 2) return 0;
+  if (from.columns >= kLanes) {
+    pack_squares<Number>(out, from, centres, n - n % kLanes);
+    return n - n % kLanes;
+  }
+  if (from.row_stride != from.columns * from.column_stride) return 0;
+  const ptrdiff_t readable = n - (kLanes - 1) / from.columns;  // the rows with a vector before the end
+  const ptrdiff_t rows = readable > 0 ? readable - readable % kLanes : 0;
+  pack_short_rows<Number>(out, from, centres, rows);
+  return rows;
+}
+
 template <class Number>
 void pack_numbers(double* const* out, StridedMatrix from, const double* centres, ptrdiff_t n) {
-  const ptrdiff_t whole = n - n % kLanes;
-  const bool by_squares = from.column_stride == sizeof(Number) && from.columns >= kLanes;
-  if (by_squares) pack_squares<Number>(out, from, centres, whole);
+  const ptrdiff_t whole = n - n % kLanes, done = pack_by_rows<Number>(out, from, centres, n);
   for (ptrdiff_t j = 0; j < from.columns; ++j) {
     const char* column = from.data + j * from.column_stride;
     const double centre = centres ? centres[j] : 0.0;
     double* to = out[j];
-    ptrdiff_t row = by_squares ? whole : 0;
+    ptrdiff_t row = done;
     if (from.row_stride == sizeof(Number)) {
       for (; row < whole; row += kLanes) {
         __builtin_prefetch(column + (row + kMaxMatrixRows) * sizeof(Number), 0, 2);  // the next block

@@ -33,6 +33,6 @@ constexpr JetKernel kJets[] = {
     {"log_zeta", log_zeta_jet},
 };
 
-Table table() { return {{arithmetic_maps(), function_maps()}, kJets, reductions(), widen_rows, matrices()}; }
+Table table() { return {{arithmetic_maps(), function_maps()}, kJets, reductions(), wideners(), matrices()}; }
 
 }  // namespace wilks::kernels::WILKS_ISA

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._columns import Array, column_names, look_up, refuse_lazy, source_of
+from .._columns import Array, column_names, library_of, look_up, refuse_lazy, source_of
 from .._errors import DataError
-from .._labels import Coded, encode, is_vector, joint_ordinals, library_of, small_codes
+from .._labels import Coded, encode, is_vector, joint_ordinals, small_codes
 from ..regression._matrix import is_table
 
 

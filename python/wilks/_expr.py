@@ -21,6 +21,7 @@ Values: TypeAlias = Mapping[str, Value]
 # NumPy's and scipy.special's functions by name, on traced values. Filled by _numpy_rules.
 RULES: dict[str, Callable[..., Value]] = {}
 
+_NUMBERS = float, int, np.bool_, Real  # the slowest test last
 _UNIT_FREE_ARGUMENT = {"power": 1, "gammaln": 0}
 
 
@@ -42,10 +43,10 @@ class Trace:
             if value.trace is not self:
                 raise TraceError("a formula kept a traced value from an earlier call; compute it afresh")
             return value.id
-        if isinstance(value, np.ndarray) and value.size == 1:
-            value = value.item()
-        if isinstance(value, float | int | Real | np.bool_):
+        if isinstance(value, _NUMBERS):
             return self.graph.constant(float(value))
+        if isinstance(value, np.ndarray) and value.size == 1:
+            return self.id(value.item())
         if isinstance(value, np.ndarray | list | tuple) or hasattr(value, "to_numpy"):
             raise TraceError(
                 "a formula sees one row at a time and cannot use an array; add an argument for it "

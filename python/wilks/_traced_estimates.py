@@ -99,8 +99,9 @@ class EstimateTrace(Trace):
         return each(super().lift, value) if _is_array(value) else super().lift(value)
 
     def apply(self, op: str, *args: Value, index: int = 0, flag: bool = False) -> Any:
-        if any(map(_is_array, args)):
-            return each(partial(super().apply, op, index=index, flag=flag), *args)
+        for arg in args:
+            if isinstance(arg, _ARRAYS):
+                return each(partial(super().apply, op, index=index, flag=flag), *args)
         return super().apply(op, *args, index=index, flag=flag)
 
     def as_array(self, value: Expr) -> Any:

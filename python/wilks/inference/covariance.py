@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .._result import Fit
 
 Kind: TypeAlias = Literal["observed", "expected", "opg", "sandwich", "clustered"]
+_KINDS = get_args(Kind)
 
 
 def cov(fit: Fit, kind: Kind | None = None, *, cluster: Any = None) -> Array:
@@ -62,8 +63,8 @@ def with_cov(fit: Fit, kind: Kind | None = None, *, cluster: Any = None) -> Fit:
     DataError
         If a row of the fit has no cluster, or there is only one.
     """
-    if kind is not None and kind not in get_args(Kind):
-        raise ValueError(f"kind must be one of {', '.join(map(repr, get_args(Kind)))}, not {kind!r:.60}")
+    if kind is not None and kind not in _KINDS:
+        raise ValueError(f"kind must be one of {', '.join(map(repr, _KINDS))}, not {kind!r:.60}")
     label, keys = "cluster", np.empty(0, np.int64)
     if cluster is not None:
         if kind not in (None, "sandwich", "clustered"):

@@ -117,6 +117,11 @@ def test_bad_options(options, message):
         wk.BayesClassifier(**options).fit(X, LABELS)
 
 
+def test_objects_are_no_classes():
+    with pytest.raises(ValueError, match="Unknown label type"):
+        wk.BayesClassifier().fit(np.eye(4), [object(), object()] * 2)
+
+
 def test_only_the_classifier_needs_scikit_learn():
     code = (
         "import sys; sys.modules['sklearn'] = None; from wilks import *; import wilks; wilks.BayesClassifier"

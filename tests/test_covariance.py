@@ -304,6 +304,11 @@ def test_labels_of_any_type_give_the_same_bits(rng):
         GROUPS.astype(np.uint64) + np.uint64(2**63 - 20),
         GROUPS * 10**15,
         GROUPS.astype("datetime64[D]"),
+        1 + GROUPS * np.finfo(np.longdouble).eps,
+        pd.Series(GROUPS).array,
+        pa.array([bytes([g]) * 16 for g in GROUPS], pa.uuid()),
+        pa.array(words).cast(pa.binary_view()),
+        pl.Series(GROUPS).cast(pl.UInt128),
     ]:
         assert_array_equal(fit.cov(cluster=labels), fit.cov(cluster=GROUPS))
 

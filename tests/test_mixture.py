@@ -146,6 +146,13 @@ def test_only_collapsed_fits_are_unbounded():
         assert raised.value.status == "unbounded"
 
 
+@pytest.mark.parametrize("seed", [0, 1, 5, 6, 7])
+def test_the_error_belongs_to_the_component_that_is_left(seed):
+    y = np.random.default_rng(seed).normal(size=80)
+    fit = wk.fit(wk.Mixture([wk.Normal(sigma=1)] * 2), y)
+    assert_allclose([fit.params["0.mu"], fit.se["0.mu"], fit.se["1.mu"]], [y.mean(), 80**-0.5, np.nan])
+
+
 def test_a_needless_component_vanishes():
     y = np.random.default_rng(6).binomial(10, 0.5, 200)
     fit = wk.fit(wk.Mixture([wk.Poisson] * 2), y)

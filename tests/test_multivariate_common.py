@@ -10,6 +10,7 @@ import pytest
 from multivariate_cases import ALPHA, CASES, COV, MEAN, P, every_case, every_family, problem
 from multivariate_reference import normal_rows, t_rows
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from scipy import stats
 
 import wilks as wk
 
@@ -177,9 +178,10 @@ def test_the_rounding_of_short_numbers_is_allowed_for(dtype):
     rng = np.random.default_rng(0)
     shares = rng.dirichlet([3, 4, 5], 200)
     expected = wk.fit(wk.Dirichlet, shares).params["alpha"]
-    np.testing.assert_allclose(
-        wk.fit(wk.Dirichlet, shares.astype(dtype)).params["alpha"], expected, rtol=0.02
-    )
+    fit = wk.fit(wk.Dirichlet, shares.astype(dtype))
+    np.testing.assert_allclose(fit.params["alpha"], expected, rtol=0.02)
+    densities = stats.dirichlet(fit.params["alpha"]).logpdf(shares.T)
+    np.testing.assert_allclose(fit.dist.logpdf(shares.astype(dtype)), densities, atol=0.01)
     offset = 10 if dtype.endswith("2") else 1000
     x = rng.normal(offset, 1, (200, 2))
     with pytest.raises(wk.EstimationError, match="collinear"):

@@ -15,6 +15,18 @@ void report_held(const Trail& trail, Estimate& out) {
   trail.likelihood->report(x, out.estimates, nullptr);
 }
 
+// Estimates that are sorted, as a mixture's are, may change places once those without meaning are NaN.
+void follow_sorting(const Trail& trail, Matrix& jacobian) {
+  Vector x = trail.search.x, estimates;
+  for (int i : trail.held) {
+    if (trail.holds[i] == Hold::meaningless) x[i] = NAN;
+  }
+  Matrix sorted;
+  trail.likelihood->report(x, estimates, &sorted);
+  for (int i : trail.held) sorted.col(i).setZero();
+  if (sorted.allFinite()) jacobian = sorted;
+}
+
 }  // namespace
 
 void report(const Trail& trail, Matrix& jacobian, Estimate& out) {
@@ -39,6 +51,7 @@ void report(const Trail& trail, Matrix& jacobian, Estimate& out) {
   if (!out.is_maximum()) return;
 
   for (int i : trail.held) jacobian.col(i).setZero();
+  if (trail.has(Hold::meaningless)) follow_sorting(trail, jacobian);
   set_errors(jacobian, trail.covariance, out);
   if (!trail.held.empty()) report_held(trail, out);
 }

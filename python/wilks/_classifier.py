@@ -292,9 +292,11 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def _classes(y: Array) -> tuple[Array, Array]:
     """The sorted labels, and the position of each row's among them."""
+    if not (are_whole := y.dtype.kind in "biu"):
+        check_classification_targets(y)
     labels, examples = many.rank_keys(encode(y, 1, as_keys=True).ordinals(), 1)
     # Whole numbers are classes, though scikit-learn warns if most of them are distinct.
-    if y.dtype.kind not in "biu" or 2 * len(examples) > len(y):
+    if are_whole and 2 * len(examples) > len(y):
         check_classification_targets(y)
     return y[examples], labels
 

@@ -63,7 +63,12 @@ def encode(column: Any, threads: int, as_keys: bool) -> Coded:
     library = library_of(column)
     if library == "polars":
         return _polars(column, as_keys, threads)
-    return {"pandas": _pandas, "pyarrow": _arrow}.get(library, _numpy)(column, as_keys)
+    if library == "pyarrow":
+        try:
+            return _arrow(column, as_keys)
+        except NotImplementedError:  # Arrow cannot hash or sort every type that it holds, such as a UUID
+            return _objects(column.to_pylist(), as_keys)
+    return (_pandas if library == "pandas" else _numpy)(column, as_keys)
 
 
 def _numpy(column: Any, as_keys: bool) -> Coded:
@@ -85,6 +90,8 @@ def _numpy(column: Any, as_keys: bool) -> Coded:
     array = np.asarray(column)
     if array.dtype.kind not in "biufmM":
         return _objects(array.tolist(), as_keys)
+    if array.itemsize > 8 and not np.array_equal(array, array.astype(float), equal_nan=True):
+        return _objects(array.tolist(), as_keys)  # as doubles, some might fall together
     is_readable = array.dtype.kind != "f" or array.itemsize in (4, 8)
     return Coded(array.astype(array.dtype.newbyteorder("=") if is_readable else float, copy=False))
 
@@ -122,7 +129,7 @@ def _pandas(column: Any, as_keys: bool) -> Coded:
         coded = pd.Categorical(column)
         codes, levels, is_ordered = coded.codes, coded.categories, coded.ordered
     else:
-        (codes, levels), is_ordered = pd.factorize(column), False
+        (codes, levels), is_ordered = column.factorize(), False
     levels = np.asarray(levels)
     return _with_nulls(codes, levels, np.argsort(levels) if as_keys and not is_ordered else None)
 
@@ -139,7 +146,7 @@ def _polars(column: Any, as_keys: bool, threads: int) -> Coded:
 
     if as_keys and (zone := getattr(column.dtype, "time_zone", None)):
         return _in_zone(column.to_numpy(), zone)
-    if column.dtype in (pl.Int128, pl.Object):
+    if str(column.dtype) in ("Int128", "UInt128", "Object"):
         return _objects(column.to_list(), as_keys)
     if column.dtype.is_float() or (
         not column.has_nulls() and (column.dtype.is_integer() or column.dtype.is_temporal())

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._columns import Array
+from .._columns import Array, as_numbers
 from .._errors import DataError
 from .._slots import Param, Slot
 from ..special import LOG_SQRT_2PI, deviance, gammaln, log_factorial_rest, stirling_error, xlogy
@@ -68,6 +68,15 @@ class Dirichlet(_OnSimplex):
     def _shares_and_multiple(self) -> tuple[Array, float]:
         total = self._values["alpha"].sum()
         return self._values["alpha"] / total, 1 / (total + 1)
+
+    def logpdf(self, x: ArrayLike) -> Any:
+        """The log of the density of each row: the last axis holds the shares."""
+        points = as_numbers(x, "x", any_format=True)
+        if points.dtype.char == "e" and points.ndim:  # whose rounding a fit allows for too
+            sums = points.sum(axis=-1, keepdims=True, dtype=float)
+            is_whole = np.abs(sums - 1) <= 4 * np.sqrt(points.shape[-1]) * np.finfo(np.float16).eps
+            points = points / np.where(is_whole, sums, 1)
+        return super().logpdf(points)
 
     def _log_densities(self, rows: Array) -> Array:
         alpha, sums = self._values["alpha"], rows.sum(axis=1)

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -151,6 +153,26 @@ def test_the_error_belongs_to_the_component_that_is_left(seed):
     y = np.random.default_rng(seed).normal(size=80)
     fit = wk.fit(wk.Mixture([wk.Normal(sigma=1)] * 2), y)
     assert_allclose([fit.params["0.mu"], fit.se["0.mu"], fit.se["1.mu"]], [y.mean(), 80**-0.5, np.nan])
+    for same in (fit, pickle.loads(pickle.dumps(fit))):
+        robust = same.with_cov("sandwich").se
+        assert_allclose([robust["0.mu"], robust["1.mu"]], [y.std() / 80**0.5, np.nan])
+    assert_allclose(wk.from_dict(fit.to_dict()).dist.cdf(0.3), stats.norm.cdf(0.3, y.mean()))
+
+
+@pytest.mark.parametrize("trials", [10, np.tile([8, 12], 40)])
+def test_needless_components_with_known_slots_vanish(trials):
+    y = np.round(0.4 * np.broadcast_to(trials, 80)) + np.tile([0, 1, -1, 0], 20)  # tighter than a binomial
+    fit = wk.fit(wk.Mixture([wk.Binomial(trials=trials)] * 3), y)
+    p = y.sum() / 800
+    assert fit.status == "boundary"
+    assert_allclose([fit.params["0.p"], fit.se["0.p"]], [p, np.sqrt(p * (1 - p) / 800)])
+    assert_allclose(fit.loglik, stats.binom.logpmf(y, trials, p).sum())
+
+
+def test_like_components_are_sorted_without_a_root_if_they_have_a_mean():
+    model = wk.fit(wk.Mixture([wk.Poisson] * 2), [0, 1, 2, 1, 9, 12, 10]).source.whole_blueprint
+    sorted_means = [model.trace.id(value) for value in model.reported.values()]
+    assert "root" not in [op for _, op, *_ in wk._core.service.nodes(model.trace.graph, sorted_means)]
 
 
 def test_a_needless_component_vanishes():

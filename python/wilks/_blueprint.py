@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
-from math import nan, prod
+from math import isnan, nan, prod
 from typing import Any
 
 import numpy as np
@@ -148,6 +148,8 @@ class Blueprint:
     def _can_reach(self, limit: Limit) -> bool:
         for name in self.fillings.keys() - limit.law.domains.keys():
             param = self.fillings[name]
+            if isinstance(param, Known) and isnan(limit.at.get(name, 0)):
+                continue
             if not isinstance(param, Param) or param.prior is not None or param.choices is not None:
                 return False
             if param != FREE and not param.least <= limit.at.get(name, nan) <= param.most:

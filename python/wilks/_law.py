@@ -27,7 +27,9 @@ class Limit:
     """A law that a larger one tends to. Parameters of the same name in both are the same."""
 
     law: Law
-    at: Mapping[str, float]  # where the larger law's other parameters go; those left out lose their meaning
+    # Where the larger law's other parameters go. Those left out lose their meaning on the way; those that are
+    # NaN have no effect there, and so may as well be known.
+    at: Mapping[str, float]
     near: Callable[[Values], Values]  # values for them that come close, from the limit's parameters
 
 

@@ -205,7 +205,7 @@ class MixtureLaw(Composite):
 
     def _can_vanish(self, component: Component) -> bool:
         """One that can collapse always has something to add, so that a mixture without it is no maximum."""
-        can_collapse = not self.discrete and len(component.law.domains) > 1
+        can_collapse = not self.discrete and len(component.estimated) > 1
         return component.fraction is None and len(self.free) > 1 and not can_collapse
 
     def without(self, name: str) -> Limit:
@@ -227,7 +227,10 @@ class MixtureLaw(Composite):
             copied = gone.law.to_outer(twin.to_inner(p)) if twin else {}
             return {**dict.fromkeys(gone.law.domains, nan), **copied, stick: abs(edge - 0.05)}
 
-        return Limit(law, {stick: edge}, near)
+        # A component without an estimate needs no limit, since a fraction of zero leaves nothing undefined.
+        return Limit(
+            law, {stick: edge, **dict.fromkeys(gone.law.domains if gone.estimated else (), nan)}, near
+        )
 
     def _with_limit(self, k: int, limit: Limit, stage: int) -> Limit:
         assert isinstance(limit.law, Renamed)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from itertools import combinations
-from math import inf
+from math import inf, isfinite
 
 import numpy as np
 
-from .._expr import Value, Values
+from .._core.service import OPERATIONS, nodes
+from .._expr import Trace, Value, Values
 from .._law import Law, only_where
 from .base import compute, trace_of
 
@@ -18,10 +19,21 @@ def centre(law: Law, p: Values) -> Value:
 
 
 def _centre(law: Law, p: Values) -> Value:
-    mean = trace_of(p).lift(law.mean(p))
-    median = law.quantile_inside(only_where(~np.isfinite(mean), 0.5), p, upper=False)
-    either = np.where(np.isfinite(mean), mean, median)
-    return np.where(np.isnan(either), inf, either)
+    mean: Value = trace_of(p).lift(law.mean(p))
+    if _may_lack_mean(law):
+        median = law.quantile_inside(only_where(~np.isfinite(mean), 0.5), p, upper=False)
+        mean = np.where(np.isfinite(mean), mean, median)
+    return np.where(np.isnan(mean), inf, mean)
+
+
+def _may_lack_mean(law: Law) -> bool:
+    """Whether it is an integral, or can be a constant that is no number. Else no median is worth its root."""
+    trace = Trace()
+    mean = law.mean({name: trace.apply("setting", index=k) for k, name in enumerate(law.domains)})
+    return any(
+        OPERATIONS[op][0] == "binder" or not isfinite(trace.graph.number(node) or 0)
+        for node, op, *_ in nodes(trace.graph, [trace.id(mean)])
+    )
 
 
 def ranks_of(keys: list[list[Value]]) -> list[Value]:

@@ -86,6 +86,7 @@ print(len(done))
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.unsanitized  # a fork can leave the address sanitizer's own allocator locked in the child
 def test_forked_child_can_fit_while_the_parent_is_busy():
     script = """
 import os, signal, threading, numpy as np, wilks as wk

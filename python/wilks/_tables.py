@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Collection, Sequence
-from html import escape
 from math import floor, isfinite, isnan, log10
 from typing import NamedTuple
 
@@ -62,6 +61,8 @@ def _printable(text: str) -> str:
 
 
 def _as_html(text: str) -> str:
+    from html import escape  # whose table of entities would slow the import
+
     return escape(text).replace("   ", " &emsp; ")
 
 

@@ -35,6 +35,11 @@ class Walk {
   bool trace(std::span<const double> values, std::span<const int> order, double* heights, double* doubts);
 
  private:
+  // A spring whose slack is this share of a step pulls hard enough for any profile still above the cut.
+  static constexpr double kSoftness = 0.1;
+  static constexpr double kNearCut = 1e-6;  // one Newton step from here leaves only rounding
+  static constexpr double kNoise = 1e-5;    // of heights, where a search has stopped short of a limit
+
   // How the profile has behaved over the last steps that took it several times as far from the origin.
   struct Plateau {
     double change = INFINITY, previous = INFINITY, distance = 0;

@@ -29,7 +29,7 @@ def quietly() -> Iterator[None]:
 
 
 def is_ordinary(request: Request, values: dict[str, float]) -> bool:
-    return all(map(is_inside, values.values(), map(request.domains.__getitem__, values)))
+    return all(is_inside(value, request.domains[name]) for name, value in values.items())
 
 
 def covering(request: Request, values: dict[str, float]) -> dict[str, float]:

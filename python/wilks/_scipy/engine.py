@@ -57,9 +57,8 @@ def _estimate_circular(request: Request) -> dict[str, float]:
         raise ValueError("vonmises takes angles in radians, so fscale must be 1; vonmises_line has a scale")
     request = replace(request, fixed=request.fixed | {"scale": 1})
     form = FORMS["vonmises"][0]
-    values = form.scipys(
-        _best_fit(request, form, _determined(form, request, request.fixed))[1], request.names
-    )
+    _, ours = _best_fit(request, form, _determined(form, request, request.fixed))
+    values = form.scipys(ours, request.names)
     return values | {"loc": remainder(values["loc"], 2 * pi)}
 
 

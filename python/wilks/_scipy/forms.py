@@ -160,6 +160,5 @@ MIRROR_IMAGES = {"gumbel_l": "gumbel_r", "levy_l": "levy", "weibull_max": "weibu
 
 def is_known(dist: Any) -> bool:
     """A subclass may have another density under the same name."""
-    return (dist.name in FORMS or dist.name in MIRROR_IMAGES) and type(dist) is type(
-        getattr(stats, dist.name)
-    )
+    is_listed = dist.name in FORMS or dist.name in MIRROR_IMAGES
+    return is_listed and type(dist) is type(getattr(stats, dist.name))

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core.service import OPERATIONS, nodes
 from .._expr import Trace, Value, Values
-from .._law import Law, only_where
+from .._law import Law, only_where, stand_ins
 from .base import compute, trace_of
 
 
@@ -29,7 +29,7 @@ def _centre(law: Law, p: Values) -> Value:
 def _may_lack_mean(law: Law) -> bool:
     """Whether it is an integral, or can be a constant that is no number. Else no median is worth its root."""
     trace = Trace()
-    mean = law.mean({name: trace.apply("setting", index=k) for k, name in enumerate(law.domains)})
+    mean = law.mean(dict(zip(law.domains, stand_ins(trace, len(law.domains)), strict=True)))
     return any(
         OPERATIONS[op][0] == "binder" or not isfinite(trace.graph.number(node) or 0)
         for node, op, *_ in nodes(trace.graph, [trace.id(mean)])

@@ -66,10 +66,10 @@ def chi_square_tail(statistic: Any, df: Any, boundary: bool) -> Any:
 
     if boundary:
         return (chi_square_tail(statistic, df, False) + chi_square_tail(statistic, df - 1, False)) / 2
-    # Without a degree of freedom, the statistic is 0.
-    return scipy.special.chdtrc(df + (df <= 0), abs(statistic) * (statistic > 0)) * (
-        (df > 0) | (statistic <= 0)
-    )
+    # In plain arithmetic, since np.where would be a tenth of a whole test.
+    tail = scipy.special.chdtrc(df + (df <= 0), abs(statistic) * (statistic > 0))
+    is_possible = (df > 0) | (statistic <= 0)  # without a degree of freedom, only 0 is
+    return tail * is_possible
 
 
 def by_chi_square(

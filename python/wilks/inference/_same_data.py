@@ -65,7 +65,7 @@ def _are_equal(a: Any, b: Any, is_rounded: bool) -> bool:
             return False
         if a.__array_interface__ == b.__array_interface__:  # the same memory
             return True
-    a, b = np.broadcast_arrays(a, b, [0])[:2]
+    a, b = np.broadcast_arrays(*np.atleast_1d(a, b))
     differs = (a != b) & ~(np.isnan(a) & np.isnan(b))
     if not is_rounded or not differs.any():
         return not differs.any()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import accumulate, pairwise
 from math import prod
 from typing import Any, NoReturn, get_args
 
@@ -12,6 +11,7 @@ from .._columns import Array
 from .._core.service import StoredEstimate
 from .._result import Fit
 from .._row_source import RowSource
+from .._shapes import layout_of
 from .._verdicts import MAXIMA, STATUSES, explain
 from ..inference.covariance import Kind
 from ..multivariate._source import MultivariateSource
@@ -73,10 +73,11 @@ def write_record(fit: Fit, is_pickle: bool, with_rows: bool = False) -> dict[str
 
 def _write_estimates(fit: Fit) -> list[dict[str, Any]]:
     shapes, values, errors = fit.source.shapes, fit.estimate.estimates.copy(), fit.estimate.errors.copy()
-    spans = pairwise(accumulate(map(prod, shapes.values()), initial=0))
+    firsts, _ = layout_of(shapes)
+    parts = {name: slice(first, first + prod(shapes[name])) for name, first in firsts.items()}
     return [
-        {"name": name, "shape": shape, "value": values[first:last], "se": errors[first:last]}
-        for (name, shape), (first, last) in zip(shapes.items(), spans, strict=True)
+        {"name": name, "shape": shapes[name], "value": values[part], "se": errors[part]}
+        for name, part in parts.items()
     ]
 
 

@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .. import _core
 from .._blueprint import Blueprint
 from .._cache import cached_property
 from .._curves import Curve
@@ -15,6 +14,7 @@ from .._expr import Trace
 from .._fillings import Filling, Predicted, Regressed, Structure
 from .._law import Law
 from .._model import Model, differs_by_row
+from .._procedure import procedure
 from .._schemes import EXACT, Known
 from .._shapes import Shapes
 from .._slots import Param
@@ -29,14 +29,13 @@ from ._models import read_model
 from ._plain import Node
 
 FROM_DICT = "a fit from a dict holds no rows: use the original or its pickle"
-_UNCONSTRAINED = _core.Procedure(0, None)
 
 
 class SavedSource(Source):
     """That of a fit of a function, and the base of the others."""
 
     def __init__(self, shapes: Shapes, node: Node, lack: str) -> None:
-        self.shapes, self.lack, self.procedure = shapes, lack, _UNCONSTRAINED
+        self.shapes, self.lack, self.procedure = shapes, lack, procedure("auto", (), shapes)
         self.title = node["title"].text()
         self.parameter_count = node["parameter_count"].whole()
         self.parameter_names = [edge.text() for edge in node["edges"]]  # only those on an edge
